@@ -11,7 +11,7 @@ import numpy as np
 
 import certeq
 from benchmarks.measuring import header, ratio, row, timed
-from certeq.checks.solved import solve_family
+from certeq.checks.conditions.solved import solve_family
 from certeq.model.family import Family
 
 SECONDS = 0.2

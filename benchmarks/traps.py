@@ -7,8 +7,8 @@ import numpy as np
 from flint import fmpq
 
 from benchmarks.measuring import header, row, timed
-from certeq.checks.floors import find_floor
-from certeq.checks.solved import solve_family
+from certeq.checks.conditions.solved import solve_family
+from certeq.checks.floors.any_learner import find_floor
 from certeq.checks.traps import find_reach, find_trap
 from certeq.model.family import Family, Outcome
 

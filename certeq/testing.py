@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 from flint import fmpq
 
-from certeq.checks.bounds import loss_ceilings
-from certeq.checks.solved import solve_family
+from certeq.checks.bounds.upper import loss_ceilings
+from certeq.checks.conditions.solved import solve_family
 from certeq.files.loading import load_family
 from certeq.files.writing import game_document
 from certeq.model.errors import InputError, quoted, unknown
@@ -22,14 +22,14 @@ from certeq.model.normal_form import game_digest
 from certeq.model.numbers import read_number
 from certeq.model.options import read_exponent
 from certeq.sim.arena import Arena
-from certeq.sim.custom import Factory, Responder
-from certeq.sim.evidence import Floats
-from certeq.sim.judging import exceeds
-from certeq.sim.learner import Learner
-from certeq.sim.opponents import Opponent, fixed, pure, read_opponent
-from certeq.sim.runner import Runner
-from certeq.sim.simulation import mean_and_error
-from certeq.sim.strategies import Strategy, engine_for, name_of, read_strategies
+from certeq.sim.confirmation.judging import exceeds
+from certeq.sim.learners.evidence import Floats
+from certeq.sim.learners.online import Learner
+from certeq.sim.opponents.scripts import Opponent, fixed, pure, read_opponent
+from certeq.sim.runs.custom import Factory, Responder
+from certeq.sim.runs.runner import Runner
+from certeq.sim.runs.simulation import mean_and_error
+from certeq.sim.runs.strategies import Strategy, engine_for, name_of, read_strategies
 from certeq.symbolic.estimators import ESTIMATORS
 
 __all__ = ["assert_plays_like", "assert_within_bounds"]

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from itertools import chain, islice
 
-from certeq.checks.certificate import BiasedLoss, Certificate, Conditions, MleLoss, ParameterClaims, largest
+from certeq.checks.certificate.document import BiasedLoss, Certificate, Conditions, MleLoss, ParameterClaims, largest
 from certeq.model.errors import quoted
 from certeq.model.family import Family
 from certeq.reports.blocks import Paragraph

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from flint import fmpq, fmpq_mat
 
-from certeq.checks.solved import SolvedFamily
+from certeq.checks.conditions.solved import SolvedFamily
 from certeq.model.errors import InputError, LimitError, located, quoted
 from certeq.model.family import Family, Outcome, numbered
 from certeq.symbolic.games import solve_game

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from certeq.checks.bandit import BanditSolution
+from certeq.checks.bandit.solution import BanditSolution
 from certeq.model.bandit import PLAYERS, BanditGame
 from certeq.model.progress import Progress
 from certeq.model.results import Result, plain

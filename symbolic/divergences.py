@@ -4,10 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from flint import arb, ctx, fmpq
+from flint import arb, fmpq
 
 from certeq.model.errors import LimitError
 from certeq.model.family import Law
+from certeq.model.precision import working_precision
 from certeq.model.rationals import lower_end, upper_end
 
 _MAX_PRECISION = 1 << 20
@@ -67,7 +68,7 @@ def _refined(rational: fmpq, terms: Callable[[], list[arb]]) -> Enclosure:
     """A rational plus some terms, whose total is not 0 unless there are none, with the precision raised as needed."""
     precision = 96
     while precision <= _MAX_PRECISION:
-        with ctx.workprec(precision):
+        with working_precision(precision):
             ball = sum(terms(), arb(0))
             if (ball + rational).rel_accuracy_bits() >= 62 or ball.is_zero():
                 return Enclosure(rational + lower_end(ball), rational + upper_end(ball))

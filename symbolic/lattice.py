@@ -4,14 +4,14 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from math import gcd, ulp
-from threading import Lock
 
-from flint import arb, ctx, fmpz
+from flint import arb, fmpz
+
+from certeq.model.precision import working_precision
 
 _FACTORED = 2**48
 """Below this, factoring is quicker than splitting by common divisors."""
 
-_PRECISION = Lock()
 """FLINT's working precision is global."""
 
 
@@ -68,7 +68,7 @@ def log_sum(powers: Mapping[int, int]) -> float:
     terms = {number: power for number, power in powers.items() if power and number > 1}
     precision = 256
     while terms:
-        with _PRECISION, ctx.workprec(precision):
+        with working_precision(precision):
             total = sum((_log(number, precision) * power for number, power in terms.items()), arb(0))
         if total.rel_accuracy_bits() > 32 and not total.is_zero():
             return float(total) or (ulp(0) if total > 0 else -ulp(0))
@@ -84,5 +84,5 @@ def log_sum(powers: Mapping[int, int]) -> float:
 
 @lru_cache(maxsize=4096)
 def _log(number: int, precision: int) -> arb:
-    with ctx.workprec(precision):
+    with working_precision(precision):
         return arb(number).log()

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from certeq.checks.bandit import BanditSolution
+from certeq.checks.bandit.solution import BanditSolution
 from certeq.files.bandits import read_bandit, read_horizon
 from certeq.files.text import MAX_BYTES, MAX_VALUES
 from certeq.model.bandit import PLAYERS, BanditGame

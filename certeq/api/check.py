@@ -4,11 +4,11 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from certeq.checks.advice import Advice, advice_on
-from certeq.checks.certificate import Certificate
-from certeq.checks.certify import certify
-from certeq.checks.requirements import read_requirements, unmet
-from certeq.checks.solved import solve_family
+from certeq.checks.certificate.certify import certify
+from certeq.checks.certificate.document import Certificate
+from certeq.checks.certificate.requirements import read_requirements, unmet
+from certeq.checks.conditions.solved import solve_family
+from certeq.checks.design.advice import Advice, advice_on
 from certeq.files.loading import load_family
 from certeq.model.errors import InputError, RequirementError
 from certeq.model.numbers import read_count
@@ -91,6 +91,6 @@ def confusion_graph(family: Any) -> "nx.DiGraph[str]":
     A node has its `value`. An edge has the hiding `columns`, the largest one-stage `loss` among them, and whether
     that `breaks_C1` of the true parameter or `breaks_C3` of the estimate.
     """
-    from certeq.checks import confusion
+    from certeq.checks.conditions import confusion
 
     return confusion.confusion_graph(solve_family(load_family(family)))

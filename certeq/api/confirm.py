@@ -6,8 +6,8 @@ from typing import Any
 from certeq.files.loading import load_family
 from certeq.model.options import read_exponent
 from certeq.model.progress import Progress
-from certeq.sim.confirmation import Confirmation, confirm_family
-from certeq.sim.runner import Runner
+from certeq.sim.confirmation.predictions import Confirmation, confirm_family
+from certeq.sim.runs.runner import Runner
 
 
 def confirm(

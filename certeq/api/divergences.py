@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from certeq.checks.divergence_table import Divergences, divergence_table
+from certeq.checks.conditions.divergence_table import Divergences, divergence_table
 from certeq.files.loading import load_family
 from certeq.model.options import read_truncation
 

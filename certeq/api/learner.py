@@ -7,8 +7,8 @@ from typing import Any
 from certeq.files.loading import load_family
 from certeq.files.logs import read_log
 from certeq.model.errors import located
-from certeq.sim.learner import Learner
-from certeq.sim.replay import Replay, replay_log
+from certeq.sim.learners.online import Learner
+from certeq.sim.learners.replay import Replay, replay_log
 
 __all__ = ["Learner", "replay"]
 

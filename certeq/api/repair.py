@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from certeq.checks.conditions.solved import solve_family
 from certeq.checks.design.repair import Repair, find_repair
-from certeq.checks.solved import solve_family
 from certeq.files.loading import load_family
 
 

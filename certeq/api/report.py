@@ -5,15 +5,15 @@ from typing import Any
 
 from certeq.api.check import check
 from certeq.api.verify import verify
-from certeq.checks.certificate import Certificate
-from certeq.checks.stored import stored_certificate
+from certeq.checks.certificate.document import Certificate
+from certeq.checks.certificate.stored import stored_certificate
 from certeq.files.kinds import kind_of
 from certeq.files.loading import load
 from certeq.model.errors import InputError, RequirementError, SolverError
 from certeq.model.family import Family
 from certeq.model.progress import Progress
 from certeq.reports.pages.page import Report
-from certeq.sim.runner import Runner
+from certeq.sim.runs.runner import Runner
 
 SIMULATED_STAGES = 10**6
 _OWN_EFFORT = 10**9

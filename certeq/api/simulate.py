@@ -3,16 +3,16 @@
 from collections.abc import Mapping
 from typing import Any
 
-from certeq.checks.solved import solve_family
+from certeq.checks.conditions.solved import solve_family
 from certeq.files.loading import load_family
 from certeq.model.options import read_exponent
 from certeq.model.progress import Progress
 from certeq.sim.arena import Arena
-from certeq.sim.custom import Responder
-from certeq.sim.opponents import WORST_CASE, read_opponent
-from certeq.sim.runner import Runner
-from certeq.sim.simulation import Simulation, compare
-from certeq.sim.strategies import read_strategies
+from certeq.sim.opponents.scripts import WORST_CASE, read_opponent
+from certeq.sim.runs.custom import Responder
+from certeq.sim.runs.runner import Runner
+from certeq.sim.runs.simulation import Simulation, compare
+from certeq.sim.runs.strategies import read_strategies
 
 
 def simulate(

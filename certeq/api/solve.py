@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from certeq.checks.solution import Solution, family_solution, matrix_solution
+from certeq.checks.conditions.solution import Solution, family_solution, matrix_solution
 from certeq.files.loading import load_family
 from certeq.model.arrays import read_array
 from certeq.model.errors import InputError

@@ -17,7 +17,7 @@ from certeq.model.measurements import read_level
 from certeq.model.numbers import read_count
 from certeq.model.options import read_exponent
 from certeq.model.progress import Progress
-from certeq.sim.workers import read_jobs, spread
+from certeq.sim.runs.workers import read_jobs, spread
 
 Source = str | os.PathLike[str]
 
@@ -122,8 +122,8 @@ def sweep(
     checking = {"bounds": bounds, "horizon": stages if bounds else None, "exponent": power, "pool": read_level(pool)}
     simulating = None
     if simulate:
-        from certeq.sim.runner import Runner
-        from certeq.sim.strategies import read_strategies
+        from certeq.sim.runs.runner import Runner
+        from certeq.sim.runs.strategies import read_strategies
 
         read_strategies(strategy)
         runner = Runner.read(stages or 10**6, runs, seed, None)

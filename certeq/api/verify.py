@@ -8,7 +8,7 @@ from typing import Any
 
 from flint import fmpq
 
-from certeq.checks.requirements import read_requirements, unmet
+from certeq.checks.certificate.requirements import read_requirements, unmet
 from certeq.checks.verifier.certificate import check_certificate
 from certeq.checks.verifier.claims import Claim, Verification
 from certeq.checks.verifier.identity import differences

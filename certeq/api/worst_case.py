@@ -6,7 +6,7 @@ from typing import Any
 
 from flint import fmpq
 
-from certeq.checks.solved import solve_family
+from certeq.checks.conditions.solved import solve_family
 from certeq.checks.worst_case import DEFAULT_MEMORY, Budget, Process, WorstCase, WorstCaseLimitError, best_interval
 from certeq.checks.worst_case.budget import DEFAULT_EFFORT
 from certeq.files.loading import load_family

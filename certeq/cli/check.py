@@ -70,7 +70,7 @@ def command(
     certeq check game.yaml --require bounded
     """
     from certeq.api.check import advise, check, enforce
-    from certeq.checks.requirements import read_requirements
+    from certeq.checks.certificate.requirements import read_requirements
 
     family = open_family(files, settings, pool, output, repaired, advice)
     requirements = read_requirements(require)

@@ -14,8 +14,8 @@ from certeq.files.output import write_atomically
 from certeq.model.progress import Progress
 
 if TYPE_CHECKING:
-    from certeq.sim.replay import Replay
-    from certeq.sim.simulation import Simulation
+    from certeq.sim.learners.replay import Replay
+    from certeq.sim.runs.simulation import Simulation
 
 SEED = click.option("--seed", metavar="K", help="Fixes the result. Default: a new one, which is reported.")
 JOBS = click.option("--jobs", metavar="J", help="How many cores to use. Default: all.")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from certeq.checks.solution import family_solution
+from certeq.checks.conditions.solution import family_solution
 from certeq.cli.common import FILE_HELP, FILES, JSON, OUTPUT, POOL, SETTINGS, emit, open_family
 
 

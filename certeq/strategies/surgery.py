@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from certeq.checks.conditions import Hiding
-from certeq.checks.solved import SolvedFamily, solve_family
+from certeq.checks.conditions.definitions import Hiding
+from certeq.checks.conditions.solved import SolvedFamily, solve_family
 from certeq.strategies.drafts import Cell, Draft, Form, built
 
 _INNER = [Fraction(text) for text in ("1/2", "1/4", "3/4", "1/3", "2/3")]

@@ -6,8 +6,8 @@ from fractions import Fraction
 import numpy as np
 from flint import fmpq, fmpq_mat
 
-from certeq.checks.information import Floats
-from certeq.checks.solved import SolvedFamily
+from certeq.checks.conditions.information import Floats
+from certeq.checks.conditions.solved import SolvedFamily
 from certeq.model.family import Mix
 from certeq.model.rationals import to_fmpq
 

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from flint import fmpq
 
+from certeq.checks.conditions.information import Floats, Information, information_of
+from certeq.checks.conditions.solved import SolvedFamily
 from certeq.checks.design.latitude import Latitude, as_floats
 from certeq.checks.design.programs import solve_program
-from certeq.checks.information import Floats, Information, information_of
-from certeq.checks.solved import SolvedFamily
 from certeq.symbolic.divergences import Gauge
 
 _MENU = (fmpq(1, 32), fmpq(1, 8), fmpq(1, 2), fmpq(1))

@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from certeq.checks.conditions.solved import SolvedFamily, solve_family
 from certeq.checks.design.covers import least_cover
-from certeq.checks.solved import SolvedFamily, solve_family
 from certeq.model.errors import SolverError
 from certeq.model.family import Family, Outcome
 from certeq.model.results import HIDDEN, Result

@@ -10,10 +10,10 @@ from fractions import Fraction
 
 from flint import fmpq
 
-from certeq.checks.bounds import loss_ceilings
+from certeq.checks.bounds.upper import loss_ceilings
+from certeq.checks.conditions.solved import SolvedFamily, solve_family
 from certeq.checks.design.latitude import Latitude, as_floats
 from certeq.checks.design.proposal import propose
-from certeq.checks.solved import SolvedFamily, solve_family
 from certeq.model.errors import SolverError
 from certeq.model.family import Family, Mix
 from certeq.model.options import read_exponent

@@ -9,8 +9,8 @@ import numpy as np
 from flint import fmpq, fmpq_poly
 from numpy.typing import NDArray
 
-from certeq.checks.choices import Choices, Verdict, default_mix, verdict
-from certeq.checks.conditions import Games
+from certeq.checks.conditions.choices import Choices, Verdict, default_mix, verdict
+from certeq.checks.conditions.definitions import Games
 from certeq.checks.regions.laws import Cell, Entry, Fault, cell_of, differences, first_equals
 from certeq.model.expressions import RationalFunction
 from certeq.model.parametric import ParametricFamily, Term

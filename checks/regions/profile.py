@@ -7,11 +7,11 @@ import numpy as np
 from flint import fmpq
 from numpy.typing import NDArray
 
-from certeq.checks.bounds import Bounds
-from certeq.checks.certify import certify
-from certeq.checks.information import information_of
+from certeq.checks.bounds.upper import Bounds
+from certeq.checks.certificate.certify import certify
+from certeq.checks.conditions.information import information_of
+from certeq.checks.conditions.solved import solve_family
 from certeq.checks.regions.results import Piece
-from certeq.checks.solved import solve_family
 from certeq.model.family import Family
 from certeq.model.options import DEFAULT_EXPONENT
 from certeq.model.rationals import to_fmpq

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import sympy
 
-from certeq.checks.choices import Verdict
+from certeq.checks.conditions.choices import Verdict
 from certeq.checks.regions.closed_forms import ClosedForms, closed_forms
 from certeq.checks.regions.merging import Stretch
 from certeq.model.parametric import ParametricFamily

@@ -7,14 +7,14 @@ from fractions import Fraction
 import sympy
 from flint import fmpq
 
-from certeq.checks.choices import Choices, Refutation
+from certeq.checks.conditions.choices import Choices, Refutation
+from certeq.checks.conditions.solved import SolvedFamily, solve_family
 from certeq.checks.regions.analyst import Analyst, Finding, Verdicts, verdicts_of
 from certeq.checks.regions.limits import MAX_MOVED_CELLS, MAX_MOVED_SIDE, MAX_PARAMETERS, can_move_an_entry
 from certeq.checks.regions.moves import Move, Mover
 from certeq.checks.regions.results import SymbolicResult
 from certeq.checks.regions.sweep import sweep
 from certeq.checks.regions.ties import tied_moves
-from certeq.checks.solved import SolvedFamily, solve_family
 from certeq.model.errors import LimitError
 from certeq.model.family import Family
 from certeq.model.options import refuse_too_large

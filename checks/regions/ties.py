@@ -4,8 +4,8 @@ from itertools import product
 
 import numpy as np
 
+from certeq.checks.conditions.solved import SolvedFamily
 from certeq.checks.regions.moves import Move, Mover
-from certeq.checks.solved import SolvedFamily
 from certeq.symbolic.games import optimal_dimension
 
 

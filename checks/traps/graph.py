@@ -7,7 +7,7 @@ from functools import cache, cached_property
 import numpy as np
 from flint import arb, fmpq
 
-from certeq.checks.information import Floats
+from certeq.checks.conditions.information import Floats
 from certeq.checks.traps.observations import SILENT, Exact, Indices, Observations
 from certeq.model.rationals import lower_end
 

@@ -6,8 +6,8 @@ import numpy as np
 from flint import fmpq
 from numpy.typing import NDArray
 
-from certeq.checks.information import Floats, information_of
-from certeq.checks.solved import SolvedFamily
+from certeq.checks.conditions.information import Floats, information_of
+from certeq.checks.conditions.solved import SolvedFamily
 from certeq.model.family import Family
 from certeq.symbolic.divergences import Gauge
 

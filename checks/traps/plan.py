@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from certeq.checks.information import Floats
+from certeq.checks.conditions.information import Floats
 from certeq.checks.traps.graph import Graph, Node
 from certeq.checks.traps.observations import Indices
 from certeq.checks.traps.trap import Policy

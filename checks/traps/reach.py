@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from certeq.checks.solved import SolvedFamily
+from certeq.checks.conditions.solved import SolvedFamily
 from certeq.checks.traps.dominance import Team, by_single_leaders, by_teams
 from certeq.checks.traps.graph import Graph
 from certeq.checks.traps.observations import Observations, observations_of

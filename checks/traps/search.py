@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from certeq.checks.solved import SolvedFamily
+from certeq.checks.conditions.solved import SolvedFamily
 from certeq.checks.traps.dominance import by_single_leaders
 from certeq.checks.traps.graph import MAX_DEPTH, Graph, Node
 from certeq.checks.traps.observations import SILENT, Observations, observations_of

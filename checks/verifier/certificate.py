@@ -6,7 +6,6 @@ from fractions import Fraction
 from typing import Any
 
 import numpy as np
-from flint import ctx
 
 from certeq.checks.verifier.choices import check_choices, check_guarantees
 from certeq.checks.verifier.claims import PAPER, READING, Claim, Proved, Verification
@@ -18,6 +17,7 @@ from certeq.checks.verifier.information import Evidence, Tables
 from certeq.model.errors import InputError, LimitError, located, quoted
 from certeq.model.normal_form import CERTIFICATE_FORMAT, game_digest, listed, read_normal_form, record
 from certeq.model.options import MAX_HORIZON, MAX_TRUNCATION, refuse_too_large, usable_exponent
+from certeq.model.precision import working_precision
 from certeq.model.rationals import read_literal, to_fraction
 
 _CONDITIONS = ("C1", "C1_choices", "C2", "C3")
@@ -35,7 +35,7 @@ def check_certificate(document: object, effort: float | None = None) -> Verifica
     """Check every claim from the game and the witnesses alone. Running out of effort is a `LimitError`."""
     audit = _Audit(effort)
     try:
-        with ctx.workprec(128), audit.part(""):
+        with working_precision(128), audit.part(""):
             audit.check(document)
     except LimitError:
         if not audit.errors:

@@ -1,10 +1,11 @@
 """A floor for every learner: a dual vector for one optimal y (docs/theory/traps.md, B6)."""
 
-from flint import arb, ctx, fmpq
+from flint import arb, fmpq
 
 from certeq.checks.verifier.game import CheckedGame, distribution, integer, numbers, require, support
 from certeq.checks.verifier.work import PRECISIONS, Work
 from certeq.model.normal_form import listed, record
+from certeq.model.precision import working_precision
 from certeq.model.rationals import read_literal
 
 Chances = dict[int, fmpq]
@@ -42,7 +43,7 @@ def check_floor(game: CheckedGame, true: int, witness: object, coefficient: fmpq
 def _at_most(terms: list[tuple[fmpq, fmpq, Chances, Chances]], gap: fmpq, work: Work) -> bool:
     for precision in PRECISIONS:
         work.spend_on_logarithms(sum(len(own) for _, _, own, _ in terms), precision)
-        with ctx.workprec(precision):
+        with working_precision(precision):
             total = sum((_divergence(own, other) * weight * share for weight, share, own, other in terms), arb(0))
             if total <= arb(gap) or total > arb(gap):
                 return bool(total <= arb(gap))

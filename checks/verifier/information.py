@@ -13,12 +13,13 @@ from functools import cached_property, lru_cache
 from typing import Literal
 
 import numpy as np
-from flint import arb, ctx, fmpq
+from flint import arb, fmpq
 from numpy.typing import NDArray
 
 from certeq.checks.verifier.game import CheckedGame
 from certeq.checks.verifier.work import PRECISIONS, Work
 from certeq.model.errors import InputError
+from certeq.model.precision import working_precision
 from certeq.model.rationals import lower_end, upper_end
 
 Floats = NDArray[np.float64]
@@ -133,7 +134,7 @@ class Evidence:
                 pairs.append((weight * chance, rival / chance))
         for precision in (bits for bits in PRECISIONS if bits >= least_precision):
             game.work.spend_on_logarithms(len(pairs), precision)
-            with ctx.workprec(precision):
+            with working_precision(precision):
                 rational, ball = _information(kind, level, pairs, game.work)
                 if ball.is_zero() or (ball + rational).rel_accuracy_bits() >= 100:
                     return rational + lower_end(ball), rational + upper_end(ball)

@@ -3,8 +3,8 @@
 import numpy as np
 from flint import fmpq
 
-from certeq.checks.information import Floats
-from certeq.checks.prices import log_of
+from certeq.checks.bounds.prices import log_of
+from certeq.checks.conditions.information import Floats
 from certeq.checks.worst_case.budget import Budget
 from certeq.checks.worst_case.estimates import Tournament
 from certeq.checks.worst_case.process import TINY, ULP, Indices, Points, Process, by_estimate

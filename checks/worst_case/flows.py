@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from certeq.checks.information import Floats
+from certeq.checks.conditions.information import Floats
 from certeq.checks.worst_case.graph import Graph
 from certeq.checks.worst_case.process import TINY, Indices, by_estimate
 

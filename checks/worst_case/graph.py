@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from certeq.checks.information import Floats
+from certeq.checks.conditions.information import Floats
 from certeq.checks.worst_case.budget import Budget, Exhausted
 from certeq.checks.worst_case.process import Indices, Points, Process
 from certeq.model.errors import SolverError

@@ -9,9 +9,9 @@ import numpy as np
 from flint import fmpq
 from numpy.typing import NDArray
 
-from certeq.checks.information import Floats, information_of
-from certeq.checks.prices import Prices
-from certeq.checks.solved import SolvedFamily
+from certeq.checks.bounds.prices import Prices
+from certeq.checks.conditions.information import Floats, information_of
+from certeq.checks.conditions.solved import SolvedFamily
 from certeq.checks.worst_case.budget import Budget
 from certeq.model.rationals import to_fmpq
 from certeq.symbolic.lattice import CoprimeBase

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from certeq.checks.information import Floats
+from certeq.checks.conditions.information import Floats
 from certeq.checks.worst_case.process import TINY, ULP, Process
 
 _S = 2.0 ** np.arange(10).reshape(-1, 1, 1)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from certeq.checks.information import Floats
+from certeq.checks.conditions.information import Floats
 from certeq.checks.worst_case.cutoff import ends
 from certeq.checks.worst_case.graph import Graph
 from certeq.checks.worst_case.process import Indices, Process

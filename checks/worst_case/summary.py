@@ -4,7 +4,7 @@ from fractions import Fraction
 
 from flint import fmpq
 
-from certeq.checks.bounds import loss_ceilings
+from certeq.checks.bounds.upper import loss_ceilings
 from certeq.checks.traps import find_trap
 from certeq.checks.worst_case.budget import Budget
 from certeq.checks.worst_case.process import Process

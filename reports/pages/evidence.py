@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import partial
 
-from certeq.checks.certificate import Certificate, ParameterClaims
-from certeq.checks.solved import SolvedFamily
+from certeq.checks.certificate.document import Certificate, ParameterClaims
+from certeq.checks.conditions.solved import SolvedFamily
 from certeq.checks.worst_case import Budget, Process, best_interval
 from certeq.model.errors import quoted
 from certeq.model.progress import Progress
@@ -17,10 +17,10 @@ from certeq.reports.verdict import worst_first
 from certeq.reports.views.simulation import measured
 from certeq.reports.wording import at_least, at_most, capped
 from certeq.sim.arena import Arena
-from certeq.sim.confirmation import STRATEGIES, simple_opponents
-from certeq.sim.runner import Runner, share_of
-from certeq.sim.simulation import compare
-from certeq.sim.strategies import read_strategies
+from certeq.sim.confirmation.predictions import STRATEGIES, simple_opponents
+from certeq.sim.runs.runner import Runner, share_of
+from certeq.sim.runs.simulation import compare
+from certeq.sim.runs.strategies import read_strategies
 
 _MOST_PICTURED = 3
 _WORST_CASE_EFFORT = 0.3

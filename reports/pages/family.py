@@ -5,11 +5,11 @@ from functools import partial
 from typing import Any
 
 from certeq import __version__
-from certeq.checks.advice import advice_on
-from certeq.checks.certificate import Certificate, ParameterClaims
-from certeq.checks.confusion import confusion_graph
-from certeq.checks.information import information_of
-from certeq.checks.solved import SolvedFamily, solve_family
+from certeq.checks.certificate.document import Certificate, ParameterClaims
+from certeq.checks.conditions.confusion import confusion_graph
+from certeq.checks.conditions.information import information_of
+from certeq.checks.conditions.solved import SolvedFamily, solve_family
+from certeq.checks.design.advice import advice_on
 from certeq.model.normal_form import game_digest
 from certeq.model.rationals import to_fmpq, to_fraction
 from certeq.reports.blocks import Block, Code, Figure, Heading, Paragraph, Table

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from certeq.checks.certificate import Certificate, ParameterClaims
+from certeq.checks.certificate.document import Certificate, ParameterClaims
 from certeq.model.family import Family
 from certeq.reports.blocks import Block, Heading, Table
 from certeq.reports.verdict import selection

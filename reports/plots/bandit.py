@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from certeq.checks.bandit import BanditSolution
+from certeq.checks.bandit.solution import BanditSolution
 from certeq.model.bandit import PLAYERS, Arm
 from certeq.model.errors import InputError
 from certeq.reports.plots import brief

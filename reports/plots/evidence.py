@@ -9,7 +9,7 @@ import numpy as np
 from certeq.checks.traps import Trap
 from certeq.checks.worst_case.result import CurvePoint
 from certeq.reports.plots import brief, panels
-from certeq.sim.simulation import Simulation
+from certeq.sim.runs.simulation import Simulation
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from certeq.reports.plots import brief
-from certeq.sim.simulation import Performance, Simulation
+from certeq.sim.runs.simulation import Performance, Simulation
 
 if TYPE_CHECKING:
     from matplotlib.artist import Artist

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from certeq.checks.certificate import Certificate, Lemma61
-from certeq.checks.constants import Tradeoff
-from certeq.checks.frontier import Frontier
-from certeq.checks.information import Floats, Information
+from certeq.checks.certificate.document import Certificate, Lemma61
+from certeq.checks.conditions.constants import Tradeoff
+from certeq.checks.conditions.frontier import Frontier
+from certeq.checks.conditions.information import Floats, Information
 from certeq.model.rationals import to_fmpq
 from certeq.reports.plots import panels
 from certeq.symbolic.divergences import Gauge

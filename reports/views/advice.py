@@ -2,8 +2,8 @@
 
 from fractions import Fraction
 
-from certeq.checks.advice import Advice
-from certeq.checks.fragility import Fragility
+from certeq.checks.conditions.fragility import Fragility
+from certeq.checks.design.advice import Advice
 from certeq.model.errors import quoted
 from certeq.model.family import Family
 from certeq.reports.blocks import Block, Bullets, Paragraph

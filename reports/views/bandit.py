@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
-from certeq.checks.bandit import BanditSolution, Choice, Value
+from certeq.checks.bandit.solution import BanditSolution, Choice, Value
 from certeq.model.bandit import BanditGame
 from certeq.model.errors import quoted
 from certeq.model.rationals import exact_text

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from certeq.checks.advice import advice_on
-from certeq.checks.certificate import Certificate, ParameterClaims
+from certeq.checks.certificate.document import Certificate, ParameterClaims
+from certeq.checks.design.advice import advice_on
 from certeq.reports.blocks import Block, Bullets, Heading, Paragraph, Table
 from certeq.reports.verdict import assumptions, c1_story, c2_story, growth_cell, selection, title, verdict, worst_first
 from certeq.reports.views import advice

@@ -6,7 +6,7 @@ from certeq.model.errors import quoted
 from certeq.reports.blocks import Block, Bullets, Heading, Paragraph, Table
 from certeq.reports.views.simulation import measured, stage_text
 from certeq.reports.wording import at_least, at_most, counted
-from certeq.sim.confirmation import Confirmation, Finding
+from certeq.sim.confirmation.predictions import Confirmation, Finding
 
 _MOST_ROWS = 24
 _AGREES = {True: "yes", False: "NO", None: "unclear"}

@@ -2,7 +2,7 @@
 
 from fractions import Fraction
 
-from certeq.checks.divergence_table import Divergences, Interval
+from certeq.checks.conditions.divergence_table import Divergences, Interval
 from certeq.model.errors import quoted
 from certeq.reports.blocks import Block, Paragraph, Table
 from certeq.reports.wording import counted, short

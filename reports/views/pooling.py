@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
-from certeq.checks.advice import Pooling
-from certeq.checks.certificate import Certificate
+from certeq.checks.certificate.document import Certificate
+from certeq.checks.design.advice import Pooling
 from certeq.reports.blocks import Block, Heading, Paragraph, Table
 from certeq.reports.verdict import growth_cell
 from certeq.reports.wording import counted, some

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from certeq.model.errors import quoted
 from certeq.reports.blocks import Block, Paragraph, Table
 from certeq.reports.wording import counted, mix
-from certeq.sim.replay import Replay
+from certeq.sim.learners.replay import Replay
 
 _MOST_ROWS = 20
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from certeq.model.errors import quoted
 from certeq.reports.blocks import Block, Paragraph, Table
 from certeq.reports.wording import at_most, counted, some
-from certeq.sim.simulation import Performance, Point, Simulation
+from certeq.sim.runs.simulation import Performance, Point, Simulation
 
 _MOST_SIDE_BY_SIDE = 4
 """More strategies would not fit 80 columns, so each gets a line, for the horizon alone."""

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from itertools import compress
 
-from certeq.checks.solution import Solution, SolvedGame
+from certeq.checks.conditions.solution import Solution, SolvedGame
 from certeq.reports.blocks import Block, Heading, Paragraph, Table
 from certeq.reports.wording import counted, mix, short, some
 

@@ -15,9 +15,9 @@ from certeq.sim.engine.draws import Generator, pick, reseed
 from certeq.sim.engine.maximin import maximin
 from certeq.sim.engine.native import entry, inner, larger, whole
 from certeq.sim.engine.tables import Cells, draw_event, floats, tables_of
-from certeq.sim.evidence import Floats, Integers
-from certeq.sim.labels import Reward, as_reward
-from certeq.sim.opponents import REPLY_TIE
+from certeq.sim.learners.evidence import Floats, Integers
+from certeq.sim.learners.labels import Reward, as_reward
+from certeq.sim.opponents.scripts import REPLY_TIE
 
 _UCB, _THOMPSON, _EXP3 = range(3)
 

@@ -8,7 +8,7 @@ import numpy as np
 from certeq.sim.engine.draws import LONGEST, Generator, arrival, binomial, pick, wait
 from certeq.sim.engine.ledger import COST_BIASED, VALUE_BIASED, Ledger, doubt, lead, record
 from certeq.sim.engine.native import inner, larger, smaller, whole
-from certeq.sim.evidence import FAINT, ROUNDING, Floats, Integers
+from certeq.sim.learners.evidence import FAINT, ROUNDING, Floats, Integers
 
 _SHY = 1 - 2.0**-40
 """Lengths are shrunk by this, which covers their own rounding."""

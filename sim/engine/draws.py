@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from certeq.sim.engine.native import entry, inner, seldom, smaller
-from certeq.sim.evidence import Floats
+from certeq.sim.learners.evidence import Floats
 
 Generator = NDArray[np.uint64]
 """The four words of xoshiro256++, by Blackman and Vigna."""

@@ -27,8 +27,8 @@ from certeq.sim.engine.draws import Generator, pick, reseed
 from certeq.sim.engine.ledger import Ledger, Rule, clear, decide, log_bias, record
 from certeq.sim.engine.native import entry, inner, spliced, whole
 from certeq.sim.engine.tables import Cells, draw_event, floats, tables_of
-from certeq.sim.evidence import Floats, Integers, exact_lead
-from certeq.sim.opponents import Opponent, pure
+from certeq.sim.learners.evidence import Floats, Integers, exact_lead
+from certeq.sim.opponents.scripts import Opponent, pure
 from certeq.symbolic.estimators import ESTIMATORS
 
 _Ask = CFUNCTYPE(c_double, c_int64, c_int64, c_int64, c_int64)

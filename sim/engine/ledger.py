@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from certeq.sim.engine.native import entry, inner, larger, seldom, whole
-from certeq.sim.evidence import FAINT, ROUNDING, Floats, Integers
+from certeq.sim.learners.evidence import FAINT, ROUNDING, Floats, Integers
 
 MLE, VALUE_BIASED, COST_BIASED = range(3)
 _MASS, _ERROR = range(2)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from certeq.sim.engine.native import entry, inner
-from certeq.sim.evidence import Floats, Integers
+from certeq.sim.learners.evidence import Floats, Integers
 
 _PIVOT = 1e-11
 

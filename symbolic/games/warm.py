@@ -5,8 +5,9 @@ from contextlib import suppress
 from typing import Any
 
 import numpy as np
-from flint import arb, arb_mat, ctx, fmpq
+from flint import arb, arb_mat, fmpq
 
+from certeq.model.precision import working_precision
 from certeq.symbolic.games.guesses import Guess
 from certeq.symbolic.games.payoffs import Cells, Payoffs, bordered, exact_matrix
 from certeq.symbolic.games.simplex import COLUMNS, ROWS, Simplex, Tableau
@@ -24,7 +25,7 @@ def optimal_simplex(game: Payoffs, guess: Guess | None) -> Simplex[fmpq]:
         return optimal_simplex(game, None)
     for improve, precision in [(_in_floats, 512), *((_in_balls, 2**power) for power in range(10, 17))]:
         # The table may be too coarse to compute, or floats may end on a singular basis.
-        with ctx.workprec(precision), suppress(ZeroDivisionError):
+        with working_precision(precision), suppress(ZeroDivisionError):
             for _ in range(_ROUNDS):
                 # A whole table costs more than a few exact pivots.
                 if sum(size < 0 for point in points for size in point.values()) <= 2:

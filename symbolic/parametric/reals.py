@@ -3,8 +3,9 @@
 from functools import lru_cache
 from typing import Any
 
-from flint import arb, arb_poly, ctx, fmpq, fmpq_poly, fmpz_poly
+from flint import arb, arb_poly, fmpq, fmpq_poly, fmpz_poly
 
+from certeq.model.precision import working_precision
 from certeq.model.rationals import lower_end, upper_end
 
 _PRECISION = 96
@@ -42,7 +43,7 @@ class Real:
         if self.rational is not None:
             return sign_of(polynomial(self.rational))
         while True:
-            with ctx.workprec(self._precision):
+            with working_precision(self._precision):
                 ball = arb_poly(polynomial.numer())(self._ball)
             if ball > 0 or ball < 0:
                 return 1 if ball > 0 else -1
@@ -95,6 +96,6 @@ def between(low: Real, high: Real, share: fmpq = _HALF) -> fmpq:
 @lru_cache(maxsize=4096)
 def _isolated(coefficients: tuple[int, ...], precision: int) -> list[arb]:
     """Disjoint balls about the real roots. FLINT proves which are real, and gives those no imaginary part."""
-    with ctx.workprec(precision):
+    with working_precision(precision):
         roots: Any = fmpz_poly(list(coefficients)).complex_roots()
         return sorted((root.real for root, _ in roots if root.imag.is_zero()), key=lower_end)

@@ -10,7 +10,7 @@ from mpmath import mp
 from oracles.conditions import real, truth_of
 
 import certeq
-from certeq.checks.bounds import _log_tails
+from certeq.checks.bounds.upper import _log_tails
 from certeq.strategies import families
 
 STRATEGIES = ("mle", "value-biased", "cost-biased")

@@ -11,8 +11,8 @@ from mpmath import mp
 from oracles.conditions import real, truth_of
 
 import certeq
-from certeq.checks import constants, log_table
-from certeq.checks.frontier import Frontier, Row, contenders
+from certeq.checks.conditions import constants, log_table
+from certeq.checks.conditions.frontier import Frontier, Row, contenders
 from certeq.strategies import families
 
 

@@ -12,7 +12,7 @@ from known import FAMILIES
 from markdown_it import MarkdownIt
 
 import certeq
-from certeq.checks.stored import stored_certificate
+from certeq.checks.certificate.stored import stored_certificate
 from certeq.reports.blocks import Figure, Heading, Paragraph
 from certeq.reports.pages.page import Report
 

@@ -7,9 +7,9 @@ from known import FAMILIES
 
 import certeq
 from certeq.checks.traps import Trap
-from certeq.sim import confirmation
-from certeq.sim.judging import exceeds, growth_of
-from certeq.sim.runner import grid
+from certeq.sim.confirmation import predictions as confirmation
+from certeq.sim.confirmation.judging import exceeds, growth_of
+from certeq.sim.runs.runner import grid
 from certeq.strategies import families
 
 

@@ -11,13 +11,13 @@ from oracles import play
 from scipy import stats
 
 import certeq
-from certeq.checks.solved import solve_family
+from certeq.checks.conditions.solved import solve_family
 from certeq.checks.traps import find_trap
 from certeq.model.rationals import to_fractions
 from certeq.sim.arena import Arena
 from certeq.sim.engine.leaping import Leaping
-from certeq.sim.opponents import read_opponent
-from certeq.sim.runner import Runner
+from certeq.sim.opponents.scripts import read_opponent
+from certeq.sim.runs.runner import Runner
 from certeq.symbolic.estimators import ESTIMATORS
 
 

@@ -11,13 +11,13 @@ from known import FAMILIES
 from oracles import play
 
 import certeq
-from certeq.checks.solved import solve_family
+from certeq.checks.conditions.solved import solve_family
 from certeq.model.rationals import to_fractions
 from certeq.sim.arena import Arena
 from certeq.sim.engine.leaping import Leaping
 from certeq.sim.engine.ledger import estimate_after
 from certeq.sim.engine.tables import tables_of
-from certeq.sim.opponents import read_opponent
+from certeq.sim.opponents.scripts import read_opponent
 from certeq.symbolic.estimators import ESTIMATORS
 
 games = st.sampled_from([case["game"] for case in FAMILIES.values()]) | st.integers(0, 10**6).map(

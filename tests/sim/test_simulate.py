@@ -9,8 +9,8 @@ import pytest
 from matplotlib.figure import Figure
 
 import certeq
-from certeq.sim import runner
-from certeq.sim.workers import spread
+from certeq.sim.runs import runner
+from certeq.sim.runs.workers import spread
 
 QUICK = ("--horizon", "100", "--runs", "20")
 EVERY_STRATEGY = ("mle", "value-biased", "cost-biased", "ucb", "thompson", "exp3")

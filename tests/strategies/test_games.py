@@ -13,7 +13,7 @@ from oracles import games, play
 from oracles.conditions import truth_of
 
 import certeq
-from certeq.checks.solved import solve_family
+from certeq.checks.conditions.solved import solve_family
 from certeq.model.normal_form import normal_form
 from certeq.strategies import families, matrices
 

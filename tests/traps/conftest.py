@@ -5,7 +5,7 @@ import pytest
 from oracles import play
 
 import certeq
-from certeq.checks.solved import solve_family
+from certeq.checks.conditions.solved import solve_family
 from certeq.checks.verifier.game import CheckedGame
 from certeq.files.loading import load_family
 

@@ -11,7 +11,7 @@ from oracles import games, play
 from oracles import traps as oracle
 
 import certeq
-from certeq.checks.floors import find_floor
+from certeq.checks.floors.any_learner import find_floor
 from certeq.checks.verifier.floor import check_floor
 from certeq.model.rationals import to_fmpq
 from certeq.model.results import plain

@@ -9,7 +9,7 @@ from flint import fmpq
 from known import FAMILIES
 
 import certeq
-from certeq.checks.floors import find_floor
+from certeq.checks.floors.any_learner import find_floor
 from certeq.checks.traps import find_reach, find_trap
 from certeq.checks.verifier.floor import check_floor
 from certeq.checks.verifier.reach import check_reach

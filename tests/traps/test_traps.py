@@ -10,7 +10,7 @@ from known import FAMILIES
 from oracles import traps as oracle
 
 import certeq
-from certeq.checks.solved import solve_family
+from certeq.checks.conditions.solved import solve_family
 from certeq.checks.traps import find_reach, find_trap
 from certeq.checks.verifier.reach import check_reach
 from certeq.checks.verifier.trap import check_trap

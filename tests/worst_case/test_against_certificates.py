@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from known import FAMILIES
 
 import certeq
-from certeq.checks.solved import solve_family
+from certeq.checks.conditions.solved import solve_family
 from certeq.checks.traps import find_trap
 from certeq.checks.worst_case import Budget, Process
 from certeq.checks.worst_case.search import Search

@@ -63,7 +63,7 @@ def test_there_is_no_worst_opponent_of_a_baseline_or_in_another_world(cli, optio
 
 
 def test_an_opponent_out_of_reach_is_no_answer(cli, monkeypatch):
-    monkeypatch.setattr("certeq.sim.worst_opponent._EFFORT", 0.05)
+    monkeypatch.setattr("certeq.sim.opponents.worst_case._EFFORT", 0.05)
     ended = cli("simulate", "near-tie", "--true", "t0", "--opponent", "worst-case")
     assert (ended.code, ended.out) == (3, "")
     assert "out of reach at 100,000 stages" in ended.err

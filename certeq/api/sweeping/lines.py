@@ -10,7 +10,7 @@ from typing import Any
 
 from certeq.api.check import check
 from certeq.api.sweeping.tasks import Task
-from certeq.checks.certificate import ParameterClaims, largest
+from certeq.checks.certificate.document import ParameterClaims, largest
 from certeq.files.loading import load, load_family
 from certeq.model.errors import CerteqError, InputError
 from certeq.model.family import Family

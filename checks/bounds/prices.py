@@ -1,0 +1,104 @@
+"""What each wrong estimate can cost: price_s and term of docs/theory/bounds.md.
+
+Amounts are kept as logarithms, so that laws 1e-200 apart overflow nothing.
+"""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from functools import cached_property
+
+import numpy as np
+from flint import arb, fmpq
+
+from certeq.checks.conditions.information import Floats, Information
+from certeq.model.rationals import round_up, upper_end
+from certeq.symbolic.divergences import Gauge
+
+_TRUSTED = 1e7
+"""Floats are used, with their error added, for a loss or an information this many times that error."""
+_SLACK = fmpq(2, 10**9)
+"""Far more than the rounding of the logarithms, and room for a verifier that rounds in another way."""
+
+
+def log_of(amount: fmpq) -> float:
+    return float(arb(amount).log()) if amount.p > 0 else -np.inf
+
+
+def ceiling(logarithm: float) -> Fraction | None:
+    """The amount as a decimal of 9 digits, rounded up; None if it is infinite."""
+    if not np.isfinite(logarithm):
+        return None if logarithm > 0 else Fraction(0)
+    return round_up(upper_end(arb(logarithm).exp()) * (1 + _SLACK), 9)
+
+
+def total(logarithms: Floats | Sequence[float]) -> float:
+    return float(np.logaddexp.reduce(logarithms))
+
+
+class Prices:
+    """The prices under one true parameter. Arrays run over θ in `Information.order`."""
+
+    def __init__(self, information: Information, true: int) -> None:
+        self.information, self.true = information, true
+        self.ratios = information.ratios(true)
+        solved, order = information.solved, information.order
+        self._hidden = solved.hidden_from(true)[order].T
+        self._known: dict[Gauge, Floats] = {}
+
+        self._losses = losses = information.losses(true)
+        losses[self._hidden & ~solved.violating(true)[order].T] = -1
+        self._log_losses = np.full(losses.shape, -np.inf)
+        clear = losses > _TRUSTED * information.loss_error
+        np.log(losses + information.loss_error, out=self._log_losses, where=clear)
+        self._log_losses += log_of(information.scale)
+        for column, place in np.argwhere(~clear & (losses >= -information.loss_error)).tolist():
+            self._log_losses[column, place] = log_of(solved.loss(true, order[place], column))
+        self._losing = self._log_losses > -np.inf
+        self.log_worst: Floats = self._log_losses.max(axis=0)
+
+    @cached_property
+    def largest_loss(self) -> fmpq:
+        """The largest d⁺ of all, exactly."""
+        information = self.information
+        near = self._losing & (self._losses >= self._losses.max() - 2 * information.loss_error)
+        losses = (information.solved.loss(self.true, information.order[p], j) for j, p in np.argwhere(near).tolist())
+        return max(losses, default=fmpq(0))
+
+    def log_prices(self, s: fmpq) -> Floats:
+        """log price_s(θ), with the sharper g_s."""
+        gauge = Gauge("g", s)
+        if gauge not in self._known:
+            self._known[gauge] = self._log_quotients(gauge).max(axis=0)
+        return self._known[gauge]
+
+    def log_terms(self, menu: Sequence[fmpq], thresholds: Floats | float) -> tuple[Floats, list[fmpq]]:
+        """log term(θ, b) over a menu of s, and for each θ the s that gives it."""
+        options = np.array([self.log_prices(s) + np.log1p(float(s) * thresholds) for s in menu])
+        return options.min(axis=0), [menu[best] for best in options.argmin(axis=0).tolist()]
+
+    def log_slopes(self) -> Floats:
+        """log max_j d⁺/Î: each θ's share of β."""
+        quotients = self._log_quotients(Gauge("I", self.information.default_truncation))
+        slopes: Floats = np.where(self._learned(Gauge("g", fmpq(0))) > 0, -np.inf, quotients).max(axis=0)
+        return slopes
+
+    def _learned(self, gauge: Gauge) -> Floats:
+        if not gauge.level and not self.information.has_exclusions:
+            return np.zeros(self._losses.shape)
+        return self.information.under_own_mix(self.information.cells(gauge, self.true, self.ratios))
+
+    def _log_quotients(self, gauge: Gauge) -> Floats:
+        """log d⁺ over the information, by column and θ, with 0/0 = 0 and positive/0 = ∞."""
+        information = self.information
+        learned, error = self._learned(gauge), information.error(gauge)
+        informed = self._losing & (~self._hidden if gauge.level else learned > 0)
+        clear = learned > _TRUSTED * error
+        logs = np.full(learned.shape, -np.inf)
+        np.log(learned - error, out=logs, where=informed & clear)
+        for column, place in np.argwhere(informed & ~clear).tolist():
+            played = information.order[place]
+            exact = information.exactly(gauge, self.true, played, information.solved.x_star[played], column)
+            logs[column, place] = log_of(exact.lower)
+        quotients = np.full(logs.shape, -np.inf)
+        np.subtract(self._log_losses, logs, out=quotients, where=self._losing)
+        return quotients

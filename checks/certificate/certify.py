@@ -1,0 +1,92 @@
+"""From a family to its certificate."""
+
+from fractions import Fraction
+from typing import Any
+
+from flint import fmpq
+
+from certeq.checks.certificate.document import (
+    AnyLearner,
+    BiasedLoss,
+    Certificate,
+    Conditions,
+    Lemma52,
+    MleLoss,
+    ParameterClaims,
+)
+from certeq.checks.conditions.constants import Tradeoff, lemma_6_1
+from certeq.checks.conditions.frontier import Frontier
+from certeq.checks.conditions.information import information_of
+from certeq.checks.conditions.solved import solve_family
+from certeq.checks.conditions.witnesses import Witnesses
+from certeq.model.family import Family
+from certeq.model.normal_form import CERTIFICATE_FORMAT
+from certeq.model.options import read_exponent, refuse_too_large
+from certeq.model.precision import working_precision
+from certeq.model.rationals import round_up, to_fraction, to_fractions
+
+
+def certify(
+    family: Family,
+    *,
+    bounds: bool = True,
+    horizon: int | None = None,
+    exponent: fmpq | None = None,
+    truncation: fmpq | None = None,
+) -> Certificate:
+    refuse_too_large(family)
+    exponent = read_exponent(exponent, family)
+    solved = solve_family(family)
+    information, witnesses = information_of(solved), Witnesses(solved)
+    gauge = information.truncated(truncation)
+    frontiers, parameters = [], []
+    # FLINT's precision is global, and a caller may have changed it.
+    with working_precision(64):
+        for true, saddle in enumerate(solved.saddles):
+            tradeoff, conditions = Tradeoff(information, true, gauge), witnesses.of(true)
+            frontiers.append(tradeoff.frontier)
+            if bounds:
+                from certeq.checks.certificate.growth import bounded_growth
+
+                growth = bounded_growth(information, true, exponent, horizon)
+            else:
+                growth = _growth_by_the_paper(conditions["C1"], conditions["C2"])
+            parameters.append(
+                ParameterClaims(
+                    family.names[true],
+                    to_fraction(family.signed(saddle.value)),
+                    to_fractions(solved.x_star[true]),
+                    to_fractions(saddle.y),
+                    saddle.rows,
+                    saddle.columns,
+                    guarantees=witnesses.guarantees(true),
+                    lemma_5_2=Lemma52(round_up(tradeoff.least_m)),
+                    lemma_6_1=lemma_6_1(tradeoff.frontier, information.scale),
+                    **conditions,
+                    **growth,
+                )
+            )
+    return Certificate(
+        CERTIFICATE_FORMAT,
+        family,
+        to_fraction(gauge.level),
+        to_fraction(exponent),
+        horizon,
+        Conditions(**witnesses.of_family()),
+        Lemma52(max(claims.lemma_5_2.M for claims in parameters)),
+        lemma_6_1(Frontier.joint(frontiers), information.scale),
+        tuple(parameters),
+    )
+
+
+def _growth_by_the_paper(c1: bool, c2: bool) -> dict[str, Any]:
+    """Theorems 4.1, 5.1 and 5.2."""
+    coefficient = Fraction(0) if c2 else None
+    biased = BiasedLoss("bounded" if c2 else "at-most-logarithmic", log_coefficient=coefficient)
+    return {
+        "largest_loss": None,
+        "mle": MleLoss("bounded" if c1 else "open"),
+        "value_biased": biased,
+        "cost_biased": biased,
+        "any_learner": AnyLearner(coefficient),
+    }

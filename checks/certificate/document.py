@@ -1,0 +1,227 @@
+"""The certificate: the game, every claim about it, and the witnesses. See docs/reference/certificate.md."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from fractions import Fraction
+from typing import TYPE_CHECKING, Literal
+
+from certeq.checks.conditions.choices import Verdict
+from certeq.model.family import Family
+from certeq.model.results import HIDDEN, OPTIONAL, Result
+
+if TYPE_CHECKING:
+    from certeq.checks.design.repair import Repair
+    from certeq.checks.floors.any_learner import Floor
+    from certeq.checks.traps import Reach, Trap
+
+Weights = tuple[Fraction, ...]
+
+
+@dataclass(frozen=True)
+class C1Witness:
+    """While `estimate` is believed and `true` is true, the column costs `loss` a stage and cannot tell them apart."""
+
+    true: str
+    estimate: str
+    column: int
+    loss: Fraction
+
+
+@dataclass(frozen=True)
+class C3Witness:
+    """Against x*(parameter), the column concedes only the value, and hides `rival`, whose value is better."""
+
+    parameter: str
+    rival: str
+    column: int
+
+
+@dataclass(frozen=True)
+class Choice:
+    parameter: str
+    x_star: Weights
+
+
+@dataclass(frozen=True)
+class SomeChoices:
+    """C1 holds once the `good` choices are put in. With the `bad` one it fails at `true` and `column`."""
+
+    good: tuple[Choice, ...]
+    bad: Choice
+    true: str
+    column: int
+
+
+@dataclass(frozen=True)
+class Demand:
+    true: str
+    column: int
+    weight: Fraction
+
+
+@dataclass(frozen=True)
+class NoChoice:
+    """The dual proof that no x*(parameter) in the relative interior meets all the demands of C1."""
+
+    parameter: str
+    demands: tuple[Demand, ...]
+    multipliers: Weights
+
+
+@dataclass(frozen=True)
+class ColumnGuarantee:
+    """Every optimal x does at least as well as `level` in the column. The multipliers are the dual proof."""
+
+    column: int
+    level: Fraction
+    multipliers: Weights
+
+
+@dataclass(frozen=True, kw_only=True)
+class Conditions:
+    """C1 (section 4 of the paper), C2 and C3 (section 5), with a witness for each that fails."""
+
+    C1: bool
+    C1_choices: Verdict
+    C2: bool
+    C3: bool
+    C1_witness: C1Witness | None = field(default=None, metadata=OPTIONAL)
+    C1_choices_witness: SomeChoices | NoChoice | None = field(default=None, metadata=OPTIONAL)
+    C2_witness: C3Witness | None = field(default=None, metadata=OPTIONAL)
+    C3_witness: C3Witness | None = field(default=None, metadata=OPTIONAL)
+
+
+@dataclass(frozen=True)
+class Lemma52:
+    """The least M with d ≤ M·I for every parameter of at least the true value, rounded up."""
+
+    M: Fraction
+
+
+@dataclass(frozen=True)
+class Lemma61:
+    """A pair with d ≤ −δ + M·I on all the lemma's rows, and points (δ, least M) of their frontier."""
+
+    M: Fraction
+    delta: Fraction
+    frontier: tuple[tuple[Fraction, Fraction], ...]
+
+
+@dataclass(frozen=True)
+class Compensation:
+    """The constants of docs/theory/bounds.md, B4."""
+
+    s: Fraction
+    M: Fraction
+    delta: Fraction
+    step: Fraction
+
+
+@dataclass(frozen=True)
+class MleWitness:
+    """s: the exponents at which estimates are priced. reach, trap: see docs/theory/traps.md, B5."""
+
+    s: Weights
+    reach: "Reach | None" = field(default=None, metadata=OPTIONAL)
+    trap: "Trap | None" = field(default=None, metadata=OPTIONAL)
+
+
+@dataclass(frozen=True)
+class BiasedWitness:
+    """s: the exponents at which estimates are priced. first_stage: from 2 up to it, no estimate has a lower value."""
+
+    s: Weights
+    first_stage: int
+    compensation: Compensation | None = field(default=None, metadata=OPTIONAL)
+
+
+@dataclass(frozen=True)
+class MleLoss:
+    """The worst-case loss (2.3) of the MLE. linear_rate: a lower limit of L_n/n."""
+
+    growth: Literal["bounded", "linear", "open"]
+    bound: Fraction | None = None
+    bound_at_horizon: Fraction | None = field(default=None, metadata=OPTIONAL)
+    linear_rate: Fraction | None = None
+    witness: MleWitness | None = field(default=None, metadata=OPTIONAL)
+
+
+@dataclass(frozen=True)
+class BiasedLoss:
+    """The worst-case loss of a biased estimator. Upper limits: log_coefficient per log n, beta (5.8) per log K_n."""
+
+    growth: Literal["bounded", "logarithmic", "at-most-logarithmic"]
+    bound: Fraction | None = None
+    bound_at_horizon: Fraction | None = field(default=None, metadata=OPTIONAL)
+    log_coefficient: Fraction | None = None
+    beta: Fraction | None = None
+    witness: BiasedWitness | None = field(default=None, metadata=OPTIONAL)
+
+
+@dataclass(frozen=True)
+class AnyLearner:
+    """A lower limit of L_n/log n for every uniformly good learner (docs/theory/traps.md, B6)."""
+
+    log_coefficient: Fraction | None
+    witness: "Floor | None" = field(default=None, metadata=OPTIONAL)
+
+
+@dataclass(frozen=True)
+class Solution:
+    """value: v(θ), equation (2.1), in the user's sign. relevant_rows, relevant_columns: I*_θ and J*_θ."""
+
+    name: str
+    value: Fraction
+    x_star: Weights
+    y_star: Weights
+    relevant_rows: tuple[int, ...]
+    relevant_columns: tuple[int, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
+class ParameterClaims(Conditions, Solution):
+    """What holds when this parameter is the true one. largest_loss: the most that one stage at any x*(θ) loses."""
+
+    guarantees: tuple[ColumnGuarantee, ...] | None = field(default=None, metadata=OPTIONAL)
+    lemma_5_2: Lemma52
+    lemma_6_1: Lemma61
+    largest_loss: Fraction | None
+    mle: MleLoss
+    value_biased: BiasedLoss
+    cost_biased: BiasedLoss
+    any_learner: AnyLearner
+
+    def loss_of(self, strategy: str) -> MleLoss | BiasedLoss:
+        """The claims about "mle", "value-biased" or "cost-biased"."""
+        losses: dict[str, MleLoss | BiasedLoss]
+        losses = {"mle": self.mle, "value-biased": self.value_biased, "cost-biased": self.cost_biased}
+        return losses[strategy]
+
+
+@dataclass(frozen=True, repr=False)
+class Certificate(Result):
+    """M0: the truncation of (2.9). exponent: the c of K_t = t^c. The top level speaks of the whole family.
+
+    Two fields are advice, and stay out of the JSON. unpooled: for counts, the certificate of the game before pooling.
+    repair: the side signals, if they were asked for.
+    """
+
+    view = "certificate"
+
+    format: str
+    game: Family
+    M0: Fraction
+    exponent: Fraction
+    horizon: int | None
+    conditions: Conditions
+    lemma_5_2: Lemma52
+    lemma_6_1: Lemma61
+    parameters: tuple[ParameterClaims, ...]
+    unpooled: "Certificate | None" = field(default=None, metadata=HIDDEN)
+    repair: "Repair | None" = field(default=None, metadata=HIDDEN)
+
+
+def largest(bounds: Iterable[Fraction | None]) -> Fraction | None:
+    """The bound that holds under all the parameters, if each has one."""
+    listed = list(bounds)
+    return None if None in listed else max(filter(None, listed), default=Fraction(0))

@@ -1,0 +1,56 @@
+"""How each strategy's loss grows under one true parameter, as the certificate states it."""
+
+from fractions import Fraction
+from typing import Any
+
+from flint import fmpq
+
+from certeq.checks.bounds.prices import ceiling, log_of
+from certeq.checks.bounds.upper import Bounds
+from certeq.checks.certificate.document import AnyLearner, BiasedLoss, BiasedWitness, MleLoss, MleWitness
+from certeq.checks.conditions.information import Information
+from certeq.checks.conditions.solved import SolvedFamily
+from certeq.checks.floors.any_learner import find_floor
+from certeq.checks.traps import find_reach, find_trap
+
+
+def bounded_growth(information: Information, true: int, exponent: fmpq, horizon: int | None) -> dict[str, Any]:
+    """The fields of `ParameterClaims` that this project's own results fill in."""
+    solved, bounds = information.solved, Bounds(information, true, exponent)
+    ceilings = {strategy: bounds.biased(strategy) for strategy in ("value-biased", "cost-biased")}
+    floor = find_floor(solved, true) if None in ceilings.values() else None
+
+    def biased(strategy: str) -> BiasedLoss:
+        bound, log_beta = ceilings[strategy], bounds.log_beta(strategy)
+        at_horizon = None if horizon is None else bounds.at_horizon(strategy, horizon, bound)
+        return BiasedLoss(
+            "bounded" if bound is not None else "logarithmic" if floor else "at-most-logarithmic",
+            bound,
+            at_horizon,
+            Fraction(0) if bound is not None else ceiling(log_beta + log_of(exponent)),
+            ceiling(log_beta),
+            BiasedWitness(bounds.s_used(strategy), bounds.first_stage, bounds.compensations.get(strategy)),
+        )
+
+    return {
+        "largest_loss": bounds.largest_loss,
+        "mle": _mle(solved, true, bounds, horizon),
+        "value_biased": biased("value-biased"),
+        "cost_biased": biased("cost-biased"),
+        "any_learner": AnyLearner(floor.log_coefficient if floor else Fraction(0), floor),
+    }
+
+
+def _mle(solved: SolvedFamily, true: int, bounds: Bounds, horizon: int | None) -> MleLoss:
+    reach = find_reach(solved, true)
+    if reach and len(reach.estimates) == len(solved.values):
+        reach = None
+    bound = bounds.mle(reach.estimates if reach else None)
+    trap = find_trap(solved, true) if bound is None else None
+    return MleLoss(
+        "bounded" if bound is not None else "linear" if trap else "open",
+        bound,
+        None if horizon is None else bounds.at_horizon("mle", horizon, bound),
+        trap.rate if trap else None,
+        MleWitness(bounds.s_used("mle"), reach, trap) if bound is not None or trap else None,
+    )

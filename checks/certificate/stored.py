@@ -1,0 +1,55 @@
+"""A verified certificate's JSON as a `Certificate` again."""
+
+from collections.abc import Mapping
+from fractions import Fraction
+from functools import cache
+from types import NoneType, UnionType
+from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
+
+from certeq.checks.certificate.document import Certificate
+from certeq.checks.floors.any_learner import Floor
+from certeq.checks.traps import Reach, Trap
+from certeq.model.errors import InputError
+from certeq.model.family import Family
+from certeq.model.normal_form import read_normal_form
+from certeq.model.rationals import Rounded, read_literal, to_fraction
+
+
+def stored_certificate(document: Mapping[str, Any]) -> Certificate:
+    """The verifier lets a certificate leave claims out, but a `Certificate` has them all."""
+    try:
+        certificate: Certificate = _typed(Certificate, document)
+    except (TypeError, ValueError):
+        raise InputError(
+            "the certificate is valid, but leaves some claims out. Run `certeq check` on it first."
+        ) from None
+    return certificate
+
+
+@cache
+def _hints(kind: type) -> dict[str, Any]:
+    return get_type_hints(kind, localns={"Floor": Floor, "Reach": Reach, "Trap": Trap, "Repair": object})
+
+
+def _typed(kind: Any, data: Any) -> Any:
+    """Undo `certeq.model.results.plain`, led by the annotations."""
+    origin, arguments = get_origin(kind), get_args(kind)
+    if origin in (Union, UnionType):
+        options = [option for option in arguments if option is not NoneType]
+        fitting = (option for option in options if len(options) == 1 or data.keys() <= _hints(option).keys())
+        return None if data is None else _typed(next(fitting), data)
+    if data is None:
+        raise ValueError(f"no {kind}")
+    if origin is tuple:
+        kinds = [arguments[0]] * len(data) if arguments[-1] is ... else arguments
+        return tuple(_typed(*pair) for pair in zip(kinds, data, strict=True))
+    if kind is Fraction:
+        number = to_fraction(read_literal(data))
+        return Rounded(number) if "." in data else number
+    if kind is Family:
+        return read_normal_form(data)
+    if hasattr(kind, "__dataclass_fields__"):
+        return kind(**{key: _typed(_hints(kind)[key], entry) for key, entry in data.items()})
+    if origin is not Literal and issubclass(kind, tuple):
+        return kind(*(_typed(*pair) for pair in zip(_hints(kind).values(), data, strict=True)))
+    return data

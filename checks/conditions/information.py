@@ -1,0 +1,208 @@
+"""Losses and information for all pairs of parameters: in floats with a known error, and exactly on demand."""
+
+import math
+from collections.abc import Callable, Sequence
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from flint import fmpq
+from numpy.typing import NDArray
+
+from certeq.checks.conditions.log_table import FAINT, LogTable, law_arrays
+from certeq.checks.conditions.solved import SolvedFamily
+from certeq.model.errors import InputError, quoted
+from certeq.symbolic.divergences import Enclosure, Gauge, enclose, excludes, log_exceeds
+
+Floats = NDArray[np.float64]
+
+_ULP = 2.0**-52
+
+
+class Lessons(NamedTuple):
+    """The information under one true parameter, to within `error`.
+
+    own: about θ under x*(θ), by column and θ. about: for some mixed rows, that about θ, by column, mix and θ.
+    """
+
+    own: Floats
+    about: Callable[[Floats], Floats]
+    error: float
+
+
+class Information:
+    """The float tables of one family. Along their last axis the parameters stand by falling value, as in `order`.
+
+    Losses are in units of `scale`, the range of the rewards, so that no game overflows or loses digits to an offset.
+    """
+
+    def __init__(self, solved: SolvedFamily) -> None:
+        family = solved.family
+        self.solved = solved
+        self.order = np.argsort(-solved.ranks, kind="stable")
+        self.place = np.argsort(self.order)
+        self.ranks = solved.ranks[self.order]
+        self.mixes = np.array(
+            [[max(float(w), FAINT) if w else 0.0 for w in solved.x_star[k]] for k in self.order]
+        ).T.copy()
+
+        outcomes, chances, logs = law_arrays(family.laws)
+        payoffs = [family.signed(outcome.reward) for outcome in family.outcomes]
+        least = min(payoffs)
+        self.scale = (max(payoffs) - least) or fmpq(1)
+        means = (chances * np.array([float((payoff - least) / self.scale) for payoff in payoffs])[outcomes]).sum(axis=1)
+        self._means = means[family.law_ids]
+        self._values = [float((value - least) / self.scale) for value in solved.values]
+        self._chances, self._logs = chances, logs
+
+        # An event is an outcome of one cell. The table has its log-probability under each parameter.
+        count, height, width = family.shape
+        keys = np.arange(height * width).reshape(height, width, 1) * len(payoffs) + outcomes[family.law_ids]
+        events, self._events = np.unique(keys, return_inverse=True)
+        self._table = LogTable(self._events, len(events), self.place, logs[family.law_ids], chances[family.law_ids] > 0)
+        self.has_exclusions = self._table.filled < len(events) * count
+
+        self._roundings: float = (height + chances.shape[1] + 16) * _ULP
+        self._largest_log = 1 - float(logs.min())
+        self.loss_error = self._roundings
+        self._enclosed: dict[Gauge, dict[tuple[int, int], Enclosure]] = {}
+
+    def above(self, true: int) -> tuple[int, int]:
+        """How many parameters have a higher value than the true one, and how many at least its value."""
+        rank = self.ranks[self.place[true]]
+        return self._counts_above[rank + 1], self._counts_above[rank]
+
+    @cached_property
+    def _counts_above(self) -> list[int]:
+        return [*np.bincount(self.ranks)[::-1].cumsum()[::-1].tolist(), 0]
+
+    def losses(self, true: int, stop: int | None = None) -> Floats:
+        """d(θ, j) by column and θ, within `loss_error`."""
+        losses: Floats = self._values[true] - self._means[true].T @ self.mixes[:, :stop]
+        return losses
+
+    def ratios(self, true: int, stop: int | None = None) -> Floats:
+        """The log-likelihood ratio of the true parameter to θ, by row, column, outcome of the true law, and θ."""
+        ratios = self._table.rows(self._events[true], stop)
+        return np.subtract(self._logs[self.solved.law_ids[true], :, None], ratios, out=ratios)
+
+    def cells(self, gauge: Gauge, true: int, ratios: Floats) -> Floats:
+        """The information about θ in each cell, by row, column and θ, within `error(gauge)`."""
+        laws, level = self.solved.law_ids[true], float(gauge.level)
+        if gauge.kind == "I":
+            terms = np.minimum(ratios, level)
+        elif not level:
+            terms = np.isinf(ratios).astype(float)
+        elif gauge.kind == "g":
+            # 1 − e^(−s·r) lies below s·r for r > 0, and the cap at 0 puts it above for r < 0.
+            scaled = ratios * level
+            terms = np.negative(np.maximum(scaled, 0))
+            np.minimum(np.subtract(1, np.exp(terms, out=terms), out=terms), scaled, out=terms)
+        else:
+            # The weight goes inside the power, where a rare outcome with a huge ratio cannot overflow.
+            logs = np.where(self._chances[laws] > 0, self._logs[laws], -np.inf)
+            overlap: Floats = np.exp(logs[..., None] - level * ratios).sum(axis=2)
+            return 1 - overlap
+        cells: Floats = np.einsum("rcw,rcwp->rcp", self._chances[laws], terms)
+        return cells
+
+    def lessons(self, gauge: Gauge, true: int, stop: int, ratios: Floats | None = None) -> Lessons:
+        if gauge.kind == "I" and not self.has_exclusions and gauge.level >= self.default_truncation:
+            return self._plain_lessons(gauge, true, stop)
+        cells = self.cells(gauge, true, self.ratios(true, stop) if ratios is None else ratios[..., :stop])
+        return Lessons(self.under_own_mix(cells), lambda mixes: mixes @ cells.transpose(1, 0, 2), self.error(gauge))
+
+    def _plain_lessons(self, gauge: Gauge, true: int, stop: int) -> Lessons:
+        """Where M0 cuts nothing off, I is linear in the logarithms, and one product sums over rows and outcomes."""
+        laws, (logs, mixed_logs) = self.solved.law_ids[true].T, self._by_column
+        chances = self._chances[laws]
+        width, height, size = chances.shape
+        entropies = (chances * self._logs[laws]).sum(axis=2)
+
+        def about(mixes: Floats) -> Floats:
+            weights = (mixes[:, :, None] * chances[:, None]).reshape(width, len(mixes), -1)
+            amounts: Floats = (entropies @ mixes.T)[..., None] - weights @ logs[..., :stop]
+            return amounts
+
+        own = entropies @ self.mixes[:, :stop] - (chances.reshape(width, 1, -1) @ mixed_logs[..., :stop])[:, 0]
+        return Lessons(own, about, self.error(gauge) + height * size * _ULP / 2 * self._largest_log)
+
+    @cached_property
+    def _by_column(self) -> tuple[Floats, Floats]:
+        """log p_θ by column, row and outcome together, and θ; and the same times x*(θ)."""
+        logs = self._logs[self.solved.law_ids[self.order]].transpose(2, 1, 3, 0)
+        shape = len(logs), -1, len(self.order)
+        return logs.copy().reshape(shape), np.multiply(logs, self.mixes[:, None], order="C").reshape(shape)
+
+    def under_own_mix(self, cells: Floats) -> Floats:
+        """The information about θ under x*(θ), by column and θ."""
+        mixed: Floats = np.einsum("rcp,rp->cp", cells, self.mixes[:, : cells.shape[2]])
+        return mixed
+
+    def error(self, gauge: Gauge) -> float:
+        """A bound on the absolute error of `cells` and of their means. It allows 4 ulp for each log and exp."""
+        capped = float(gauge.level) if gauge.kind == "I" and self.has_exclusions else 0
+        return self._roundings * (self._largest_log + capped)
+
+    def exactly(self, gauge: Gauge, true: int, other: int, mix: Sequence[fmpq], column: int) -> Enclosure:
+        """The information about `other` under a mixed row, to a relative 2^-60."""
+        ids = self.solved.law_ids
+        lower = upper = fmpq(0)
+        for weight, law, rival in zip(mix, ids[true, :, column].tolist(), ids[other, :, column].tolist(), strict=True):
+            if weight and law != rival:
+                cell = self.between(gauge, law, rival)
+                lower, upper = lower + weight * cell.lower, upper + weight * cell.upper
+        return Enclosure(lower, upper)
+
+    def between(self, gauge: Gauge, law: int, rival: int) -> Enclosure:
+        known = self._enclosed.setdefault(gauge, {})
+        if (law, rival) not in known:
+            laws = self.solved.family.laws
+            known[law, rival] = enclose(gauge, laws[law], laws[rival])
+        return known[law, rival]
+
+    def is_infinite(self, true: int, other: int, mix: Sequence[fmpq], column: int) -> bool:
+        """Whether Î is infinite under a mixed row."""
+        law = self.solved.family.law
+        return any(excludes(law(true, row, column), law(other, row, column)) for row, w in enumerate(mix) if w)
+
+    @cached_property
+    def default_truncation(self) -> fmpq:
+        """M0 = max(1, ⌈largest finite log-likelihood ratio⌉), which makes I equal Î wherever that is finite."""
+        spreads = self._table.spreads
+        nearest = max(1, round(spreads.max()))
+        doubt = self._roundings * self._largest_log
+        if abs(spreads.max() - nearest) > doubt:
+            return fmpq(max(1, math.ceil(spreads.max())))
+        exceeded = any(log_exceeds(self._widest(e), fmpq(nearest)) for e in np.flatnonzero(spreads >= nearest - doubt))
+        return fmpq(nearest + exceeded)
+
+    def _widest(self, event: np.intp) -> fmpq:
+        law = self.solved.family.law
+        found = np.argwhere((self._events == event) & (self._chances[self.solved.law_ids] > 0)).tolist()
+        chances = [law(parameter, row, column)[slot][1] for parameter, row, column, slot in found]
+        return max(chances) / min(chances)
+
+    def truncated(self, truncation: fmpq | None) -> Gauge:
+        """The paper's I, for a user's M0 or the default. An M0 that hides a difference between laws is refused."""
+        gauge = Gauge("I", self.default_truncation if truncation is None else truncation)
+        if gauge.level >= self.default_truncation:
+            return gauge
+        family = self.solved.family
+        ordered = family.law_ids[self.order].transpose(1, 2, 0)
+        for true, laws in enumerate(family.law_ids):
+            doubtful = (self.cells(gauge, true, self.ratios(true)) <= self.error(gauge)) & (ordered != laws[..., None])
+            for row, column, place in np.argwhere(doubtful).tolist():
+                if self.between(gauge, int(laws[row, column]), int(ordered[row, column, place])).lower <= 0:
+                    raise InputError(
+                        f"truncation: with M0 = {gauge.level}, the divergence from {quoted(family.names[true])} to "
+                        f"{quoted(family.names[self.order[place]])} at {family.row_label(row)}, "
+                        f"{family.column_label(column)} is not positive. Use M0 = {self.default_truncation} or more."
+                    )
+        return gauge
+
+
+@lru_cache(maxsize=1)
+def information_of(solved: SolvedFamily) -> Information:
+    """The tables of a solved family, built once for a run of questions about it."""
+    return Information(solved)

@@ -1,0 +1,1 @@
+"""Lower limits on the loss, per log n (docs/theory/traps.md)."""

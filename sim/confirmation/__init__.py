@@ -1,0 +1,1 @@
+"""The certificate's predictions, held against simulated play."""

@@ -1,0 +1,195 @@
+"""The certificate's predictions beside simulated play."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from typing import Literal, NamedTuple
+
+import numpy as np
+from flint import fmpq
+
+from certeq import __version__
+from certeq.checks.bounds.upper import loss_ceilings
+from certeq.checks.certificate.certify import certify
+from certeq.checks.certificate.document import ParameterClaims
+from certeq.checks.conditions.solved import solve_family
+from certeq.checks.traps import Trap
+from certeq.model.family import Family
+from certeq.model.progress import Progress
+from certeq.model.rationals import round_down, to_fmpq, to_fraction
+from certeq.model.results import HIDDEN, OPTIONAL, Result
+from certeq.sim.arena import Arena
+from certeq.sim.confirmation.judging import Growth, exceeds, growth_of
+from certeq.sim.confirmation.resampling import EstimationError, estimation_errors, resampled_worlds
+from certeq.sim.engine.leaping import Leaping
+from certeq.sim.learners.evidence import Floats
+from certeq.sim.opponents.scripts import Opponent, fixed, pure, read_opponent, trapping
+from certeq.sim.runs.runner import Runner, share_of
+from certeq.sim.runs.simulation import mean_and_error
+
+ERROR_RATE = 1e-6
+"""If every bound is right, the chance that any result of one confirmation says otherwise is at most this."""
+
+STRATEGIES = ("mle", "value-biased")
+
+
+@dataclass(frozen=True)
+class Crossing:
+    """The mean loss against this opponent, up to this stage, is beyond a proven bound."""
+
+    opponent: str
+    stage: int
+    loss: float
+    side: Literal["upper", "lower"]
+    bound: Fraction
+
+
+@dataclass(frozen=True)
+class Finding:
+    """loss: at the horizon, against `opponent`, the worst of those tried. bound, lower_bound: proven, at the horizon.
+
+    agrees: False only with a crossing. Otherwise True if `observed` fits `predicted`, and None if not.
+    """
+
+    parameter: str
+    strategy: str
+    predicted: str
+    observed: Growth
+    agrees: bool | None
+    opponent: str
+    loss: float
+    standard_error: float
+    bound: Fraction
+    lower_bound: Fraction | None
+    crossing: Crossing | None = field(metadata=OPTIONAL)
+    estimation_error: EstimationError | None = field(default=None, metadata=OPTIONAL)
+
+
+@dataclass(frozen=True, repr=False)
+class Confirmation(Result):
+    view = "confirmation"
+
+    version: str
+    horizon: int
+    runs: int
+    seed: int
+    exponent: Fraction
+    error_rate: float
+    results: tuple[Finding, ...]
+    family: Family = field(metadata=HIDDEN, compare=False)
+
+    @property
+    def refuted(self) -> bool:
+        return any(finding.agrees is False for finding in self.results)
+
+
+class _Trial(NamedTuple):
+    loss: float
+    standard_error: float
+    opponent: str
+    growth: Growth
+
+
+def confirm_family(family: Family, exponent: fmpq, runner: Runner, progress: Progress | None = None) -> Confirmation:
+    certificate, solved = certify(family, exponent=exponent), solve_family(family)
+    worlds, count = resampled_worlds(family, runner.seed), len(family.names)
+    findings: list[Finding] = []
+    for k, claims in enumerate(certificate.parameters):
+        arena = Arena(solved, claims.name)
+        trap, opponents = _trap_of(claims), simple_opponents(arena, claims)
+        errors = estimation_errors(arena, worlds, STRATEGIES, exponent, runner)
+        for strategy, error in zip(STRATEGIES, errors, strict=True):
+            shown = share_of(progress, 2 * k + STRATEGIES.index(strategy), 2 * count)
+            predicted, held = claims.loss_of(strategy).growth, trap if strategy == "mle" else None
+            finding = _finding(arena, strategy, predicted, held, opponents, exponent, runner, shown)
+            findings.append(replace(finding, estimation_error=error))
+    options = runner.horizon, runner.runs, runner.seed, to_fraction(exponent)
+    return Confirmation(__version__, *options, ERROR_RATE, tuple(findings), family)
+
+
+def simple_opponents(arena: Arena, claims: ParameterClaims) -> list[Opponent]:
+    """The opponents whose worst stands in for the worst of all, each once."""
+    kept: list[Opponent] = []
+    for opponent in _opponents(arena, claims):
+        if opponent.script or all(other.script or other.replies != opponent.replies for other in kept):
+            kept.append(opponent)
+    return kept
+
+
+def _opponents(arena: Arena, claims: ParameterClaims) -> Iterator[Opponent]:
+    width = arena.family.shape[2]
+    yield from (read_opponent(name, arena) for name in ("best-reply", "hide", "saddle"))
+    yield from (fixed(f"column:{name}", pure(j, width), arena) for j, name in enumerate(arena.family.columns))
+    if trap := _trap_of(claims):
+        yield trapping(arena, trap)
+    if floor := claims.any_learner.witness:
+        yield fixed("floor", tuple(map(to_fmpq, floor.y)), arena)
+
+
+def _trap_of(claims: ParameterClaims) -> Trap | None:
+    return claims.mle.witness.trap if claims.mle.witness else None
+
+
+def _finding(
+    arena: Arena,
+    strategy: str,
+    predicted: str,
+    trap: Trap | None,
+    opponents: Sequence[Opponent],
+    exponent: fmpq,
+    runner: Runner,
+    progress: Progress | None,
+) -> Finding:
+    stages = runner.stages.tolist()
+    ceilings = loss_ceilings(arena.solved, arena.true, strategy, exponent, stages)
+    floors = [trap.loss_at_least(stage) for stage in stages] if trap else []
+    level = ERROR_RATE / (len(STRATEGIES) * len(arena.family.names) * (len(opponents) + 1) * len(stages))
+    trials: list[_Trial] = []
+    crossings: list[Crossing] = []
+    for k, opponent in enumerate(opponents):
+        engine = Leaping(arena, strategy, exponent, opponent)
+        losses = runner.sample(arena, engine, share_of(progress, k, len(opponents))).losses
+        trials.append(_Trial(*mean_and_error(losses[-1]), opponent.name, growth_of(runner.stages, losses)))
+        least, most = engine.rates
+        crossings += _crossings(opponent, stages, losses, "upper", ceilings, least, level)
+        if floors and opponent.script:
+            crossings += _crossings(opponent, stages, losses, "lower", floors, most, level)
+    worst, observed = _worst(trials)
+    fits = observed == predicted or (predicted == "at-most-logarithmic" and observed in ("bounded", "logarithmic"))
+    return Finding(
+        arena.name,
+        strategy,
+        predicted,
+        observed,
+        False if crossings else fits or None,
+        worst.opponent,
+        worst.loss,
+        worst.standard_error,
+        ceilings[-1],
+        round_down(to_fmpq(floors[-1])) if floors else None,
+        max(crossings, key=lambda crossing: crossing.stage, default=None),
+    )
+
+
+def _crossings(
+    opponent: Opponent,
+    stages: list[int],
+    losses: Floats,
+    side: Literal["upper", "lower"],
+    bounds: Sequence[Fraction],
+    rate: float,
+    level: float,
+) -> Iterator[Crossing]:
+    """rate: the limit on one stage's loss, on the far side from the bounds."""
+    sign = 1 if side == "upper" else -1
+    for stage, values, bound in zip(stages, losses, bounds, strict=True):
+        if exceeds(sign * values, sign * rate * stage, sign * float(bound), level):
+            yield Crossing(opponent.name, stage, float(np.mean(values)), side, bound)
+
+
+def _worst(trials: list[_Trial]) -> tuple[_Trial, Growth]:
+    """The trial of largest loss and its growth, unless a smaller loss is seen to grow where that one does not."""
+    ranked = sorted(trials, key=lambda trial: -trial.loss)
+    growths = [trial.growth for trial in ranked]
+    unbounded = (growth for growth in growths if growth != "bounded")
+    return ranked[0], "linear" if "linear" in growths else next(unbounded, "bounded")

@@ -1,0 +1,62 @@
+"""What a learner loses because its laws were estimated from counts."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from flint import fmpq
+
+from certeq.model.family import Family
+from certeq.sim.arena import Arena
+from certeq.sim.engine.leaping import Leaping
+from certeq.sim.learners.evidence import Floats
+from certeq.sim.opponents.scripts import read_opponent
+from certeq.sim.runs.runner import Runner
+from certeq.sim.runs.simulation import mean_and_error
+
+_WORLDS, _RUNS, _HORIZON = 60, 8, 10_000
+
+
+@dataclass(frozen=True)
+class EstimationError:
+    """The loss per stage in worlds that could have given the counts, less that in the listed game.
+
+    added_loss_per_stage: its mean over the worlds. high: what one world in twenty exceeds.
+    """
+
+    worlds: int
+    horizon: int
+    added_loss_per_stage: float
+    standard_error: float
+    high: float
+
+
+def resampled_worlds(family: Family, seed: int) -> list[Family]:
+    """None, unless the game came from counts."""
+    rng = np.random.default_rng(seed)
+    return [family.measurements.resample(rng) for _ in range(_WORLDS)] if family.measurements else []
+
+
+def estimation_errors(
+    arena: Arena, worlds: Sequence[Family], strategies: Sequence[str], exponent: fmpq, runner: Runner
+) -> Sequence[EstimationError | None]:
+    """For each strategy. Off the list an estimate may flicker for ever, and nothing leaps; so the horizon is short."""
+    if not worlds:
+        return [None] * len(strategies)
+    runner = replace(runner, horizon=min(runner.horizon, _HORIZON))
+    listed = _losses(arena, strategies, exponent, runner)
+    losses = [
+        _losses(Arena(arena.solved, arena.name, world), strategies, exponent, replace(runner, runs=_RUNS, seed=seed))
+        for seed, world in enumerate(worlds, runner.seed + 1)
+    ]
+    return [
+        EstimationError(len(worlds), runner.horizon, *mean_and_error(added), float(np.quantile(added, 0.95)))
+        for added in (np.array(losses) - listed).T / runner.horizon
+    ]
+
+
+def _losses(arena: Arena, strategies: Sequence[str], exponent: fmpq, runner: Runner) -> Floats:
+    """For each strategy, the mean loss against the worse of two opponents."""
+    opponents = [read_opponent(name, arena) for name in ("best-reply", "hide")]
+    engines = [[Leaping(arena, strategy, exponent, opponent) for opponent in opponents] for strategy in strategies]
+    return np.array([max(runner.sample(arena, engine).losses[-1].mean() for engine in pair) for pair in engines])

@@ -1,0 +1,1 @@
+"""Player 1, online: the learner, and its replay over a log."""

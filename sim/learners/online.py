@@ -1,0 +1,181 @@
+"""The paper's learners, played online."""
+
+import json
+import math
+from bisect import bisect
+from collections import Counter
+from collections.abc import Hashable
+from contextlib import suppress
+from fractions import Fraction
+from functools import lru_cache
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+
+from certeq.checks.conditions.solved import solve_family
+from certeq.files.loading import load_family
+from certeq.model.errors import InputError, located, quoted, unknown
+from certeq.model.family import Outcome
+from certeq.model.normal_form import game_digest, listed, record
+from certeq.model.options import read_exponent
+from certeq.model.rationals import to_fractions
+from certeq.sim.learners.evidence import FAINT, ROUNDING, Clue, clue_of, exact_lead
+from certeq.sim.learners.labels import read_action, read_outcome
+from certeq.symbolic.estimators import ESTIMATORS, choose
+
+_FORMAT = "certeq-learner/1"
+_Seen = tuple[int, int, int]
+"""A row, a column, and the index of an outcome."""
+
+# A simulation builds a learner for every run.
+_solved = lru_cache(maxsize=1)(solve_family)
+
+
+class Learner:
+    """Estimate the game, then play as if certain, one observation at a time. Ties are settled exactly.
+
+    strategy: "mle" (4.1), "value-biased" (5.3) or "cost-biased" (5.19). exponent: the c of K_t = t^c.
+    stage: the one about to be played, counted from 1.
+
+    >>> learner = Learner("safe-row", strategy="value-biased")
+    >>> learner.observe(1, 0, 0)
+    >>> learner.stage, learner.estimate, learner.mixed_action
+    (2, 't1', (Fraction(0, 1), Fraction(1, 1)))
+    """
+
+    def __init__(self, family: Any, strategy: str = "value-biased", *, exponent: object = None) -> None:
+        if strategy not in ESTIMATORS:
+            raise unknown("strategy for a learner", strategy, ESTIMATORS)
+        self.family = load_family(family)
+        self.strategy, self.stage = strategy, 1
+        self._exponent = read_exponent(exponent, self.family)
+        self._solved = _solved(self.family)
+        self._outcomes = {str(outcome): k for k, outcome in enumerate(self.family.outcomes)}
+        self._counts: Counter[_Seen] = Counter()
+        self._clues: dict[_Seen, tuple[Clue, bool]] = {}
+        self._spellings: dict[Hashable, _Seen] = {}
+        self._mixes: dict[int, tuple[tuple[Fraction, ...], list[float]]] = {}
+        self._totals, self._mass, self._error = np.zeros(self.family.shape[0]), 0.0, FAINT * 1e20
+        self._estimate: int | None = None
+
+    @property
+    def estimate(self) -> str:
+        """The name of the parameter that the next stage is played for."""
+        return self.family.names[self._chosen()]
+
+    @property
+    def mixed_action(self) -> tuple[Fraction, ...]:
+        """x* of the estimate: the probability of each row."""
+        return self._mix()[0]
+
+    def act(self, rng: Any = None) -> int:
+        """Draw a row from the mixed action, with a NumPy `Generator` or a `random.Random`. It changes nothing."""
+        if rng is not None and not hasattr(rng, "random"):
+            raise InputError(f"{quoted(rng)} is no generator. Pass numpy.random.default_rng(seed), the same each time.")
+        return bisect(self._mix()[1], (rng or np.random.default_rng()).random())
+
+    def observe(self, row: int | str, column: int | str, reward: object) -> None:
+        """Take in one stage. Rows and columns are positions or names, and a side signal is written as in "1@alarm".
+
+        An observation that no parameter allows raises InputError, and changes nothing.
+        """
+        try:
+            seen = self._spellings[row, column, type(reward), reward]
+        except (KeyError, TypeError):
+            seen = self._read(row, column, read_outcome(reward))
+            with suppress(TypeError):
+                self._spellings[row, column, type(reward), reward] = seen
+        self._add(seen, 1)
+
+    def to_json(self) -> str:
+        """The whole state. Its size depends on the game, and not on the number of stages."""
+        counts = [[*cell, str(self.family.outcomes[k]), n] for (*cell, k), n in sorted(self._counts.items())]
+        options = {"strategy": self.strategy, "exponent": str(self._exponent), "stage": self.stage}
+        return json.dumps({"format": _FORMAT, "game_digest": self._digest(), **options, "counts": counts})
+
+    @classmethod
+    def from_json(cls, family: Any, text: str | bytes) -> "Learner":
+        """The learner that `to_json` saved. The game must be the same, with the same x*."""
+        family = load_family(family)
+        with located("the saved learner"):
+            try:
+                document = json.loads(text)
+            except (ValueError, TypeError, RecursionError) as error:
+                raise InputError(f"it is not JSON text ({error}). Pass what to_json() gave.") from None
+            saved = record(document, {"format", "game_digest", "strategy", "exponent", "stage", "counts"})
+            if saved["format"] != _FORMAT:
+                raise unknown("format", saved["format"], [_FORMAT])
+            learner = cls(family, saved["strategy"], exponent=saved["exponent"])
+            if saved["game_digest"] != learner._digest():
+                raise InputError("it was saved for another game, or another x*. Load it with the game that it played.")
+            for entry in map(listed, listed(saved["counts"])):
+                if list(map(type, entry)) != [int, int, str, int] or not 0 < entry[3] <= 10**18:
+                    raise InputError(f"{quoted(entry)} is not a row, a column, an outcome and a positive count.")
+                learner._add(learner._read(entry[0], entry[1], read_outcome(entry[2])), entry[3])
+            if learner.stage != saved["stage"]:
+                raise InputError("its counts do not add up to its stage, so it is damaged. Restore an earlier copy.")
+        return learner
+
+    def __repr__(self) -> str:
+        return f"<Learner {self.strategy}: stage {self.stage:,}, estimate {quoted(self.estimate)}>"
+
+    def _digest(self) -> str:
+        return game_digest(self.family.pinned(self._solved.x_star))
+
+    def _read(self, row: object, column: object, outcome: Outcome) -> _Seen:
+        cell = read_action("row", row, self.family.rows), read_action("column", column, self.family.columns)
+        seen = *cell, self._outcomes.get(str(outcome), -1)
+        if seen not in self._clues:
+            clue = clue_of(self.family, *seen, reference=0)
+            if np.isinf(clue.logs).all():
+                raise InputError(f"no parameter allows {self._described(*cell, outcome)}. Check it, or widen the game.")
+            self._clues[seen] = clue, bool(np.isinf(clue.logs).any())
+        return seen
+
+    def _described(self, row: int, column: int, outcome: Outcome) -> str:
+        word = "cost" if self.family.objective == "minimize" else "reward"
+        return f"the {word} {quoted(outcome)} at {self.family.row_label(row)}, {self.family.column_label(column)}"
+
+    def _add(self, seen: _Seen, count: int) -> None:
+        clue, excludes = self._clues[seen]
+        totals = self._totals + (clue.logs if count == 1 else count * clue.logs)
+        if excludes and totals.max() == -math.inf:
+            described = self._described(*seen[:2], self.family.outcomes[seen[2]])
+            raise InputError(
+                f"earlier stages ruled out every parameter that allows {described}. Check it, or widen the game."
+            )
+        self._counts[seen] += count
+        self._totals, self._estimate, self.stage = totals, None, self.stage + count
+        self._mass += count * clue.reach
+        self._error += self._mass * ROUNDING
+
+    def _mix(self) -> tuple[tuple[Fraction, ...], list[float]]:
+        if (chosen := self._chosen()) not in self._mixes:
+            mix = to_fractions(self._solved.x_star[chosen])
+            self._mixes[chosen] = mix, [float(total) for total in accumulate(mix)]
+        return self._mixes[chosen]
+
+    def _chosen(self) -> int:
+        if self._estimate is None:
+            self._estimate = self._choose()
+        return self._estimate
+
+    def _choose(self) -> int:
+        """Floats rule out the parameters that are clearly behind, and the exact rule picks among the rest."""
+        totals, ranks, exponent = self._totals, self._solved.ranks, (int(self._exponent.p), int(self._exponent.q))
+        log_k = 0.0 if self.strategy == "mle" else exponent[0] / exponent[1] * math.log(self.stage)
+        error = self._error + ROUNDING * len(totals) * log_k
+        scores, allowance = (totals + log_k * ranks, 0.0) if self.strategy == "cost-biased" else (totals, log_k)
+        contenders: list[int] = (scores >= scores[scores.argmax()] - allowance - 2 * error).nonzero()[0].tolist()
+        if len(contenders) == 1:
+            return contenders[0]
+        sums = totals.tolist()
+
+        def compare(a: int, b: int, bias: int) -> int:
+            if abs(lead := sums[a] - sums[b] - bias * log_k) <= error:
+                seen = ((self._clues[key][0], count) for key, count in self._counts.items())
+                lead = exact_lead(seen, a, b, bias, self.stage, exponent)
+            return int(lead > 0) - int(lead < 0)
+
+        return choose(self.strategy, contenders, ranks.tolist(), compare)

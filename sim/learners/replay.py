@@ -1,0 +1,56 @@
+"""A learner run over a log of real play."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from fractions import Fraction
+
+from certeq.files.logs import LoggedStage
+from certeq.files.tables import csv_text
+from certeq.model.errors import InputError
+from certeq.model.results import HIDDEN, Result
+from certeq.sim.learners.online import Learner
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    """A logged stage, and the estimate and mixed action after it."""
+
+    stage: int
+    row: int
+    column: int
+    outcome: str
+    estimate: str
+    mixed_action: tuple[Fraction, ...]
+
+
+@dataclass(frozen=True, repr=False)
+class Replay(Result):
+    """estimate, mixed_action: after the last stage. learner: ready to go on from there."""
+
+    view = "replay"
+
+    strategy: str
+    first_estimate: str
+    estimate: str
+    mixed_action: tuple[Fraction, ...]
+    stages: tuple[Step, ...]
+    learner: Learner = field(metadata=HIDDEN, compare=False)
+
+    def to_csv(self) -> str:
+        """A line for each stage. The mixed action takes a column for each row of the game."""
+        rows, columns = self.learner.family.rows, self.learner.family.columns
+        lines = (
+            [s.stage, rows[s.row], columns[s.column], s.estimate, *map(float, s.mixed_action)] for s in self.stages
+        )
+        return csv_text([["stage", "row", "column", "estimate", *(f"play {row}" for row in rows)], *lines])
+
+
+def replay_log(learner: Learner, log: Iterable[LoggedStage]) -> Replay:
+    first, steps = learner.estimate, []
+    for line, row, column, outcome in log:
+        try:
+            learner.observe(row, column, text := str(outcome))
+        except InputError as error:
+            raise InputError(f"line {line}: {error}") from None
+        steps.append(Step(learner.stage - 1, row, column, text, learner.estimate, learner.mixed_action))
+    return Replay(learner.strategy, first, learner.estimate, learner.mixed_action, tuple(steps), learner)

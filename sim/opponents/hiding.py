@@ -1,0 +1,58 @@
+"""The opponent `hide`, who gives up no loss and tells the learner as little as possible."""
+
+import math
+from itertools import groupby
+
+import numpy as np
+from flint import fmpq
+
+from certeq.sim.arena import Arena
+from certeq.sim.learners.evidence import Floats, log_ratio
+
+_TIE = 1 + 1e-10
+"""Divergences that agree to this factor count as equal. Zero and infinity are exact."""
+
+
+def hiding_columns(arena: Arena) -> list[int]:
+    """For each estimate, the least informative of the columns whose loss is at least 0.
+
+    The information is the Kullback–Leibler divergence from the truth: to the estimate if that is wrong, else to the
+    nearest parameter of higher value. Ties go to the larger loss, then to the lower column.
+    """
+    divergences = _divergences(arena)
+    higher = [k for k, value in enumerate(arena.solved.values) if value > arena.value and k != arena.right]
+    columns = []
+    for estimate, (mix, losses) in enumerate(zip(arena.solved.x_star, arena.losses, strict=True)):
+        rivals, rows = higher if estimate == arena.right else [estimate], np.flatnonzero(list(map(bool, mix)))
+        weights = np.array([max(float(mix[row]), 1e-100) for row in rows])
+        told = (divergences[rivals][:, rows] * weights[:, None]).sum(axis=1).min(axis=0, initial=np.inf)
+        allowed = [column for column, loss in enumerate(losses) if loss >= 0]
+        least = told[allowed].min() * _TIE
+        columns.append(max((column for column in allowed if told[column] <= least), key=losses.__getitem__))
+    return columns
+
+
+def _divergences(arena: Arena) -> Floats:
+    """By parameter, row and column."""
+    family = arena.family
+    divergences = np.zeros(family.shape)
+    for (row, column), events in groupby(arena.events, key=lambda event: (event.row, event.column)):
+        truth = {event.place: event.chance for event in events}
+        laws, inverse = np.unique(family.law_ids[:, row, column], return_inverse=True)
+        divergences[:, row, column] = np.array([_divergence(truth, dict(family.laws[law])) for law in laws])[inverse]
+    return divergences
+
+
+def _divergence(truth: dict[int, fmpq], other: dict[int, fmpq]) -> float:
+    """As a sum of terms p·(r − 1 − log r) ≥ 0 for the ratios r = q/p, so that close laws lose no digits."""
+    if not truth.keys() <= other.keys():
+        return math.inf
+    total = float(sum(chance for outcome, chance in other.items() if outcome not in truth))
+    for outcome, p in truth.items():
+        q = other[outcome]
+        if 10_000 * abs(q - p) < p:
+            excess = float(q / p - 1)
+            total += float(p) * excess**2 * (1 / 2 - excess / 3 + excess**2 / 4)
+        else:
+            total += float(q - p) - float(p) * log_ratio(int(q.p * p.q), int(q.q * p.p))
+    return 0.0 if truth == other else max(total, 1e-200)

@@ -1,0 +1,108 @@
+"""Player 2's strategies, as data that every engine plays."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Final
+
+import numpy as np
+from flint import fmpq
+
+from certeq.checks.traps import Trap, find_trap
+from certeq.checks.worst_case.policy import Policy, endless
+from certeq.model.errors import InputError, located, quoted, unknown
+from certeq.model.family import Mix
+from certeq.model.numbers import NumberReader
+from certeq.sim.arena import Arena
+from certeq.sim.learners.labels import read_action
+from certeq.sim.opponents.hiding import hiding_columns
+
+WORST_CASE: Final = "worst-case"
+"""The one opponent that depends on the strategy and the horizon. `worst_opponents` builds it."""
+
+REPLY_TIE = 1e-13
+"""Against a mixed action in floats, losses within this share of the rewards' range count as equal."""
+
+
+@dataclass(frozen=True)
+class Opponent:
+    """replies: the mixed column against each estimate. fixed: the one mixed column, if it never changes.
+
+    script: what it follows first. Once that ends, the replies take over for good.
+    Against a learner with no estimate, an opponent that is not fixed plays the best reply to its mixed action.
+    """
+
+    name: str
+    replies: tuple[Mix, ...]
+    fixed: Mix | None = None
+    script: Policy | None = None
+
+
+def read_opponent(given: str, arena: Arena) -> Opponent:
+    """The opponent of this name."""
+    kind, colon, detail = given.partition(":")
+    width = arena.family.shape[2]
+    if kind == "column" and colon:
+        with located(f"opponent {quoted(given)}"):
+            return fixed(given, pure(read_action("column", detail, arena.family.columns), width), arena)
+    if kind == "mix" and colon:
+        with located(f"opponent {quoted(given)}"):
+            if len(weights := detail.split(",")) != width:
+                raise InputError(f"give one probability for each of the {width} columns, with commas between.")
+            return fixed(given, tuple(NumberReader().distribution(weights)), arena)
+    if given not in _NAMED:
+        raise unknown("opponent", given, [*_NAMED, WORST_CASE, "column:J", "mix:1/3,2/3"])
+    return _NAMED[given](arena)
+
+
+def pure(column: int, width: int) -> Mix:
+    return tuple(fmpq(int(column == j)) for j in range(width))
+
+
+def fixed(name: str, mix: Mix, arena: Arena) -> Opponent:
+    return Opponent(name, (mix,) * arena.family.shape[0], mix)
+
+
+def by_estimate(name: str, columns: Sequence[int], arena: Arena, script: Policy | None = None) -> Opponent:
+    mixes = {column: pure(column, arena.family.shape[2]) for column in set(columns)}
+    return Opponent(name, tuple(mixes[column] for column in columns), script=script)
+
+
+def best_columns(arena: Arena) -> list[int]:
+    """For each estimate, the first column of largest one-stage loss."""
+    return [losses.index(max(losses)) for losses in arena.losses]
+
+
+def trapping(arena: Arena, trap: Trap) -> Opponent:
+    """Lead the MLE into the trap and hold it there (docs/theory/traps.md, B5); off that path, the best reply."""
+    family, states = arena.family, trap.states
+    places = {str(outcome): k for k, outcome in enumerate(family.outcomes)}
+    following = np.full((len(states), family.shape[1], len(places)), -1, np.int32)
+    for k, state in enumerate(states):
+        for row, outcome, after in state.moves:
+            following[k, row, places[outcome]] = after
+    columns, estimates = [state.column for state in states], [state.estimate for state in states]
+    script = endless(columns, estimates, [not state.moves for state in states], following)
+    return by_estimate("trap", best_columns(arena), arena, script)
+
+
+def _trap(arena: Arena) -> Opponent:
+    if not arena.on_the_list:
+        raise InputError('the opponent "trap" needs the truth to be on the learner\'s list. Try "hide" with a world.')
+    trap = find_trap(arena.solved, arena.true)
+    if trap is None:
+        raise InputError(f'no trap is known when {quoted(arena.name)} is true. Try the opponent "hide".')
+    return trapping(arena, trap)
+
+
+def _uniform(arena: Arena) -> Opponent:
+    width = arena.family.shape[2]
+    return fixed("uniform", (fmpq(1, width),) * width, arena)
+
+
+_NAMED: dict[str, Callable[[Arena], Opponent]] = {
+    "best-reply": lambda arena: by_estimate("best-reply", best_columns(arena), arena),
+    "hide": lambda arena: by_estimate("hide", hiding_columns(arena), arena),
+    "saddle": lambda arena: fixed("saddle", arena.y_star, arena),
+    "uniform": _uniform,
+    "trap": _trap,
+}

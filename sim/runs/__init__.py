@@ -1,0 +1,1 @@
+"""Many runs of a strategy against an opponent, and their summary."""
