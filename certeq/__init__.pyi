@@ -18,7 +18,7 @@ from .api.solve import solve as solve
 from .api.sweep import sweep as sweep
 from .api.verify import verify as verify
 from .api.worst_case import worst_case as worst_case
-from .checks.certificate import Certificate as Certificate
+from .checks.certificate.document import Certificate as Certificate
 from .files.loading import load as load
 from .model.errors import CerteqError as CerteqError
 from .model.errors import InputError as InputError
