@@ -1,8 +1,8 @@
 """`certeq.check`, and what goes with a certificate."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 from certeq.checks.certificate.certify import certify
 from certeq.checks.certificate.document import Certificate
@@ -10,6 +10,7 @@ from certeq.checks.certificate.requirements import read_requirements, unmet
 from certeq.checks.conditions.solved import solve_family
 from certeq.checks.design.advice import Advice, advice_on
 from certeq.files.loading import load_family
+from certeq.files.options import Reading, takes_reading
 from certeq.model.errors import InputError, RequirementError
 from certeq.model.numbers import read_count
 from certeq.model.options import MAX_HORIZON, read_exponent, read_truncation
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 TUNING_HORIZON = 10**6
 
 
+@takes_reading
 def check(
     family: Any,
     *,
@@ -30,8 +32,7 @@ def check(
     exponent: object = None,
     truncation: object = None,
     require: str | Iterable[str] | None = None,
-    set: Mapping[Any, object] | None = None,
-    pool: object = None,
+    **reading: Unpack[Reading],
 ) -> Certificate:
     """Decide C1, C2 and C3 under each true parameter, and how each strategy's worst-case loss grows.
 
@@ -42,9 +43,9 @@ def check(
     repair: also find the cells where a side signal would mend a failed condition, as `.repair`.
     exponent: the c of K_t = t^c. truncation: the M0 of (2.9).
     require: "C1", "C2" or "bounded", or several. Raises `RequirementError` unless they are proven.
-    set, pool: as for `load`.
+    reading: the keywords of `load`.
     """
-    game, requirements = load_family(family, set=set, pool=pool), read_requirements(require)
+    game, requirements = load_family(family, **reading), read_requirements(require)
     stages = None if horizon is None else read_count(horizon, "horizon", most=MAX_HORIZON)
     power = None if exponent is None else read_exponent(exponent, game)
     if not bounds and (tune or stages):

@@ -1,11 +1,12 @@
 """A game in another program's format."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Unpack
 
 from certeq.files.kinds import kind_of
 from certeq.files.loading import load, load_family
+from certeq.files.options import Reading, takes_reading
 from certeq.files.writing import FORMATS, game_text
 from certeq.model.errors import InputError, unknown
 from certeq.model.family import Family
@@ -19,20 +20,19 @@ class Request:
     source: Any
     to: str
     true: str | None
-    set: Mapping[Any, object] | None
-    pool: object
+    reading: Reading
     strategy: str | None
     horizon: object
     exponent: object
 
     def family(self) -> Family:
-        return load_family(self.source, set=self.set, pool=self.pool)
+        return load_family(self.source, **self.reading)
 
 
 def _game_file(request: Request) -> str:
     if request.true is not None:
         raise InputError(f"{request.to} holds the whole family, so --true does not apply. Drop it.")
-    return game_text(load(request.source, set=request.set, pool=request.pool), request.to)
+    return game_text(load(request.source, **request.reading), request.to)
 
 
 def _nfg(request: Request) -> str:
@@ -55,7 +55,7 @@ def _smtlib(request: Request) -> str:
     if kind == "game":
         refuse_too_many_comparisons(family := request.family())
         return smtlib_text(check(family, bounds=False).to_dict())
-    if request.set:
+    if request.reading.get("set"):
         raise InputError("a certificate is exported as it stands. Drop --set, or give its game.")
     return smtlib_text(certificate)
 
@@ -79,6 +79,7 @@ TARGETS: dict[str, Callable[[Request], str]] = {
 }
 
 
+@takes_reading
 def export(
     source: Any,
     to: str,
@@ -87,8 +88,7 @@ def export(
     strategy: str | None = None,
     horizon: object = None,
     exponent: object = None,
-    set: Mapping[Any, object] | None = None,
-    pool: object = None,
+    **reading: Unpack[Reading],
 ) -> str:
     """The text of the game in the format `to`: json, yaml, csv or nfg; its claims, as smtlib; or as prism.
 
@@ -102,4 +102,4 @@ def export(
         raise unknown("format", to, TARGETS)
     if to != "prism" and (strategy, horizon, exponent) != (None, None, None):
         raise InputError(f"--strategy, --horizon and --exponent are for prism, and do not apply to {to}. Drop them.")
-    return TARGETS[to](Request(source, to, true, set, pool, strategy, horizon, exponent))
+    return TARGETS[to](Request(source, to, true, reading, strategy, horizon, exponent))

@@ -1,7 +1,7 @@
 """`certeq.regions` and `certeq.sensitivity`."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, Unpack
 
 from flint import fmpq
 
@@ -11,6 +11,7 @@ from certeq.checks.regions.moves import Move, Mover
 from certeq.checks.regions.results import Regions
 from certeq.checks.regions.sensitivity import Sensitivity, sensitivity_of
 from certeq.files.loading import load, load_family
+from certeq.files.options import Reading, takes_reading
 from certeq.model.errors import InputError, located, quoted, unknown
 from certeq.model.family import Family
 from certeq.model.numbers import read_number
@@ -18,12 +19,13 @@ from certeq.model.parametric import ParametricFamily
 from certeq.symbolic.parametric.notation import rational
 
 
+@takes_reading
 def regions(
     family: Any,
     *,
     at: Mapping[Any, object] | None = None,
     formulas: bool = False,
-    set: Mapping[Any, object] | None = None,
+    **reading: Unpack[Reading],
 ) -> Regions:
     """The solutions and the verdicts as the symbols vary, exactly.
 
@@ -33,9 +35,9 @@ def regions(
     family: a `ParametricFamily`, or anything that `load` takes.
     at: that point. A symbol that it leaves out is at the centre of its range.
     formulas: put the closed forms in the JSON and the printed form. Each piece has `.closed_forms(true)` in any case.
-    set: as for `load`.
+    reading: the keywords of `load`.
     """
-    game = load(family, set=set)
+    game = load(family, **reading)
     if not isinstance(game, ParametricFamily):
         raise InputError(
             "the game has no free symbol. Declare one, as in `symbols: {p: [0, 1]}`, and use it in the entries; "
@@ -57,14 +59,14 @@ def _point(family: ParametricFamily, at: Mapping[Any, object]) -> tuple[fmpq, ..
     return tuple(given.get(name, (low + high) / 2) for name, low, high in family.symbols)
 
 
+@takes_reading
 def sensitivity(
     family: Any,
     *,
     entry: Sequence[object] | None = None,
     outcome: object = None,
     shared: bool = False,
-    set: Mapping[Any, object] | None = None,
-    pool: object = None,
+    **reading: Unpack[Reading],
 ) -> Sensitivity:
     """Which verdicts hang on an exact equality, and how far one entry can move before any verdict changes.
 
@@ -73,9 +75,9 @@ def sensitivity(
     outcome: the outcome whose probability moves, as in 1 or "1@alarm"; the others keep their proportions.
         By default it is the cell's largest, and a reward that is certain moves itself.
     shared: move the entry in every parameter that has the same law in that cell.
-    set, pool: as for `load`.
+    reading: the keywords of `load`.
     """
-    game = load_family(family, set=set, pool=pool)
+    game = load_family(family, **reading)
     if entry is None and (shared or outcome is not None):
         raise InputError(f"--{'shared' if shared else 'outcome'} is about one entry. Add --entry PARAMETER ROW COLUMN.")
     return sensitivity_of(game, None if entry is None else _move(game, entry, outcome, shared))

@@ -1,7 +1,7 @@
 """`certeq.report`."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Unpack
 
 from certeq.api.check import check
 from certeq.api.verify import verify
@@ -9,6 +9,7 @@ from certeq.checks.certificate.document import Certificate
 from certeq.checks.certificate.stored import stored_certificate
 from certeq.files.kinds import kind_of
 from certeq.files.loading import load
+from certeq.files.options import Reading, takes_reading
 from certeq.model.errors import InputError, RequirementError, SolverError
 from certeq.model.family import Family
 from certeq.model.progress import Progress
@@ -20,6 +21,7 @@ _OWN_EFFORT = 10**9
 """The verifier's limit on work is meant for certificates from strangers."""
 
 
+@takes_reading
 def report(
     source: Any,
     *,
@@ -28,9 +30,8 @@ def report(
     runs: object = None,
     seed: object = 1,
     exponent: object = None,
-    set: Mapping[Any, object] | None = None,
-    pool: object = None,
     progress: Progress | None = None,
+    **reading: Unpack[Reading],
 ) -> Report:
     """A report on a game, a certificate, a family with symbols, or a bandit game. Its `save` writes it.
 
@@ -42,7 +43,7 @@ def report(
     """
     kind, given = kind_of(source)
     if kind.endswith("certificate"):
-        if set or exponent is not None:
+        if reading.get("set") or exponent is not None:
             raise InputError("a certificate is reported as it stands. Drop --set and --exponent, or give its game.")
         if errors := verify(given).errors:
             raise RequirementError(f"the certificate is not valid, so there is no report: {errors[0]}")
@@ -50,7 +51,7 @@ def report(
         return _on_bandit(given, horizon, runs, seed)
     if kind == "certificate":
         document, certificate = given, source if isinstance(source, Certificate) else stored_certificate(given)
-    elif isinstance(family := load(source, set=set, pool=pool), Family):
+    elif isinstance(family := load(source, **reading), Family):
         certificate = check(family, horizon=horizon, exponent=exponent)
         if errors := verify(document := certificate.to_dict(), effort=_OWN_EFFORT).errors:
             raise SolverError(f"the verifier rejects the new certificate, which is a fault in certeq: {errors[0]}")

@@ -1,10 +1,10 @@
 """`certeq.simulate`."""
 
-from collections.abc import Mapping
-from typing import Any
+from typing import Any, Unpack
 
 from certeq.checks.conditions.solved import solve_family
 from certeq.files.loading import load_family
+from certeq.files.options import Reading, takes_reading
 from certeq.model.options import read_exponent
 from certeq.model.progress import Progress
 from certeq.sim.arena import Arena
@@ -15,6 +15,7 @@ from certeq.sim.runs.simulation import Simulation, compare
 from certeq.sim.runs.strategies import read_strategies
 
 
+@takes_reading
 def simulate(
     family: Any,
     *,
@@ -29,9 +30,8 @@ def simulate(
     bounds: bool = True,
     jobs: object = None,
     scheduler: str | None = None,
-    set: Mapping[Any, object] | None = None,
-    pool: object = None,
     progress: Progress | None = None,
+    **reading: Unpack[Reading],
 ) -> Simulation:
     """The loss (2.5) in simulated play, on a logarithmic grid of stages.
 
@@ -42,13 +42,13 @@ def simulate(
     seed: fixes the result, whatever `jobs` and `scheduler` are. With none, one is drawn and reported.
     world: another family, whose parameter `true` the outcomes come from. The learner keeps its own.
     bounds: whether to put the certified bound beside each point of the curve.
-    set, pool: as for `load`, for the learner's family.
+    reading: the keywords of `load`, for the learner's family.
     progress: is called with the work done and the total.
 
     >>> simulate("safe-row", true="t1", strategy="mle", horizon=6e9, seed=1).loss
     1000000000.0
     """
-    game, strategies = load_family(family, set=set, pool=pool), read_strategies(strategy)
+    game, strategies = load_family(family, **reading), read_strategies(strategy)
     runner, power = Runner.read(horizon, runs, seed, jobs, scheduler), read_exponent(exponent, game)
     arena = Arena(solve_family(game), true, None if world is None else load_family(world))
     if opponent == WORST_CASE:

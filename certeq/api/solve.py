@@ -4,12 +4,13 @@ import os
 from collections.abc import Mapping
 from contextlib import suppress
 from itertools import chain
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 
 from certeq.checks.conditions.solution import Solution, family_solution, matrix_solution
 from certeq.files.loading import load_family
+from certeq.files.options import Reading, takes_reading
 from certeq.model.arrays import read_array
 from certeq.model.errors import InputError
 from certeq.model.family import Layout
@@ -20,19 +21,20 @@ from certeq.symbolic.games import Cells
 _SHAPE = "Give a matrix with rows of one length, such as [[4, 1], [1, 2]]"
 
 
-def solve(source: Any, *, set: Mapping[Any, object] | None = None, pool: object = None) -> Solution:
+@takes_reading
+def solve(source: Any, **reading: Unpack[Reading]) -> Solution:
     """Solve a zero-sum game exactly: its value, central optimal strategies and relevant sets. The rows maximise.
 
     source: a matrix (lists, NumPy, SymPy, or a zero-sum `nashpy.Game`), a family, or anything that `load` takes.
-    set, pool: as in `load`.
+    reading: the keywords of `load`.
 
     >>> solve([[4, 1], [1, 2]]).value
     Fraction(7, 4)
     """
     paths = source if isinstance(source, list | tuple) else [source]
     if isinstance(source, Layout | Mapping | Result) or (paths and isinstance(paths[0], str | os.PathLike)):
-        return family_solution(load_family(source, set=set, pool=pool))
-    if set or pool is not None:
+        return family_solution(load_family(source, **reading))
+    if reading.get("set") or reading.get("pool") is not None:
         raise InputError("a matrix has no symbols or counts. Drop `set` and `pool`, or give a game file.")
     reader = NumberReader()
     if hasattr(source, "payoff_matrices"):

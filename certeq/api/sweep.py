@@ -1,19 +1,20 @@
 """`certeq.sweep`."""
 
+import json
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import BrokenExecutor
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 from certeq.api.sweeping.journal import Journal
 from certeq.api.sweeping.lines import Line, line_of
 from certeq.api.sweeping.tasks import Task, count_games, read_grid, tasks_of
+from certeq.files.options import Reading, check_values, takes_reading
 from certeq.files.output import check_output
 from certeq.model.errors import InputError, quoted
-from certeq.model.measurements import read_level
 from certeq.model.numbers import read_count
 from certeq.model.options import read_exponent
 from certeq.model.progress import Progress
@@ -87,15 +88,14 @@ class Sweep:
                 alone = not alone
 
 
+@takes_reading
 def sweep(
     sources: Source | Sequence[Source],
     *,
     grid: Mapping[str, object] | None = None,
-    set: Mapping[str, object] | None = None,
     bounds: bool = True,
     horizon: object = None,
     exponent: object = None,
-    pool: object = None,
     simulate: bool = False,
     true: str | None = None,
     strategy: str = "value-biased",
@@ -104,6 +104,7 @@ def sweep(
     seed: object = 1,
     jobs: object = None,
     scheduler: str | None = None,
+    **reading: Unpack[Reading],
 ) -> Sweep:
     """Check, and optionally simulate, many files, or each at every point of a grid of symbol values.
 
@@ -112,14 +113,17 @@ def sweep(
     simulate: also play `strategy` against `opponent` for `horizon` stages, 10^6 by default, under `true` or else
         under each parameter.
     jobs: local processes, one for each core by default. scheduler: the address of a Dask cluster to use instead.
+    reading: the keywords of `load`.
     """
-    for symbol in (grid or {}).keys() & (set or {}).keys():
+    settings = reading.pop("set", None) or {}
+    for symbol in (grid or {}).keys() & settings.keys():
         raise InputError(f"{quoted(symbol)} is both set and on the grid. Give it once.")
-    axes = read_grid({**{symbol: [value] for symbol, value in (set or {}).items()}, **(grid or {})})
+    axes = read_grid({**{symbol: [value] for symbol, value in settings.items()}, **(grid or {})})
     # Options are read here, so that a bad one stops the sweep, and is not an error on every line.
     stages = None if horizon is None else read_count(horizon, "horizon")
     power = None if exponent is None else str(read_exponent(exponent))
-    checking = {"bounds": bounds, "horizon": stages if bounds else None, "exponent": power, "pool": read_level(pool)}
+    checking = {"bounds": bounds, "horizon": stages if bounds else None, "exponent": power}
+    check_values(reading)
     simulating = None
     if simulate:
         from certeq.sim.runs.runner import Runner
@@ -131,4 +135,6 @@ def sweep(
         simulating = playing | {"horizon": runner.horizon, "runs": runner.runs, "seed": runner.seed}
     listed = [sources] if isinstance(sources, str | os.PathLike) else list(sources)
     workers = {"jobs": min(read_jobs(jobs), count_games(listed, axes)), "scheduler": scheduler}
-    return Sweep(listed, axes, {"checking": checking, "simulating": simulating}, workers)
+    given = {name: value for name, value in sorted(reading.items()) if value is not None}
+    options = {"checking": checking, "simulating": simulating, "reading": json.dumps(given, default=str)}
+    return Sweep(listed, axes, options, workers)

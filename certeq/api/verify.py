@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 from flint import fmpq
 
@@ -12,6 +12,7 @@ from certeq.checks.certificate.requirements import read_requirements, unmet
 from certeq.checks.verifier.certificate import check_certificate
 from certeq.checks.verifier.claims import Claim, Verification
 from certeq.checks.verifier.identity import differences
+from certeq.files.options import Reading, takes_reading
 from certeq.model.bandit import CERTIFICATE_FORMAT as BANDIT_FORMAT
 from certeq.model.bandit_form import bandit_digest
 from certeq.model.errors import InputError, quoted
@@ -19,13 +20,14 @@ from certeq.model.numbers import read_number
 from certeq.model.results import Result
 
 
+@takes_reading
 def verify(
     certificate: Any,
     *,
     require: str | Iterable[str] | None = None,
     game: Any = None,
     effort: object = None,
-    **loading: Any,
+    **reading: Unpack[Reading],
 ) -> Verification:
     """Check every claim of a certificate, from its game and witnesses alone.
 
@@ -34,7 +36,7 @@ def verify(
     game: anything that `load` takes. The result is not valid unless the certificate has its laws, order and pins.
     effort: the most work to do, about a second of one core to the unit. The default grows with the game.
         If it runs out before any fault is found, raises `LimitError`.
-    loading: `set` and `pool`, for that game.
+    reading: the keywords of `load`, for that game.
     """
     requirements, notes = read_requirements(require), []
     limit = None if effort is None else _read_effort(effort)
@@ -56,7 +58,7 @@ def verify(
     if game is not None and result.valid:
         from certeq.files.loading import load_family
 
-        errors += differences(load_family(game, **loading), document)
+        errors += differences(load_family(game, **reading), document)
     return replace(result, valid=not errors, errors=tuple(errors), notes=tuple(notes))
 
 

@@ -1,8 +1,7 @@
 """`certeq.worst_case`."""
 
 import re
-from collections.abc import Mapping
-from typing import Any
+from typing import Any, Unpack
 
 from flint import fmpq
 
@@ -10,6 +9,7 @@ from certeq.checks.conditions.solved import solve_family
 from certeq.checks.worst_case import DEFAULT_MEMORY, Budget, Process, WorstCase, WorstCaseLimitError, best_interval
 from certeq.checks.worst_case.budget import DEFAULT_EFFORT
 from certeq.files.loading import load_family
+from certeq.files.options import Reading, takes_reading
 from certeq.model.errors import InputError, quoted, unknown
 from certeq.model.family import Family
 from certeq.model.numbers import read_count, read_number
@@ -26,6 +26,7 @@ _ADVICE = {
 }
 
 
+@takes_reading
 def worst_case(
     family: Any,
     *,
@@ -37,8 +38,7 @@ def worst_case(
     exponent: object = None,
     memory: object = DEFAULT_MEMORY,
     effort: object = DEFAULT_EFFORT,
-    set: Mapping[Any, object] | None = None,
-    pool: object = None,
+    **reading: Unpack[Reading],
 ) -> WorstCase:
     """The loss L_n of (2.3): what the strategy loses in `horizon` stages against the worst opponent.
 
@@ -46,7 +46,7 @@ def worst_case(
     strategy: "mle", "value-biased" or "cost-biased". exponent: the c of K_t = t^c.
     tolerance: the most that `upper` may exceed `lower` by, 1e-6 by default. exact: make them equal.
     memory: in bytes, or as in "500MB". effort: a count of work, about a second of one core to the unit.
-    set, pool: as for `load`.
+    reading: the keywords of `load`.
 
     If the tolerance is out of reach, raises a `LimitError` whose `result` is the best proven interval.
     """
@@ -59,7 +59,7 @@ def worst_case(
     if not 0 < (work := read_number(effort, "effort")) <= 10**9:
         raise InputError(f"effort: {quoted(effort)} is out of range. Give a positive number up to 1e9.")
     budget = Budget(float(work), _read_memory(memory))
-    process = process_of(load_family(family, set=set, pool=pool), true, strategy, exponent)
+    process = process_of(load_family(family, **reading), true, strategy, exponent)
     result = best_interval(process, stages, width, budget)
     if result.limit:
         wanted, less = ("the exact value", "a --tolerance") if exact else ("the tolerance", "a wider --tolerance")

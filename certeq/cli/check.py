@@ -11,13 +11,13 @@ from certeq.cli.common import (
     FILES,
     JSON,
     OUTPUT,
-    POOL,
     REQUIRE,
-    SETTINGS,
     TRUNCATION,
     emit,
     open_family,
+    reading_options,
 )
+from certeq.files.options import Reading
 from certeq.files.output import write_atomically
 from certeq.model.errors import InputError
 
@@ -37,8 +37,7 @@ from certeq.model.errors import InputError
 @REQUIRE
 @EXPONENT
 @TRUNCATION
-@SETTINGS
-@POOL
+@reading_options
 @JSON
 @OUTPUT
 def command(
@@ -52,8 +51,7 @@ def command(
     require: Sequence[str],
     exponent: str | None,
     truncation: str | None,
-    settings: Sequence[str],
-    pool: str | None,
+    reading: Reading,
     as_json: bool,
     output: Path | None,
 ) -> None:
@@ -72,7 +70,7 @@ def command(
     from certeq.api.check import advise, check, enforce
     from certeq.checks.certificate.requirements import read_requirements
 
-    family = open_family(files, settings, pool, output, repaired, advice)
+    family = open_family(files, reading, output, repaired, advice)
     requirements = read_requirements(require)
     form = repaired and repaired.suffix.lower().removeprefix(".").replace("yml", "yaml")
     if repaired and form not in ("yaml", "json", "csv"):

@@ -1,16 +1,19 @@
 """The arguments that commands share, and the one way in which they print and write."""
 
 import os
+import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import wraps
 from io import StringIO
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
 import click
 
 from certeq.files.loading import load_family
+from certeq.files.options import FLAGS, Reading
 from certeq.files.output import check_output, write_atomically
 from certeq.model.errors import InputError, quoted
 from certeq.model.family import Family
@@ -23,12 +26,6 @@ FILE_HELP = (
 FILES = click.argument("files", nargs=-1, required=True, metavar="FILE...")
 JSON = click.option("--json", "as_json", is_flag=True, help="Print one JSON document and nothing else.")
 OUTPUT = click.option("--output", "-o", type=Path, metavar="PATH", help="Write the JSON to this file.")
-SETTINGS = click.option(
-    "--set", "settings", multiple=True, metavar="SYMBOL=VALUE", help="Give a symbol its value, as in p=1/3."
-)
-POOL = click.option(
-    "--pool", metavar="ALPHA", help="For counts: the level of the test that keeps cells apart. Default: 0.01."
-)
 EXPONENT = click.option(
     "--exponent", metavar="C", help="The bias grows as K_t = t^C, with C > 1. Default: 3/2, or a certificate's own."
 )
@@ -43,25 +40,47 @@ REQUIRE = click.option(
 )
 TRUE_NAME = click.option("--true", metavar="NAME", required=True, help="The parameter that is in fact true.")
 
+_BETWEEN_PAIRS = re.compile(r",(?=[^,=]+=)")
 
-def settings_of(assignments: Sequence[str], option: str = "--set") -> dict[str, str]:
+
+def settings_of(assignments: Sequence[str], option: str = "--set", example: str = "p=1/3") -> dict[str, str]:
     settings: dict[str, str] = {}
     for assignment in assignments:
         symbol, equals, value = (part.strip() for part in assignment.partition("="))
         if not equals or symbol in settings:
-            raise InputError(f"{option} {quoted(assignment)}: give each symbol once, as in {option} p=1/3.")
+            raise InputError(f"{option} {quoted(assignment)}: give each name once, as in {option} {example}.")
         settings[symbol] = value
     return settings
 
 
-def open_family(files: Sequence[str], assignments: Sequence[str], pool: str | None, *outputs: Path | None) -> Family:
+def reading_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command every option of `Reading`. It gets those that were given as one argument, `reading`."""
+
+    @wraps(command)
+    def gathered(**arguments: Any) -> None:
+        reading = {}
+        for name, flag in FLAGS.items():
+            given = arguments.pop(name)
+            if flag.example and given:
+                pairs = [pair for text in given for pair in _BETWEEN_PAIRS.split(text)]
+                reading[name] = settings_of(pairs, f"--{name}", flag.example)
+            elif not flag.example and given is not None:
+                reading[name] = given
+        command(reading=reading, **arguments)
+
+    for name, flag in reversed(FLAGS.items()):
+        click.option(f"--{name}", multiple=bool(flag.example), metavar=flag.metavar, help=flag.help)(gathered)
+    return gathered
+
+
+def open_family(files: Sequence[str], reading: Reading, *outputs: Path | None) -> Family:
     """The family that a command line names, once its outputs are known to be safe to write."""
     paths = [os.path.realpath(output) for output in outputs if output]
     for output in filter(None, outputs):
         check_output(output, files)
         if paths.count(os.path.realpath(output)) > 1:
             raise InputError(f"{output} is named for two outputs. Give each its own file.")
-    return load_family(files, set=settings_of(assignments), pool=pool)
+    return load_family(files, **reading)
 
 
 def emit(result: Result, as_json: bool, output: Path | None, more: Iterable[Result] = ()) -> None:

@@ -5,8 +5,9 @@ from pathlib import Path
 
 import click
 
-from certeq.cli.common import EXPONENT, FILE_HELP, FILES, JSON, OUTPUT, POOL, SETTINGS, emit, open_family
+from certeq.cli.common import EXPONENT, FILE_HELP, FILES, JSON, OUTPUT, emit, open_family, reading_options
 from certeq.cli.playing import JOBS, SEED, watching
+from certeq.files.options import Reading
 
 
 @click.command(epilog=FILE_HELP)
@@ -16,8 +17,7 @@ from certeq.cli.playing import JOBS, SEED, watching
 @SEED
 @JOBS
 @EXPONENT
-@SETTINGS
-@POOL
+@reading_options
 @JSON
 @OUTPUT
 def command(
@@ -27,8 +27,7 @@ def command(
     seed: str | None,
     jobs: str | None,
     exponent: str | None,
-    settings: Sequence[str],
-    pool: str | None,
+    reading: Reading,
     as_json: bool,
     output: Path | None,
 ) -> None:
@@ -43,7 +42,7 @@ def command(
     """
     from certeq.api.confirm import confirm
 
-    family = open_family(files, settings, pool, output)
+    family = open_family(files, reading, output)
     with watching("Confirming") as progress:
         result = confirm(family, horizon=horizon, runs=runs, seed=seed, exponent=exponent, jobs=jobs, progress=progress)
     emit(result, as_json, output)

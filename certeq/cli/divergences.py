@@ -5,23 +5,22 @@ from pathlib import Path
 
 import click
 
-from certeq.cli.common import FILE_HELP, FILES, JSON, OUTPUT, POOL, SETTINGS, TRUE_NAME, TRUNCATION, emit, open_family
+from certeq.cli.common import FILE_HELP, FILES, JSON, OUTPUT, TRUE_NAME, TRUNCATION, emit, open_family, reading_options
+from certeq.files.options import Reading
 
 
 @click.command(epilog=FILE_HELP)
 @FILES
 @TRUE_NAME
 @TRUNCATION
-@SETTINGS
-@POOL
+@reading_options
 @JSON
 @OUTPUT
 def command(
     files: Sequence[str],
     true: str,
     truncation: str | None,
-    settings: Sequence[str],
-    pool: str | None,
+    reading: Reading,
     as_json: bool,
     output: Path | None,
 ) -> None:
@@ -36,4 +35,4 @@ def command(
     """
     from certeq.api.divergences import divergences
 
-    emit(divergences(open_family(files, settings, pool, output), true=true, truncation=truncation), as_json, output)
+    emit(divergences(open_family(files, reading, output), true=true, truncation=truncation), as_json, output)

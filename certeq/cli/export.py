@@ -6,7 +6,8 @@ from pathlib import Path
 
 import click
 
-from certeq.cli.common import EXPONENT, FILE_HELP, FILES, POOL, SETTINGS, complain, say, settings_of
+from certeq.cli.common import EXPONENT, FILE_HELP, FILES, complain, reading_options, say
+from certeq.files.options import Reading
 from certeq.files.output import check_output, write_atomically
 from certeq.model.errors import InputError
 
@@ -19,8 +20,7 @@ from certeq.model.errors import InputError
 @click.option("--horizon", metavar="N", help="For prism: the number of stages.")
 @EXPONENT
 @click.option("--output", "-o", type=Path, metavar="PATH", help="Write to this file.")
-@SETTINGS
-@POOL
+@reading_options
 def command(
     files: Sequence[str],
     to: str | None,
@@ -29,8 +29,7 @@ def command(
     horizon: str | None,
     exponent: str | None,
     output: Path | None,
-    settings: Sequence[str],
-    pool: str | None,
+    reading: Reading,
 ) -> None:
     """Write a game in another format, with every number exact.
 
@@ -65,8 +64,7 @@ def command(
             strategy=strategy,
             horizon=horizon,
             exponent=exponent,
-            set=settings_of(settings),
-            pool=pool,
+            **reading,
         )
     if output:
         write_atomically(output, text)

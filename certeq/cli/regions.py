@@ -5,8 +5,9 @@ from pathlib import Path
 
 import click
 
-from certeq.cli.common import FILE_HELP, FILES, JSON, OUTPUT, SETTINGS, emit, settings_of
+from certeq.cli.common import FILE_HELP, FILES, JSON, OUTPUT, emit, reading_options, settings_of
 from certeq.files.loading import load
+from certeq.files.options import Reading
 from certeq.files.output import check_output
 from certeq.model.errors import InputError
 
@@ -23,7 +24,7 @@ from certeq.model.errors import InputError
 @click.option(
     "--plot", type=Path, metavar="FILE", help="Draw the strip, or for two symbols the map (.pdf, .svg or .png)."
 )
-@SETTINGS
+@reading_options
 @JSON
 @OUTPUT
 def command(
@@ -31,7 +32,7 @@ def command(
     at: Sequence[str],
     formulas: bool,
     plot: Path | None,
-    settings: Sequence[str],
+    reading: Reading,
     as_json: bool,
     output: Path | None,
 ) -> None:
@@ -58,7 +59,7 @@ def command(
         figure_format(plot)
         if output and plot.resolve() == output.resolve():
             raise InputError(f"{plot} is named for both the plot and the data. Give each its own file.")
-    result = regions(load(files, set=settings_of(settings)), at=_point(at), formulas=formulas)
+    result = regions(load(files, **reading), at=_point(at), formulas=formulas)
     if plot:
         save_figure(plot, lambda axes: draw_regions(axes, result))
     emit(result, as_json, output)

@@ -5,8 +5,9 @@ from pathlib import Path
 
 import click
 
-from certeq.cli.common import EXPONENT, FILE_HELP, FILES, JSON, POOL, SETTINGS, open_family
+from certeq.cli.common import EXPONENT, FILE_HELP, FILES, JSON, open_family, reading_options
 from certeq.cli.playing import DATA_OUTPUT, emit_data
+from certeq.files.options import Reading
 from certeq.files.output import check_output
 
 
@@ -17,8 +18,7 @@ from certeq.files.output import check_output
 )
 @click.option("--strategy", metavar="S", default="value-biased", help="mle, value-biased or cost-biased.")
 @EXPONENT
-@SETTINGS
-@POOL
+@reading_options
 @JSON
 @DATA_OUTPUT
 def command(
@@ -26,8 +26,7 @@ def command(
     log: Path,
     strategy: str,
     exponent: str | None,
-    settings: Sequence[str],
-    pool: str | None,
+    reading: Reading,
     as_json: bool,
     output: Path | None,
 ) -> None:
@@ -44,5 +43,5 @@ def command(
 
     if output:
         check_output(output, [log])
-    family = open_family(files, settings, pool, output)
+    family = open_family(files, reading, output)
     emit_data(replay(family, log=log, strategy=strategy, exponent=exponent), as_json, output)

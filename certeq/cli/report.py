@@ -5,7 +5,8 @@ from pathlib import Path
 
 import click
 
-from certeq.cli.common import EXPONENT, FILE_HELP, FILES, POOL, SETTINGS, progress_bar, say, settings_of
+from certeq.cli.common import EXPONENT, FILE_HELP, FILES, progress_bar, reading_options, say
+from certeq.files.options import Reading
 from certeq.files.output import check_output
 
 
@@ -20,8 +21,7 @@ from certeq.files.output import check_output
 @click.option("--runs", metavar="R", help="Simulated runs. Default: up to 1,000.")
 @click.option("--seed", metavar="K", default="1", help="The seed of the simulations.")
 @EXPONENT
-@SETTINGS
-@POOL
+@reading_options
 def command(
     files: Sequence[str],
     output: Path | None,
@@ -31,8 +31,7 @@ def command(
     runs: str | None,
     seed: str,
     exponent: str | None,
-    settings: Sequence[str],
-    pool: str | None,
+    reading: Reading,
 ) -> None:
     """Write a report to attach to a paper.
 
@@ -58,9 +57,8 @@ def command(
             runs=runs,
             seed=seed,
             exponent=exponent,
-            set=settings_of(settings),
-            pool=pool,
             progress=progress,
+            **reading,
         )
     if output:
         page.save(output, fragment=fragment)

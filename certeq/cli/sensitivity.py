@@ -5,7 +5,8 @@ from pathlib import Path
 
 import click
 
-from certeq.cli.common import FILE_HELP, FILES, JSON, OUTPUT, POOL, SETTINGS, emit, open_family
+from certeq.cli.common import FILE_HELP, FILES, JSON, OUTPUT, emit, open_family, reading_options
+from certeq.files.options import Reading
 
 
 @click.command(epilog=FILE_HELP)
@@ -20,8 +21,7 @@ from certeq.cli.common import FILE_HELP, FILES, JSON, OUTPUT, POOL, SETTINGS, em
     "--outcome", metavar="REWARD[@SIGNAL]", help="The outcome whose probability moves. Default: the cell's largest."
 )
 @click.option("--shared", is_flag=True, help="Move the entry in every parameter that has the same law in that cell.")
-@SETTINGS
-@POOL
+@reading_options
 @JSON
 @OUTPUT
 def command(
@@ -29,8 +29,7 @@ def command(
     entry: tuple[str, str, str] | None,
     outcome: str | None,
     shared: bool,
-    settings: Sequence[str],
-    pool: str | None,
+    reading: Reading,
     as_json: bool,
     output: Path | None,
 ) -> None:
@@ -46,5 +45,5 @@ def command(
     """
     from certeq.api.regions import sensitivity
 
-    family = open_family(files, settings, pool, output)
+    family = open_family(files, reading, output)
     emit(sensitivity(family, entry=entry, outcome=outcome, shared=shared), as_json, output)

@@ -7,9 +7,10 @@ from pathlib import Path
 
 import click
 
-from certeq.cli.common import EXPONENT, FILE_HELP, FILES, JSON, POOL, SETTINGS, TRUE_NAME, settings_of
+from certeq.cli.common import EXPONENT, FILE_HELP, FILES, JSON, TRUE_NAME, reading_options
 from certeq.cli.playing import DATA_OUTPUT, JOBS, SEED, emit_data, watching
 from certeq.files.loading import load, load_family
+from certeq.files.options import Reading
 from certeq.files.output import check_output
 from certeq.model.errors import InputError, located
 from certeq.model.family import Family
@@ -40,8 +41,7 @@ from certeq.model.family import Family
 @JOBS
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
 @EXPONENT
-@SETTINGS
-@POOL
+@reading_options
 @JSON
 @DATA_OUTPUT
 def command(
@@ -58,8 +58,7 @@ def command(
     jobs: str | None,
     scheduler: str | None,
     exponent: str | None,
-    settings: Sequence[str],
-    pool: str | None,
+    reading: Reading,
     as_json: bool,
     output: Path | None,
 ) -> None:
@@ -85,7 +84,7 @@ def command(
         check_output(path, [*files, world] if world else files)
     if plot and figure_format(plot) and output and plot.resolve() == output.resolve():
         raise InputError(f"{plot} is named for both the plot and the data. Give each its own file.")
-    family, real = _games(files, world, settings_of(settings), pool)
+    family, real = _games(files, world, reading)
     if any(":" in name for name in strategy):
         # The user's module is likely to be beside them, where an installed command does not look.
         sys.path.append(os.getcwd())
@@ -110,13 +109,12 @@ def command(
         save_figure(plot, lambda axes: draw_loss(axes, result))
 
 
-def _games(
-    files: Sequence[str], world: str | None, settings: dict[str, str], pool: str | None
-) -> tuple[Family, Family | None]:
+def _games(files: Sequence[str], world: str | None, reading: Reading) -> tuple[Family, Family | None]:
     """The learner's game and the world. Each takes the settings of the symbols that it has."""
     if world is None:
-        return load_family(files, set=settings, pool=pool), None
-    games = load(files, pool=pool), load(world, pool=pool)
+        return load_family(files, **reading), None
+    settings = reading.pop("set", None) or {}
+    games = load(files, **reading), load(world, **reading)
     ours, theirs = (() if isinstance(game, Family) else game.symbol_names for game in games)
     family = load_family(
         games[0], set={name: settings[name] for name in settings if name in ours or name not in theirs}

@@ -6,18 +6,16 @@ from pathlib import Path
 import click
 
 from certeq.checks.conditions.solution import family_solution
-from certeq.cli.common import FILE_HELP, FILES, JSON, OUTPUT, POOL, SETTINGS, emit, open_family
+from certeq.cli.common import FILE_HELP, FILES, JSON, OUTPUT, emit, open_family, reading_options
+from certeq.files.options import Reading
 
 
 @click.command(epilog=FILE_HELP)
 @FILES
 @JSON
 @OUTPUT
-@SETTINGS
-@POOL
-def command(
-    files: Sequence[str], as_json: bool, output: Path | None, settings: Sequence[str], pool: str | None
-) -> None:
+@reading_options
+def command(files: Sequence[str], as_json: bool, output: Path | None, reading: Reading) -> None:
     """Find each game's exact value and optimal strategies.
 
     You choose the row and maximise the reward (or minimise the cost); the opponent chooses the column. A row or column
@@ -32,4 +30,4 @@ def command(
       certeq solve inspection
       certeq solve matrix.csv --json
     """
-    emit(family_solution(open_family(files, settings, pool, output)), as_json, output)
+    emit(family_solution(open_family(files, reading, output)), as_json, output)

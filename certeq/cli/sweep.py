@@ -6,7 +6,8 @@ from pathlib import Path
 
 import click
 
-from certeq.cli.common import EXPONENT, POOL, SETTINGS, progress_bar, say, settings_of
+from certeq.cli.common import EXPONENT, progress_bar, reading_options, say, settings_of
+from certeq.files.options import Reading
 
 
 @click.command(epilog="Each FILE is a game file or an example, and gets a line of its own.")
@@ -29,8 +30,7 @@ from certeq.cli.common import EXPONENT, POOL, SETTINGS, progress_bar, say, setti
 @click.option("--jobs", metavar="J", help="Local processes. Default: one for each core.")
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster instead.")
 @EXPONENT
-@SETTINGS
-@POOL
+@reading_options
 @click.option("--json", "as_json", is_flag=True, help="Print nothing but JSON lines, which is the default without -o.")
 def command(
     files: Sequence[str],
@@ -47,8 +47,7 @@ def command(
     jobs: str | None,
     scheduler: str | None,
     exponent: str | None,
-    settings: Sequence[str],
-    pool: str | None,
+    reading: Reading,
     as_json: bool,
 ) -> None:
     """Check many files, or a grid of symbol values.
@@ -68,11 +67,9 @@ def command(
     games = sweep(
         files,
         grid=settings_of(grid, "--grid"),
-        set=settings_of(settings),
         bounds=bounds,
         horizon=horizon,
         exponent=exponent,
-        pool=pool,
         simulate=simulate,
         true=true,
         strategy=strategy,
@@ -81,6 +78,7 @@ def command(
         seed=seed,
         jobs=jobs,
         scheduler=scheduler,
+        **reading,
     )
     failures = []
     # A bar would tangle with lines that go to the same screen.

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import click
 
-from certeq.cli.common import JSON, OUTPUT, POOL, REQUIRE, SETTINGS, emit, settings_of
+from certeq.cli.common import JSON, OUTPUT, REQUIRE, emit, reading_options
+from certeq.files.options import Reading
 from certeq.files.output import check_output
 
 
@@ -14,8 +15,7 @@ from certeq.files.output import check_output
 @REQUIRE
 @click.option("--game", multiple=True, metavar="FILE", help="Insist on this game: its laws, order and pins.")
 @click.option("--effort", metavar="E", help="The most work to do, in about seconds. The default grows with the game.")
-@SETTINGS
-@POOL
+@reading_options
 @JSON
 @OUTPUT
 def command(
@@ -23,8 +23,7 @@ def command(
     require: Sequence[str],
     game: Sequence[str],
     effort: str | None,
-    settings: Sequence[str],
-    pool: str | None,
+    reading: Reading,
     as_json: bool,
     output: Path | None,
 ) -> None:
@@ -42,9 +41,7 @@ def command(
 
     if output:
         check_output(output, [certificate, *game])
-    result = verify(
-        certificate, require=require, game=game or None, effort=effort, set=settings_of(settings), pool=pool
-    )
+    result = verify(certificate, require=require, game=game or None, effort=effort, **reading)
     emit(result, as_json, output)
     if not result.valid:
         raise click.exceptions.Exit(1)

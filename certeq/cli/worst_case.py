@@ -5,7 +5,8 @@ from pathlib import Path
 
 import click
 
-from certeq.cli.common import EXPONENT, FILE_HELP, FILES, JSON, OUTPUT, POOL, SETTINGS, TRUE_NAME, emit, open_family
+from certeq.cli.common import EXPONENT, FILE_HELP, FILES, JSON, OUTPUT, TRUE_NAME, emit, open_family, reading_options
+from certeq.files.options import Reading
 
 
 @click.command(epilog=FILE_HELP)
@@ -18,8 +19,7 @@ from certeq.cli.common import EXPONENT, FILE_HELP, FILES, JSON, OUTPUT, POOL, SE
 @click.option("--memory", metavar="SIZE", default="2GB", help="The most memory to use.")
 @click.option("--effort", metavar="W", default="60", help="The most work to do, counted so that 1 is about a second.")
 @EXPONENT
-@SETTINGS
-@POOL
+@reading_options
 @JSON
 @OUTPUT
 def command(
@@ -32,8 +32,7 @@ def command(
     memory: str,
     effort: str,
     exponent: str | None,
-    settings: Sequence[str],
-    pool: str | None,
+    reading: Reading,
     as_json: bool,
     output: Path | None,
 ) -> None:
@@ -53,7 +52,7 @@ def command(
     from certeq.api.worst_case import worst_case
     from certeq.checks.worst_case import WorstCaseLimitError
 
-    family = open_family(files, settings, pool, output)
+    family = open_family(files, reading, output)
     try:
         result = worst_case(
             family,

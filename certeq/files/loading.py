@@ -4,22 +4,24 @@ import os
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 from certeq.files.documents import DOCUMENT_SUFFIXES, PAGE_SUFFIXES, read_certificate, read_document
 from certeq.files.games import read_game
+from certeq.files.options import Reading, check_values, takes_reading
 from certeq.files.tables import TABLE_SUFFIXES
 from certeq.model import bandit
 from certeq.model.collector import without_collection
 from certeq.model.errors import InputError, located, quoted, unknown
 from certeq.model.family import Family
-from certeq.model.measurements import pooled, read_level
+from certeq.model.measurements import pooled
 from certeq.model.normal_form import CERTIFICATE_FORMAT, listed, read_normal_form
 from certeq.model.parametric import ParametricFamily
 from certeq.model.rationals import read_literal
 
 
-def load(source: Any, *, set: Mapping[Any, object] | None = None, pool: object = None) -> Family | ParametricFamily:
+@takes_reading
+def load(source: Any, **reading: Unpack[Reading]) -> Family | ParametricFamily:
     """Read a family of games.
 
     source: a path, an example's name, a mapping in the shape of a game file, a family, a certificate,
@@ -29,18 +31,19 @@ def load(source: Any, *, set: Mapping[Any, object] | None = None, pool: object =
     """
     if isinstance(source, list | tuple) and len(source) == 1:
         source = source[0]
-    family = _read(source, pool)
-    if not set:
+    family = _read(source, reading)
+    settings = reading.get("set")
+    if not settings:
         return family
     with located(_place(source)):
         if isinstance(family, Family):
-            raise InputError(f"the game has no symbols, so {quoted(next(iter(set)))} cannot be set. Drop --set.")
-        return family.at(set)
+            raise InputError(f"the game has no symbols, so {quoted(next(iter(settings)))} cannot be set. Drop --set.")
+        return family.at(settings)
 
 
-def load_family(source: Any, *, set: Mapping[Any, object] | None = None, pool: object = None) -> Family:
+def load_family(source: Any, **reading: Unpack[Reading]) -> Family:
     """As `load`, for work that needs a value for every symbol."""
-    family = load(source, set=set, pool=pool)
+    family = load(source, **reading)
     if isinstance(family, Family):
         return family
     wanted = " ".join(f"--set {name}={(low + high) / 2}" for name, low, high in family.symbols)
@@ -81,8 +84,9 @@ def _place(source: object) -> str:
 
 
 @without_collection()
-def _read(source: Any, pool: object) -> Family | ParametricFamily:
-    read_level(pool)
+def _read(source: Any, reading: Reading) -> Family | ParametricFamily:
+    check_values(reading)
+    pool = reading.get("pool")
     if isinstance(source, Family) and source.measurements and pool is not None:
         return pooled(source, source.measurements, pool)
     if isinstance(source, Family | ParametricFamily):

@@ -1,5 +1,6 @@
 """One game's line. This is what a worker runs."""
 
+import json
 import tempfile
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -64,12 +65,12 @@ class Line:
     key: str = ""
 
 
-def line_of(task: Task, checking: Mapping[str, Any], simulating: Mapping[str, Any] | None) -> Line:
-    """Whatever goes wrong with this game stays in its line."""
+def line_of(task: Task, checking: Mapping[str, Any], simulating: Mapping[str, Any] | None, reading: str) -> Line:
+    """Whatever goes wrong with this game stays in its line. `reading` is the keywords of `load`, as JSON."""
     try:
         if task.problem:
             raise InputError(task.problem)
-        source = _loaded(task.label, task.file_name, task.content, checking["pool"])
+        source = _loaded(task.label, task.file_name, task.content, reading)
         return _answer(task, load_family(source, set=task.settings), checking, simulating)
     except Exception as error:
         reason = str(error) if isinstance(error, CerteqError) else f"internal fault ({error!r})."
@@ -77,19 +78,18 @@ def line_of(task: Task, checking: Mapping[str, Any], simulating: Mapping[str, An
 
 
 @lru_cache(maxsize=1)
-def _loaded(label: str, name: str, content: bytes, pool: object) -> object:
+def _loaded(label: str, name: str, content: bytes, reading: str) -> object:
     """A grid reads its file once."""
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder, name)).write_bytes(content)
         try:
-            return load(path, pool=pool)
+            return load(path, **json.loads(reading))
         except InputError as error:
             raise InputError(str(error).replace(str(path), label)) from None
 
 
 def _answer(task: Task, family: Family, checking: Mapping[str, Any], simulating: Mapping[str, Any] | None) -> Line:
-    # Loading has already pooled any counts.
-    certificate = check(family, **{key: value for key, value in checking.items() if key != "pool"})
+    certificate = check(family, **checking)
     whole, parameters = certificate.conditions, certificate.parameters
     before = certificate.unpooled.conditions if certificate.unpooled else None
     return Line(

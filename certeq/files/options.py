@@ -1,0 +1,62 @@
+"""The options that say how a game is read. Every function and command that reads a game takes them all."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from difflib import get_close_matches
+from functools import wraps
+from inspect import Parameter, signature
+from typing import Annotated, Any, ParamSpec, TypedDict, TypeVar, get_type_hints
+
+from certeq.model.measurements import read_level
+
+_Arguments = ParamSpec("_Arguments")
+_Result = TypeVar("_Result")
+
+
+@dataclass(frozen=True)
+class Flag:
+    """A reading option on the command line.
+
+    example: for an option whose value is a mapping, one NAME=VALUE pair.
+    """
+
+    metavar: str
+    help: str
+    example: str | None = None
+
+
+class Reading(TypedDict, total=False):
+    """The keywords that `load` describes. A key added here reaches every function and command."""
+
+    set: Annotated[Mapping[Any, object] | None, Flag("SYMBOL=VALUE", "Give a symbol its value, as in p=1/3.", "p=1/3")]
+    pool: Annotated[object, Flag("ALPHA", "For counts: the level of the test that keeps cells apart. Default: 0.01.")]
+
+
+FLAGS: dict[str, Flag] = {
+    name: hint.__metadata__[0] for name, hint in get_type_hints(Reading, include_extras=True).items()
+}
+
+
+def check_values(reading: Reading) -> None:
+    """Refuse a value that would be wrong for any game."""
+    read_level(reading.get("pool"))
+
+
+def takes_reading(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
+    """Mark a public function that takes `**reading`: `help` then lists those keywords, and any other is refused."""
+    declared = signature(function)
+    own = [parameter for parameter in declared.parameters.values() if parameter.kind != Parameter.VAR_KEYWORD]
+    added = [Parameter(name, Parameter.KEYWORD_ONLY, default=None) for name in FLAGS]
+    whole = declared.replace(parameters=own + added)
+
+    @wraps(function)
+    def checked(*arguments: _Arguments.args, **keywords: _Arguments.kwargs) -> _Result:
+        for keyword in keywords:
+            if keyword not in whole.parameters:
+                nearest = get_close_matches(keyword, whole.parameters, n=1)
+                advice = f" Did you mean {nearest[0]!r}?" if nearest else ""
+                raise TypeError(f"{function.__name__}() got an unexpected keyword argument {keyword!r}.{advice}")
+        return function(*arguments, **keywords)
+
+    checked.__dict__["__signature__"] = whole
+    return checked
