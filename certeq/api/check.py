@@ -60,7 +60,7 @@ def check(
     certificate = certify(game, truncation=read_truncation(truncation), **options)
     if measurements:
         # A pin belongs to the pooled game, whose optimal set is another.
-        unpooled = measurements.unpooled.pinned([None] * len(game.names))
+        unpooled = load_family(game, pool=1).pinned([None] * len(game.names))
         certificate = replace(certificate, unpooled=certify(unpooled, **options))
     if repair:
         from certeq.api.repair import repair as find_repair

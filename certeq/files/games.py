@@ -13,9 +13,10 @@ from certeq.files.documents import fields_of, list_of, name_of, scalar
 from certeq.model.errors import InputError, located, quoted, unknown
 from certeq.model.expressions import MAX_SYMBOLS, is_symbol
 from certeq.model.family import Family, Layout, Mix, numbered
-from certeq.model.measurements import Measurements, pooled
+from certeq.model.measurements import Measurements, read_level
 from certeq.model.numbers import NumberReader
 from certeq.model.parametric import ParametricFamily, Symbol
+from certeq.model.pooling import pooled
 
 KINDS = ("bernoulli", "deterministic", "distributions", "counts")
 _OBJECTIVES = {"maximize": "maximize", "maximise": "maximize", "minimize": "minimize", "minimise": "minimize"}
@@ -40,11 +41,13 @@ def read_game(document: object, pool: object = None) -> Family | ParametricFamil
         return ParametricFamily(symbols=symbols, laws=tuple(laws), law_ids=layout.law_ids, **details)
     family = Family.from_laws(laws, layout.law_ids, **details)
     if isinstance(source, NumericCells) and any(cell[0] == "counts" for cell in cells):
-        return pooled(family, _measurements(family, source, cells, layout), pool)
+        return pooled(family, _measurements(family, source, cells, layout, pool))
     return family
 
 
-def _measurements(family: Family, source: NumericCells, cells: list[Cell], layout: Layout) -> Measurements:
+def _measurements(
+    family: Family, source: NumericCells, cells: list[Cell], layout: Layout, pool: object
+) -> Measurements:
     positions = {str(outcome): k for k, outcome in enumerate(family.outcomes)}
     position = cache(lambda text: positions[str(source.outcome(text))])
     table = np.array(
@@ -53,7 +56,7 @@ def _measurements(family: Family, source: NumericCells, cells: list[Cell], layou
             for kind, entry, failure, success in cells
         ]
     )[layout.law_ids]
-    return Measurements(table[..., 0], table[..., 1], table[..., 2:], family.pinned([None] * len(family.names)))
+    return Measurements(table[..., 0], table[..., 1], table[..., 2:], read_level(pool))
 
 
 def _layout(fields: Mapping[str, Any], reader: NumberReader) -> tuple[Layout, list[Cell]]:

@@ -14,9 +14,10 @@ from certeq.model import bandit
 from certeq.model.collector import without_collection
 from certeq.model.errors import InputError, located, quoted, unknown
 from certeq.model.family import Family
-from certeq.model.measurements import pooled
+from certeq.model.measurements import read_confidence, read_level
 from certeq.model.normal_form import CERTIFICATE_FORMAT, listed, read_normal_form
 from certeq.model.parametric import ParametricFamily
+from certeq.model.pooling import pooled
 from certeq.model.rationals import read_literal
 
 
@@ -27,11 +28,12 @@ def load(source: Any, **reading: Unpack[Reading]) -> Family | ParametricFamily:
     source: a path, an example's name, a mapping in the shape of a game file, a family, a certificate,
         or a list of files that each hold a matrix.
     set: values for symbols. The result is a `ParametricFamily` while any symbol stays free.
-    pool: for counts, the level of the test that keeps cells apart. The default is 0.01.
+    confidence: for counts, the chance that the claims about the true games hold. The default is 99%.
+    pool: for counts, the level of the test by which the learner's model pools cells. The default is 0.01.
     """
     if isinstance(source, list | tuple) and len(source) == 1:
         source = source[0]
-    family = _read(source, reading)
+    family = _at_confidence(_read(source, reading), reading.get("confidence"))
     settings = reading.get("set")
     if not settings:
         return family
@@ -88,7 +90,7 @@ def _read(source: Any, reading: Reading) -> Family | ParametricFamily:
     check_values(reading)
     pool = reading.get("pool")
     if isinstance(source, Family) and source.measurements and pool is not None:
-        return pooled(source, source.measurements, pool)
+        return pooled(source, replace(source.measurements, level=read_level(pool)))
     if isinstance(source, Family | ParametricFamily):
         return source
     document = _document(source)
@@ -99,6 +101,12 @@ def _read(source: Any, reading: Reading) -> Family | ParametricFamily:
         if "format" in keys:
             return _certified(keys)
         return read_game(document, pool)
+
+
+def _at_confidence(family: Family | ParametricFamily, confidence: object) -> Family | ParametricFamily:
+    if confidence is None or not isinstance(family, Family) or not family.measurements:
+        return family
+    return replace(family, measurements=replace(family.measurements, confidence=read_confidence(confidence)))
 
 
 def _document(source: Any) -> object:

@@ -7,7 +7,7 @@ from functools import wraps
 from inspect import Parameter, signature
 from typing import Annotated, Any, ParamSpec, TypedDict, TypeVar, get_type_hints
 
-from certeq.model.measurements import read_level
+from certeq.model.measurements import read_confidence, read_level
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
@@ -29,7 +29,8 @@ class Reading(TypedDict, total=False):
     """The keywords that `load` describes. A key added here reaches every function and command."""
 
     set: Annotated[Mapping[Any, object] | None, Flag("SYMBOL=VALUE", "Give a symbol its value, as in p=1/3.", "p=1/3")]
-    pool: Annotated[object, Flag("ALPHA", "For counts: the level of the test that keeps cells apart. Default: 0.01.")]
+    confidence: Annotated[object, Flag("P", "For counts: the chance that the measured claims hold. Default: 99%.")]
+    pool: Annotated[object, Flag("ALPHA", "For counts: the level at which the learner pools cells. Default: 0.01.")]
 
 
 FLAGS: dict[str, Flag] = {
@@ -40,6 +41,7 @@ FLAGS: dict[str, Flag] = {
 def check_values(reading: Reading) -> None:
     """Refuse a value that would be wrong for any game."""
     read_level(reading.get("pool"))
+    read_confidence(reading.get("confidence"))
 
 
 def takes_reading(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:

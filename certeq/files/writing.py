@@ -62,7 +62,11 @@ def game_document(family: Game) -> dict[str, Any]:
     data = family.measurements if isinstance(family, Family) else None
     document["parameters"] = [
         {"name": name}
-        | (_counts(data, k) if data and data.trials[k].any() else _matrix(laws, family.law_ids[k].tolist()))
+        | (
+            _counts(family, data, k)
+            if isinstance(family, Family) and data and data.trials[k].any()
+            else _matrix(laws, family.law_ids[k].tolist())
+        )
         | ({} if pin is None else {"x_star": [_Number(number_text(weight)) for weight in pin]})
         for k, (name, pin) in enumerate(zip(family.names, family.pins, strict=True))
     ]
@@ -109,10 +113,10 @@ def _matrix(laws: list[dict[str, str]], ids: list[list[int]]) -> dict[str, Any]:
     return {"distributions": [[laws[law] for law in row] for row in ids]}
 
 
-def _counts(data: Measurements, parameter: int) -> dict[str, Any]:
+def _counts(family: Family, data: Measurements, parameter: int) -> dict[str, Any]:
     counts = np.stack([data.successes[parameter], data.trials[parameter]], axis=-1).tolist()
     sides = [
-        [[_numeric_outcome(data.unpooled.outcomes[outcome]) for outcome in row] for row in matrix]
+        [[_numeric_outcome(family.outcomes[outcome]) for outcome in row] for row in matrix]
         for matrix in np.moveaxis(data.sides[parameter], -1, 0).tolist()
     ]
     pair = [side[0][0] if len({text for row in side for text in row}) == 1 else side for side in sides]
@@ -155,7 +159,9 @@ def _csv(game: Game) -> str:
         if label != label.strip() or not label or "\0" in label:
             raise InputError(f"CSV cannot hold the name {label[:60]!r}. Rename it, or export to yaml or json.")
     word = "cost" if family.objective == "minimize" else "reward"
-    headers, lines = _count_lines(family.measurements, word) if family.measurements else _law_lines(family, word)
+    headers, lines = (
+        _count_lines(family, family.measurements, word) if family.measurements else _law_lines(family, word)
+    )
     if family.name is not None:
         _left_out(f"CSV does not hold the game's name, {quoted(family.name)}.")
     pinned = any(family.pins)
@@ -185,10 +191,10 @@ def _law_lines(family: Family, word: str) -> _Lines:
     )
 
 
-def _count_lines(data: Measurements, word: str) -> _Lines:
+def _count_lines(family: Family, data: Measurements, word: str) -> _Lines:
     if not data.trials.all():
         raise InputError("CSV cannot mix counts with given probabilities. Export to yaml or json.")
-    outcomes = [_cell(outcome) for outcome in data.unpooled.outcomes]
+    outcomes = [_cell(outcome) for outcome in family.outcomes]
     plain = word == "reward" and outcomes == [0, 1] and bool((data.sides == (0, 1)).all())
     headers = ["successes", "trials"] + ([] if plain else [f"{word}_on_failure", f"{word}_on_success"])
     return headers, (

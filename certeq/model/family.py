@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from operator import itemgetter
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 from flint import fmpq, fmpq_mat
@@ -14,10 +14,8 @@ from numpy.typing import NDArray
 from certeq.model.arrays import read_array
 from certeq.model.collector import without_collection
 from certeq.model.errors import InputError, quoted, unknown
+from certeq.model.measurements import Measurements
 from certeq.model.numbers import Adjustment, NumberReader
-
-if TYPE_CHECKING:
-    from certeq.model.measurements import Measurements
 
 
 class Outcome(NamedTuple):
@@ -119,7 +117,7 @@ class Family(Layout):
     outcomes: tuple[Outcome, ...]
     laws: tuple[Law, ...]
     exponent: fmpq | None = None
-    measurements: "Measurements | None" = None
+    measurements: Measurements | None = None
 
     @classmethod
     def indexed(

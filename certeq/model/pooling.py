@@ -1,16 +1,31 @@
-"""Which measured rates the data cannot tell apart. See docs/theory/pooling.md."""
+"""The learner's model of measured games: one law for the cells that the data cannot tell apart.
 
-import math
-from dataclasses import dataclass
-from itertools import pairwise
-from statistics import NormalDist
+See docs/theory/counts.md. Stored learners name their model, so the same counts must always give the same one.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
 
 import numpy as np
 from flint import fmpq
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-POWER = 0.8
+from certeq.model.errors import InputError
+from certeq.model.family import Family
+from certeq.model.measurements import Measurements
+from certeq.model.rates import Rates
+from certeq.model.rationals import to_fmpq, to_fraction
+
+
+@dataclass(frozen=True)
+class Pool:
+    """Parameters that the model gives one law in one cell. rate: their common chance of success."""
+
+    row: int
+    column: int
+    parameters: tuple[int, ...]
+    rate: Fraction
 
 
 def smoothed(successes: int, trials: int) -> fmpq:
@@ -18,85 +33,78 @@ def smoothed(successes: int, trials: int) -> fmpq:
     return fmpq(successes + 1, trials + 2)
 
 
-@dataclass(frozen=True)
-class Rates:
-    """One cell's chance of success under several parameters, in rising order. A given chance has infinite trials."""
-
-    rates: Floats
-    trials: Floats
-
-    def interval(self, level: float) -> tuple[Floats, Floats]:
-        """Agresti and Coull's interval for each rate, widened by one success each way, as small samples need."""
-        z = critical(level)
-        centre = self.rates + (0.5 - self.rates) * z**2 / (self.trials + z**2)
-        radius = z * np.sqrt(centre * (1 - centre) / (self.trials + z**2)) + 1 / self.trials
-        return centre - radius, centre + radius
-
-    def strains(self, level: float) -> Floats:
-        """Each gap between neighbours, over the most that chance explains. Above 1, the test tells them apart.
-
-        The statistic is the root of the likelihood-ratio G, after one success is moved from the higher rate to the
-        lower. Without that move, its normal tail would understate the chance of a gap in small samples.
-        """
-        sizes = np.stack([self.trials[:-1], self.trials[1:]])
-        given = np.isinf(sizes)
-        both = given.all(axis=0)
-        excess = np.diff(self.rates) / ((1 / sizes).sum(axis=0) + both)
-        common = self.rates[:-1] + excess / sizes[0]
-        moved = np.maximum(excess - 1, 0) * np.array([[-1], [1]]) * ~given
-        sizes[given] = 1
-        half = _deviance(sizes * common, moved) + _deviance(sizes * (1 - common), -moved)
-        strains: Floats = np.where(both, np.inf, np.sqrt(2 * half.sum(axis=0)) / critical(level))
-        return strains
-
-    def runs(self, level: float) -> tuple[list[range], list[int]]:
-        """The runs of neighbours to pool; and each k left apart from k + 1 although the test does not part them.
-
-        Neighbours join, the closest first, as long as one rate stays plausible for a run of three or more.
-        """
-        count, strains = len(self.rates), self.strains(level)
-        low, high = (ends.tolist() for ends in self.interval(level / count))
-        other_end = list(range(count))  # kept up to date at the two ends of each run, like `low` and `high`
-        joined, refused = np.zeros(count - 1, dtype=np.bool_), []
-        for k in np.lexsort((np.diff(self.rates), strains))[: np.count_nonzero(strains <= 1)].tolist():
-            bottom, top = max(low[k], low[k + 1]), min(high[k], high[k + 1])
-            first, last = other_end[k], other_end[k + 1]
-            if bottom > top and last - first > 1:
-                refused.append(k)
-                continue
-            joined[k] = True
-            other_end[first], other_end[last] = last, first
-            low[first] = low[last] = bottom
-            high[first] = high[last] = top
-        starts = [0, *(np.flatnonzero(~joined) + 1).tolist(), count]
-        return [range(*ends) for ends in pairwise(starts)], sorted(refused)
-
-    def more_trials(self, k: int, level: float) -> int | None:
-        """About how many more trials, of each, would part k from k + 1 four times in five, if their gap is real."""
-        rates, trials = self.rates[k : k + 2].tolist(), self.trials[k : k + 2].tolist()
-        if rates[0] == rates[1]:
-            return None
-        z = critical(level) + NormalDist().inv_cdf(POWER)
-        chances = [rate + (1 - 2 * rate) / (count + 2) for rate, count in zip(rates, trials, strict=True)]
-
-        def visible_gap(more: int) -> float:
-            variance = sum(p * (1 - p) / (count + more) for p, count in zip(chances, trials, strict=True))
-            return z * math.sqrt(variance) + sum(1 / (count + more) for count in trials)
-
-        more = 1
-        while visible_gap(more) > rates[1] - rates[0]:
-            if more > 1e18:
-                return None
-            more += 10 ** max(int(math.log10(more)) - 1, 0) * (1 if more < 10 else 5)
-        return more
+def pooled(family: Family, counts: Measurements) -> Family:
+    """The model of these counts. The family gives the outcomes, the names and the laws that were not measured."""
+    measured = counts.trials > 0
+    pairs, ids = np.unique([counts.successes[measured], counts.trials[measured]], axis=1, return_inverse=True)
+    chances = [smoothed(successes, trials) for successes, trials in pairs.T.tolist()]
+    which = np.full(measured.shape, -1)
+    which[measured] = ids.ravel()
+    for pool in find_pools(family, counts):
+        which[list(pool.parameters), pool.row, pool.column] = len(chances)
+        chances.append(to_fmpq(pool.rate))
+    return replace(with_chances(family, counts, chances, which), measurements=counts)
 
 
-def _deviance(expected: Floats, excess: Floats) -> Floats:
-    """o·log(o/e) − (o − e) for the count o = e + excess, in a form that keeps its digits at 10^12 trials."""
-    ratio = np.maximum(excess / np.maximum(expected, 1e-100), 1e-15 - 1)
-    return np.maximum((expected + excess) * np.log1p(ratio) - excess, 0)
+def with_chances(family: Family, counts: Measurements, chances: Sequence[fmpq], which: NDArray[np.int_]) -> Family:
+    """The family with `chances[which]` as the chance of success in each measured cell, and no counts."""
+    failures, successes = np.moveaxis(counts.sides, -1, 0)
+    given = counts.trials == 0
+    recipes = np.stack([np.where(given, -1 - family.law_ids, which), failures, successes])
+    distinct, ids = np.unique(recipes.reshape(3, -1), axis=1, return_inverse=True)
+    outcomes = family.outcomes
+    laws = []
+    for chance, failure, success in distinct.T.tolist():
+        if chance < 0:
+            laws.append([(outcomes[outcome], weight) for outcome, weight in family.laws[-1 - chance]])
+        else:
+            laws.append([(outcomes[failure], 1 - chances[chance]), (outcomes[success], chances[chance])])
+    return Family.from_laws(laws, ids.reshape(which.shape), **family.details)
 
 
-def critical(level: float) -> float:
-    """The z of a two-sided test."""
-    return -NormalDist().inv_cdf(level / 2)
+def find_pools(family: Family, counts: Measurements) -> Iterator[Pool]:
+    """What the test pools, cell by cell."""
+    if counts.level == 1:
+        return
+    for row, column in np.ndindex(counts.trials.shape[1:]):
+        groups: dict[tuple[int, int], list[int]] = {}
+        for parameter, (failure, success) in enumerate(counts.sides[:, row, column].tolist()):
+            if failure != success:
+                groups.setdefault((failure, success), []).append(parameter)
+        for (failure, success), measured in groups.items():
+            if (success, failure) in groups:
+                raise InputError(
+                    f"{family.cell_label(measured[0], row, column)}: another parameter has the same two "
+                    "outcomes in the other order. Count the same one as a success in both."
+                )
+            given = _given_chances(family, counts, row, column, failure, success)
+            yield from _cell_pools(counts, row, column, measured, given)
+
+
+def _cell_pools(
+    counts: Measurements, row: int, column: int, measured: list[int], given: dict[int, fmpq]
+) -> Iterator[Pool]:
+    """The pools among parameters that have the same two outcomes in a cell."""
+    successes = counts.successes[:, row, column]
+    trials = counts.trials[:, row, column]
+    rates = np.array([*(successes[measured] / trials[measured]).tolist(), *map(float, given.values())])
+    order = np.argsort(rates, kind="stable")
+    ranked = np.array([*measured, *given])[order]
+    sample = Rates(rates[order], np.where(trials[ranked] > 0, trials[ranked], np.inf))
+    # A column hides only if every row in play does, so the rows share the level.
+    for run in sample.runs(float(counts.level) / counts.trials.shape[1]):
+        members = sorted(ranked[run.start : run.stop].tolist())
+        known = [given[parameter] for parameter in ranked[run.start : run.stop].tolist() if parameter in given]
+        rate = known[0] if known else smoothed(int(successes[members].sum()), int(trials[members].sum()))
+        yield Pool(row, column, tuple(members), to_fraction(rate))
+
+
+def _given_chances(
+    family: Family, counts: Measurements, row: int, column: int, failure: int, success: int
+) -> dict[int, fmpq]:
+    """Each chance of success that the file gave for this cell, under the first parameter that has it."""
+    first: dict[int, int] = {}
+    for parameter in np.flatnonzero(counts.trials[:, row, column] == 0).tolist():
+        first.setdefault(int(family.law_ids[parameter, row, column]), parameter)
+    laws = {parameter: dict(family.laws[law]) for law, parameter in first.items()}
+    return {parameter: law[success] for parameter, law in laws.items() if law.keys() == {failure, success}}

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 
 from certeq.checks.certificate.document import Certificate, Conditions
 from certeq.checks.conditions.fragility import Fragility, fragile_verdicts
+from certeq.model.pooling import Pool, find_pools
 from certeq.model.results import HIDDEN, Result
 
 if TYPE_CHECKING:
     from certeq.checks.design.repair import Repair
-    from certeq.model.measurements import Difference, Pool
 
 
 @dataclass(frozen=True)
@@ -18,8 +18,7 @@ class Pooling:
     """For counts: the level of the test, what it pooled and left unsettled, and the verdicts before pooling."""
 
     level: Fraction
-    pools: tuple["Pool", ...]
-    unsettled: tuple["Difference", ...]
+    pools: tuple[Pool, ...]
     unpooled: Conditions | None
 
 
@@ -37,5 +36,5 @@ def advice_on(certificate: Certificate) -> Advice:
     pooling = None
     if counts := certificate.game.measurements:
         unpooled = certificate.unpooled.conditions if certificate.unpooled else None
-        pooling = Pooling(counts.level, counts.pools, counts.unsettled, unpooled)
+        pooling = Pooling(counts.level, tuple(find_pools(certificate.game, counts)), unpooled)
     return Advice(pooling, fragile_verdicts(certificate), certificate.repair, certificate)

@@ -7,6 +7,8 @@ import numpy as np
 from flint import fmpq
 
 from certeq.model.family import Family
+from certeq.model.measurements import Measurements
+from certeq.model.pooling import with_chances
 from certeq.sim.arena import Arena
 from certeq.sim.engine.leaping import Leaping
 from certeq.sim.learners.evidence import Floats
@@ -34,7 +36,21 @@ class EstimationError:
 def resampled_worlds(family: Family, seed: int) -> list[Family]:
     """None, unless the game came from counts."""
     rng = np.random.default_rng(seed)
-    return [family.measurements.resample(rng) for _ in range(_WORLDS)] if family.measurements else []
+    counts = family.measurements
+    return [resampled(family, counts, rng) for _ in range(_WORLDS)] if counts else []
+
+
+def resampled(family: Family, counts: Measurements, rng: np.random.Generator) -> Family:
+    """A world that could have given the counts: each chance drawn from its own posterior, with no pooling."""
+    measured = counts.trials > 0
+    failures = counts.trials - counts.successes
+    draws = rng.beta(counts.successes[measured] + 1, failures[measured] + 1)
+    grid = 1000 * 10 ** len(str(counts.trials.max()))
+    steps = np.clip(np.rint(draws * grid).astype(np.int64), 1, grid - 1)
+    which = np.full(measured.shape, -1)
+    which[measured] = np.arange(len(steps))
+    chances = [fmpq(step, grid) for step in steps.tolist()]
+    return with_chances(family, counts, chances, which).pinned([None] * len(family.names))
 
 
 def estimation_errors(

@@ -7,9 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binom, hypergeom, norm
 
-import certeq
 from certeq import InputError, load
-from certeq.model.pooling import Rates, critical
+from certeq.model.pooling import find_pools
+from certeq.model.rates import Rates, critical
+from certeq.sim.confirmation.resampling import resampled
 
 
 def measured(successes, trials=200):
@@ -25,39 +26,10 @@ def chances(family):
     return [str(family.means[law]) for law in family.law_ids.ravel()]
 
 
-def c1(source):
-    return certeq.check(source, bounds=False).conditions.C1
-
-
-def trapped(rng):
-    """Five parameters of 4×3 on a grid of tenths, which share a safe row and have a real trap."""
-    while True:
-        means = rng.integers(1, 10, (5, 4, 3)) / 10
-        means[:, 0] = 0.5
-        means[0, 1:] = rng.integers(1, 4, (3, 3)) / 10
-        means[1, 1] = rng.integers(7, 10, 3) / 10
-        if not c1(certeq.Family.bernoulli(means)):
-            return means
-
-
-def test_a_real_trap_survives_noise_that_hides_it_from_the_unpooled_game():
-    rng = np.random.default_rng(1)
-    families = [load(measured(rng.binomial(200, trapped(rng)))) for _ in range(40)]
-    assert sum(not c1(family) for family in families) >= 38
-    assert sum(not c1(family.measurements.unpooled) for family in families) <= 25
-
-
-@pytest.mark.parametrize("levels", [(0.35, 0.65), (0.2, 0.5, 0.8)])
-def test_cells_that_differ_by_three_tenths_pass(levels):
-    rng = np.random.default_rng(2)
-    worlds = (rng.permuted(np.tile(np.reshape(levels, (-1, 1, 1)), (1, 4, 3)), axis=0) for _ in range(40))
-    assert sum(c1(measured(rng.binomial(200, means))) for means in worlds) >= 38
-
-
 def root_of_g(counts, sizes):
     """The test's statistic for each pair of counts, whose rates must rise."""
     pairs = Rates((counts / sizes).ravel(), np.broadcast_to(sizes, counts.shape).ravel().astype(float))
-    return pairs.strains(0.01)[::2] * critical(0.01)
+    return pairs.relative_gaps(0.01)[::2] * critical(0.01)
 
 
 @pytest.mark.parametrize("first", [*range(1, 31), 200])
@@ -72,7 +44,7 @@ def test_the_test_never_parts_what_fishers_exact_test_would_not(first):
 def test_against_a_given_chance_it_never_parts_what_the_binomial_test_would_not(trials, chance, rate):
     count = round(rate * trials)
     rates, sizes = zip(*sorted([(count / trials, trials), (chance, np.inf)]), strict=True)
-    root = Rates(np.array(rates), np.array(sizes)).strains(0.01)[0] * critical(0.01)
+    root = Rates(np.array(rates), np.array(sizes)).relative_gaps(0.01)[0] * critical(0.01)
     tail = min(binom.cdf(count, trials, chance), binom.sf(count - 1, trials, chance))
     assert root < 1e-3 or tail <= norm.sf(root) + 1e-200
 
@@ -88,7 +60,7 @@ def test_two_equal_cells_are_parted_no_more_often_than_the_level(sizes, level):
     counts = np.stack(np.meshgrid(*(np.arange(size + 1) for size in sizes), indexing="ij"), axis=-1)
     order = np.argsort(counts / sizes, axis=-1)
     pairs = Rates(np.take_along_axis(counts / sizes, order, -1).ravel(), np.array(sizes, float)[order].ravel())
-    parted = (pairs.strains(level)[::2] > 1).reshape(counts.shape[:2])
+    parted = (pairs.relative_gaps(level)[::2] > 1).reshape(counts.shape[:2])
     for chance in np.linspace(0.005, 0.5, 100):
         first, second = (binom.pmf(np.arange(size + 1), size, chance) for size in sizes)
         assert first @ parted @ second <= level
@@ -105,8 +77,9 @@ def test_five_equal_cells_are_split_no_more_often_than_the_level(trials, chance)
 def test_counts_are_smoothed_and_pooled_by_laplaces_rule():
     family = one_cell([200, 90, 100])
     assert chances(family) == ["201/202", "191/402", "191/402"]
-    assert chances(family.measurements.unpooled) == ["201/202", "91/202", "1/2"]
-    assert [(pool.parameters, pool.rate) for pool in family.measurements.pools] == [((1, 2), Fraction(191, 402))]
+    assert [(pool.parameters, pool.rate) for pool in find_pools(family, family.measurements)] == [
+        ((1, 2), Fraction(191, 402))
+    ]
     assert chances(load(family, pool=1)) == chances(load(family, pool=0.5)) == ["201/202", "91/202", "1/2"]
     with pytest.raises(InputError, match="pool"):
         load(family, pool=0)
@@ -114,8 +87,7 @@ def test_counts_are_smoothed_and_pooled_by_laplaces_rule():
 
 def test_a_poorly_measured_cell_does_not_join_two_that_clearly_differ():
     family = one_cell([40, 2, 160], [200, 5, 200])
-    assert [pool.parameters for pool in family.measurements.pools] == [(0, 1)]
-    assert [difference.parameters for difference in family.measurements.unsettled] == [(1, 2)]
+    assert [pool.parameters for pool in find_pools(family, family.measurements)] == [(0, 1)]
 
 
 def test_counts_pool_onto_a_given_chance_but_never_onto_a_certainty():
@@ -128,22 +100,15 @@ def test_counts_pool_onto_a_given_chance_but_never_onto_a_certainty():
 def test_each_pool_has_the_smoothed_total_of_its_members_and_the_rest_keep_their_own(cells):
     successes, trials = [round(rate * count) for rate, count in cells], [count for _, count in cells]
     family = one_cell(successes, trials)
-    pools = {k: pool.parameters for pool in family.measurements.pools for k in pool.parameters}
+    pools = {k: pool.parameters for pool in find_pools(family, family.measurements) for k in pool.parameters}
     members = [pools.get(k, [k]) for k in range(len(cells))]
     totals = [fmpq(1 + sum(successes[k] for k in group), 2 + sum(trials[k] for k in group)) for group in members]
     assert chances(family) == list(map(str, totals))
 
 
-def test_the_suggested_trials_settle_a_real_difference_about_four_times_in_five():
-    trials = 200 + one_cell([90, 104]).measurements.pools[0].difference.more_trials
-    draws = np.random.default_rng(3).binomial(trials, [0.45, 0.52], (200, 2))
-    assert 0.72 <= np.mean([not one_cell(draw, trials).measurements.pools for draw in draws]) <= 0.95
-    assert one_cell([90, 90]).measurements.pools[0].difference.more_trials is None
-
-
 def test_resampled_worlds_follow_the_posterior_and_their_seed():
-    data = one_cell([90, 100, 200]).measurements
-    worlds = [chances(data.resample(np.random.default_rng(seed))) for seed in (*range(300), 0)]
+    family = one_cell([90, 100, 200])
+    worlds = [chances(resampled(family, family.measurements, np.random.default_rng(seed))) for seed in (*range(300), 0)]
     draws = np.array([[float(Fraction(chance)) for chance in world] for world in worlds])
     assert worlds[0] == worlds[-1] and draws.max() < 1
     assert draws.mean(axis=0) == pytest.approx([91 / 202, 1 / 2, 201 / 202], abs=0.006)

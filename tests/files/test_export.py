@@ -30,7 +30,7 @@ def test_a_game_comes_back_from_its_export(saved, name, to):
     back = load(saved(f"g.{to}", certeq.export(family, to)))
     assert normal_form(back) == normal_form(family)
     if family.measurements:
-        assert normal_form(back.measurements.unpooled) == normal_form(family.measurements.unpooled)
+        assert normal_form(load(back, pool=1)) == normal_form(load(family, pool=1))
 
 
 NAMES = st.text("a1 ,;\t\r\n\x85\"'\\=-@#:é<{.", min_size=1, max_size=5).filter(lambda name: name == name.strip())
