@@ -1,14 +1,21 @@
-"""A certificate's verdict, and the story of each failure, in plain words."""
+"""A certificate's verdict in plain words. Each sentence keeps the qualifiers of the result behind it."""
 
-from collections.abc import Iterable, Sequence
 from fractions import Fraction
-from itertools import chain, islice
 
-from certeq.checks.certificate.document import BiasedLoss, Certificate, Conditions, MleLoss, ParameterClaims, largest
+from certeq.checks.certificate.document import BiasedLoss, Certificate, MleLoss, ParameterClaims, largest
 from certeq.model.errors import quoted
 from certeq.model.family import Family
 from certeq.reports.blocks import Paragraph
-from certeq.reports.wording import at_least, at_most, capped, counted, short
+from certeq.reports.trivial import is_tiny, loosest, loosest_at_horizon, trivial_warning
+from certeq.reports.wording import at_least, at_most, capped, counted
+
+NOTHING_TO_LEARN = Paragraph(
+    "There is nothing to learn: with one parameter, the learner knows the game, so C1 and C2 hold and say nothing. "
+    "Symbols are known to the learner too. To state a doubt, list each possible game as a parameter.",
+    "caution",
+)
+GOOD_LEARNER = "learner whose loss grows more slowly than every power of n under all parameters"
+"""The floor for any learner holds only for these, which the theory calls uniformly good."""
 
 
 def title(family: Family) -> str:
@@ -19,7 +26,8 @@ def title(family: Family) -> str:
 
 def assumptions(family: Family) -> str:
     costs = family.objective == "minimize"
-    aim, loss = ("minimise cost", "excess over") if costs else ("maximise reward", "shortfall from")
+    aim = "minimise cost" if costs else "maximise reward"
+    loss = "excess over" if costs else "shortfall from"
     return (
         f"Assumes that the rows {aim}, that the truth is one of the listed parameters, and that the opponent's column "
         f"is seen. The loss is the expected {loss} the value, summed over n stages, against the worst opponent."
@@ -28,105 +36,147 @@ def assumptions(family: Family) -> str:
 
 def verdict(certificate: Certificate) -> list[Paragraph]:
     """The cheapest remedy first, and then what becomes of the other strategy."""
-    parameters, conditions = certificate.parameters, certificate.conditions
-    mle, biased = [claims.mle for claims in parameters], [claims.value_biased for claims in parameters]
-    if all(loss.growth == "bounded" for loss in mle):
-        why = "C1 holds (Theorem 4.1)" if conditions.C1 else "C1 fails, but the MLE can never reach the trap"
-        return [Paragraph(f"The plain MLE is enough: {_total(mle)}, whichever parameter is true. {why}.", "good")]
-
+    if len(certificate.parameters) == 1:
+        return [NOTHING_TO_LEARN]
+    if _is_bounded(certificate, "mle"):
+        return _mle_is_enough(certificate)
     said = []
-    if conditions.C1_choices == "some" and any(certificate.game.pins):
-        said.append(
-            Paragraph("Drop the pinned x*: C1 holds for another choice, and the plain MLE is then enough.", "good")
-        )
-    if all(loss.growth == "bounded" for loss in biased):
-        why = "C2 holds (Theorem 5.2)" if conditions.C2 else "C2 fails, but each costly overestimate gets ruled out"
-        lead = f"Use the value-biased strategy: {_total(biased)}, whichever parameter is true. {why}."
-        said.append(Paragraph(lead, "good"))
+    if certificate.conditions.C1_choices == "some" and any(certificate.game.pins):
+        advice = "Drop the pinned x*: C1 holds for another choice, and the plain MLE's loss is then bounded."
+        said.append(Paragraph(advice, "good"))
+    said.append(_value_biased(certificate, "Use the value-biased strategy"))
+    hardest = _highest_floor(certificate)
+    if hardest:
+        said.append(_floor(hardest))
+    said.append(_against_the_mle(certificate))
+    return said
+
+
+def spoken_of(certificate: Certificate) -> list[str]:
+    """The parameters whose names or numbers stand in the verdict, then those in the stories of the failures."""
+    strategy = "mle" if _is_bounded(certificate, "mle") else "value-biased"
+    chosen = [_most_trapped(certificate), _highest_floor(certificate)]
+    if certificate.horizon:
+        chosen.append(loosest_at_horizon(certificate, strategy))
+    if _is_bounded(certificate, strategy):
+        chosen.append(loosest(certificate, strategy))
     else:
-        said.append(Paragraph(f"Use the value-biased strategy: {_logarithmic(certificate)}", "caution"))
-    trapped = max(parameters, key=lambda claims: claims.mle.linear_rate or 0)
-    if rate := trapped.mle.linear_rate:
-        loses = f"when {quoted(trapped.name)} is true, it can be made to lose {at_least(rate)} a stage in the long run"
-        return [*said, Paragraph(f"Do not use the plain MLE: {loses}.", "bad")]
-    return [
-        *said,
-        Paragraph("The plain MLE has no guarantee: C1 fails, and whether its loss is bounded is open.", "bad"),
-    ]
+        chosen.append(max(certificate.parameters, key=lambda claims: claims.value_biased.log_coefficient or 0))
+    names = [claims.name for claims in chosen if claims]
+    trap = certificate.conditions.C1_witness
+    hiding = certificate.conditions.C2_witness
+    if trap:
+        names += [trap.true, trap.estimate]
+    if hiding:
+        names += [hiding.parameter, hiding.rival]
+    return names
 
 
-def _total(losses: Iterable[MleLoss | BiasedLoss]) -> str:
-    bound = largest(loss.bound for loss in losses)
+def _is_bounded(certificate: Certificate, strategy: str) -> bool:
+    return all(claims.loss_of(strategy).growth == "bounded" for claims in certificate.parameters)
+
+
+def _most_trapped(certificate: Certificate) -> ParameterClaims | None:
+    claims = max(certificate.parameters, key=lambda claims: claims.mle.linear_rate or 0)
+    return claims if claims.mle.linear_rate else None
+
+
+def _highest_floor(certificate: Certificate) -> ParameterClaims | None:
+    claims = max(certificate.parameters, key=lambda claims: claims.any_learner.log_coefficient or 0)
+    return claims if claims.any_learner.log_coefficient else None
+
+
+def _mle_is_enough(certificate: Certificate) -> list[Paragraph]:
+    why = "C1 holds (Theorem 4.1)" if certificate.conditions.C1 else "C1 fails, but the MLE can never reach a trap"
+    if not trivial_warning(certificate, "mle"):
+        return [_bounded(certificate, "mle", "The plain MLE is enough", why)]
+    said = [_bounded(certificate, "mle", "The plain MLE is proven safe only in the long run", why)]
+    if not trivial_warning(certificate, "value-biased"):
+        said.append(_value_biased(certificate, "Consider the value-biased strategy"))
+    return said
+
+
+def _value_biased(certificate: Certificate, lead: str) -> Paragraph:
+    if not _is_bounded(certificate, "value-biased"):
+        return Paragraph(f"{lead}: {_logarithmic(certificate)}", "caution")
+    if certificate.conditions.C2:
+        return _bounded(certificate, "value-biased", lead, "C2 holds (Theorem 5.2)")
+    why = "C2 fails, but where it does, one outcome may rule out each costly overestimate"
+    return _bounded(certificate, "value-biased", lead, why)
+
+
+def _bounded(certificate: Certificate, strategy: str, lead: str, why: str) -> Paragraph:
+    bound = largest(claims.loss_of(strategy).bound for claims in certificate.parameters)
     if bound is None:
-        return "its loss is bounded"
-    return f"it loses at most {at_most(bound)} in all" if bound else "it loses nothing"
+        total = "its loss is bounded"
+    else:
+        total = f"it loses at most {at_most(bound)} in all" if bound else "it loses nothing"
+    warning = trivial_warning(certificate, strategy)
+    at_horizon = _at_horizon(certificate, strategy) if warning else ""
+    text = _joined(f"{lead}: {total}, whichever parameter is true.", at_horizon, warning, f"{why}.")
+    return Paragraph(text, "caution" if warning else "good")
+
+
+def _at_horizon(certificate: Certificate, strategy: str) -> str:
+    bound = largest(claims.loss_of(strategy).bound_at_horizon for claims in certificate.parameters)
+    if bound is None or certificate.horizon is None:
+        return ""
+    return f"In {counted(certificate.horizon, 'stage')} it loses at most {at_most(bound)}."
 
 
 def _logarithmic(certificate: Certificate) -> str:
-    parameters = certificate.parameters
-    slope = largest(claims.value_biased.log_coefficient for claims in parameters)
-    text = f"its loss grows at most like {'' if slope is None else at_most(slope) + '·'}log n (Theorem 5.1)."
-    if (at_horizon := largest(claims.value_biased.bound_at_horizon for claims in parameters)) is not None:
-        text += f" In {certificate.horizon:,} stages it loses at most {at_most(at_horizon)}."
-    hardest = max(parameters, key=lambda claims: claims.any_learner.log_coefficient or 0)
-    if floor := hardest.any_learner.log_coefficient:
-        return (
-            f"{text} A bounded loss is out of reach: when {quoted(hardest.name)} is true, every learner that does well "
-            f"under all parameters loses at least {at_least(floor)}·log n."
+    slope = largest(claims.value_biased.log_coefficient for claims in certificate.parameters)
+    limit = "" if slope is None else f", and in the limit at most {at_most(slope)}·log n"
+    at_horizon = _at_horizon(certificate, "value-biased")
+    warning = trivial_warning(certificate, "value-biased")
+    doubt = "" if _highest_floor(certificate) else "C2 fails, and whether the loss is in fact bounded is left open."
+    return _joined(f"its loss is O(log n) (Theorem 5.1){limit}.", at_horizon, warning, doubt)
+
+
+def _floor(claims: ParameterClaims) -> Paragraph:
+    floor = at_least(claims.any_learner.log_coefficient or Fraction(0))
+    return Paragraph(
+        f"No learner's loss is bounded under all parameters. When {quoted(claims.name)} is true, every {GOOD_LEARNER} "
+        f"loses at least {floor}·log n in the limit. That floor says nothing of a given n, and a higher one may hold."
+    )
+
+
+def _against_the_mle(certificate: Certificate) -> Paragraph:
+    claims = _most_trapped(certificate)
+    if claims is None:
+        text = "The plain MLE has no guarantee: C1 fails, and whether its loss is bounded is left open."
+        return Paragraph(text, "bad")
+    rate = claims.mle.linear_rate or Fraction(0)
+    # A parameter with a smaller proven rate, or with none, may do more harm.
+    worst = largest(other.largest_loss for other in certificate.parameters if other.mle.growth != "bounded")
+    lead = f"Do not use the plain MLE: when {quoted(claims.name)} is true,"
+    if worst and is_tiny(rate, worst):
+        text = (
+            f"{lead} its loss can be made linear. The size of the harm is not known: under the worst parameter it may "
+            f"be up to {at_most(worst)} a stage, and the proven {at_least(rate)} is only a lower limit. "
+            "`certeq confirm` measures some simple opponents."
         )
-    return f"{text} C2 fails, and whether the loss is in fact bounded is open."
+        return Paragraph(text, "bad")
+    text = f"{lead} it can be made to lose at least {at_least(rate)} a stage in the long run."
+    if worst is None:
+        text += " That is only a lower limit."
+    elif 2 * rate < worst:
+        text += f" That is only a lower limit: under the worst parameter it may be up to {at_most(worst)}."
+    return Paragraph(text, "bad")
 
 
-def c1_story(family: Family, conditions: Conditions) -> str | None:
-    if (witness := conditions.C1_witness) is None:
-        return None
-    story = (
-        f"C1 fails when {quoted(witness.true)} is true. While the estimate is {quoted(witness.estimate)}, the opponent "
-        f"can play {family.column_label(witness.column)}: that loses {short(witness.loss)} a stage, and looks the same "
-        "under both, so the error is never found."
-    )
-    return f"{story} {'No' if conditions.C1_choices == 'none' else 'Another'} choice of x* avoids every such trap."
+def _joined(*sentences: str) -> str:
+    return " ".join(filter(None, sentences))
 
 
-def c2_story(family: Family, conditions: Conditions) -> str | None:
-    if (witness := conditions.C2_witness) is None:
-        return None
-    return (
-        f"C2 fails when {quoted(witness.parameter)} is true. Against its optimal play, "
-        f"{family.column_label(witness.column)} costs the opponent nothing, and looks the same as under the better "
-        f"{quoted(witness.rival)}. Only a departure from optimal play can rule that out."
-    )
-
-
-def growth_cell(loss: MleLoss | BiasedLoss) -> str:
-    """A strategy's loss for every n, in a few characters."""
+def growth_cell(loss: MleLoss | BiasedLoss, largest_loss: Fraction | None = None) -> str:
+    """A strategy's loss for every n, in a few characters. largest_loss: the most that a stage can lose."""
     if loss.growth == "bounded":
         return "bounded" if loss.bound is None else capped(loss.bound)
-    if isinstance(loss, MleLoss):
-        return f"≥ {at_least(loss.linear_rate)}·n" if loss.linear_rate else loss.growth
-    return "O(log n)" if loss.log_coefficient is None else f"≲ {at_most(loss.log_coefficient)}·log n"
-
-
-def worst_first(certificate: Certificate, most: int) -> Sequence[ParameterClaims]:
-    """All the parameters in their order if they are few. Else the worst in each respect, then the next worst."""
-    parameters = certificate.parameters
-    if len(parameters) <= most:
-        return parameters
-    # The respects that the verdict speaks of come first.
-    respects = [amounts for amounts in zip(*map(_bad_news, parameters), strict=True) if any(amounts)]
-    rankings = [sorted(range(len(parameters)), key=amounts.__getitem__, reverse=True) for amounts in respects]
-    turns = dict.fromkeys(chain(*zip(*rankings, strict=True), range(most)))
-    return [parameters[k] for k in islice(turns, most)]
-
-
-def selection(certificate: Certificate, lines: Sequence[ParameterClaims]) -> str:
-    """The start of a caption, if a table leaves parameters out."""
-    count = len(certificate.parameters)
-    return f"{len(lines):,} of the {count:,} parameters; the certificate has all. " if len(lines) < count else ""
-
-
-def _bad_news(claims: ParameterClaims) -> list[Fraction | bool]:
-    mle, biased = claims.mle, claims.value_biased
-    rates = mle.linear_rate, biased.log_coefficient, claims.any_learner.log_coefficient
-    amounts = *rates, not claims.C1, not claims.C2, mle.bound, biased.bound, claims.lemma_5_2.M
-    return [amount or False for amount in amounts]
+    if isinstance(loss, BiasedLoss):
+        return "O(log n)" if loss.log_coefficient is None else f"≲ {at_most(loss.log_coefficient)}·log n"
+    if not loss.linear_rate:
+        return loss.growth
+    if largest_loss and is_tiny(loss.linear_rate, largest_loss):
+        return f"linear, ≤ {at_most(largest_loss)}·n"
+    return f"≥ {at_least(loss.linear_rate)}·n"

@@ -11,8 +11,8 @@ from certeq.model.rationals import Rounded, decimal_text, magnitude, round_down,
 def short(number: Fraction | fmpq) -> str:
     """An exact number: in full if that is brief, else marked as approximate."""
     exact = to_fmpq(number)
-    if exact.height_bits() < 40 and len(text := str(exact)) <= 9:
-        return text
+    if exact.height_bits() < 40 and len(str(exact)) <= 9:
+        return str(exact)
     size = round_down(abs(exact) + fmpq(10) ** (magnitude(exact) - 4) / 2, 5)
     return ("" if to_fmpq(size) == abs(exact) else "≈") + ("-" if exact < 0 else "") + _decimal(size)
 
@@ -53,6 +53,11 @@ def some(items: Iterable[str], most: int = 6) -> str:
     """The first few of a list, and how many more there are."""
     listed = list(items)
     return ", ".join(listed) if len(listed) <= most + 1 else f"{', '.join(listed[:most])} and {len(listed) - most} more"
+
+
+def stages_text(stages: int) -> str:
+    """A number of stages: in full if that is brief, else rounded down."""
+    return f"{stages:,}" if stages < 10**9 else at_least(Fraction(stages))
 
 
 def counted(count: int, noun: str) -> str:

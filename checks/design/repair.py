@@ -27,7 +27,7 @@ class Cell(NamedTuple):
 class Signals:
     """Cells that mend one condition, of which none can be dropped.
 
-    least: whether no smaller set would do, as far as the integer program was solved.
+    least: whether the integer program, solved in floats, ruled out a smaller set. For C1 that is for this x* alone.
     family: the game with signals in just these cells, and x* pinned.
     """
 

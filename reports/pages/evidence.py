@@ -13,7 +13,7 @@ from certeq.model.progress import Progress
 from certeq.model.rationals import to_fmpq
 from certeq.reports.blocks import Block, Figure, Heading, Paragraph, Table
 from certeq.reports.plots.evidence import Evidence, draw_evidence
-from certeq.reports.verdict import worst_first
+from certeq.reports.selection import worst_first
 from certeq.reports.views.simulation import measured
 from certeq.reports.wording import at_least, at_most, capped
 from certeq.sim.arena import Arena
@@ -39,7 +39,7 @@ def evidence_section(certificate: Certificate, solved: SolvedFamily, sampling: S
         f"Dashed blue is simulated, and proves nothing: the mean of {runner.runs:,} runs with seed {runner.seed}, "
         "against the worst of several simple opponents. All else is proven, and is about the worst of all opponents. "
         "The curves are worked out for this report, and are not part of the certificate."
-        + (f" These are the {len(shown)} worst parameters." if len(shown) < len(certificate.parameters) else "")
+        + (f" Only {len(shown)} of the parameters are drawn." if len(shown) < len(certificate.parameters) else "")
     )
     rows = []
     for k, claims in enumerate(shown):

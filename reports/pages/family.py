@@ -6,6 +6,7 @@ from typing import Any
 
 from certeq import __version__
 from certeq.checks.certificate.document import Certificate, ParameterClaims
+from certeq.checks.certificate.implied import with_implied_growth
 from certeq.checks.conditions.confusion import confusion_graph
 from certeq.checks.conditions.information import information_of
 from certeq.checks.conditions.solved import SolvedFamily, solve_family
@@ -19,7 +20,8 @@ from certeq.reports.pages.page import Report
 from certeq.reports.pages.stories import failures_section, theorems_table
 from certeq.reports.plots.confusion import MOST_AS_GRAPH, draw_confusion
 from certeq.reports.plots.tradeoff import cloud_of, draw_tradeoff
-from certeq.reports.verdict import assumptions, title, verdict, worst_first
+from certeq.reports.selection import worst_first
+from certeq.reports.verdict import assumptions, title, verdict
 from certeq.reports.views import advice
 from certeq.reports.views.certificate import horizon_table, loss_table
 from certeq.reports.wording import at_least, at_most, short
@@ -31,6 +33,7 @@ _MOST_IN_GRAPH = 400
 
 def family_report(certificate: Certificate, document: Mapping[str, Any], sampling: Sampling | None) -> Report:
     """document: the certificate's JSON, as it was verified. sampling: None leaves out all that is simulated."""
+    certificate = with_implied_growth(certificate)
     family = certificate.game
     solved = solve_family(family.pinned(tuple(map(to_fmpq, claims.x_star)) for claims in certificate.parameters))
     lines = worst_first(certificate, _MOST_LINES)
@@ -52,7 +55,9 @@ def family_report(certificate: Certificate, document: Mapping[str, Any], samplin
         *_how_to_verify(certificate),
     ]
     if len(lines) < len(certificate.parameters):
-        blocks += [Heading("Every parameter", "proven"), loss_table(certificate, certificate.parameters[:_MOST_LISTED])]
+        listed = certificate.parameters[:_MOST_LISTED]
+        heading = "Every parameter" if len(listed) == len(certificate.parameters) else "The first parameters"
+        blocks += [Heading(heading, "proven"), loss_table(certificate, listed)]
     return Report(title(family), blocks, document)
 
 
@@ -67,8 +72,10 @@ def _confusion(solved: SolvedFamily) -> Iterator[Block]:
     names = solved.family.names
     if len(names) > _MOST_IN_GRAPH:
         yield Paragraph("There are too many parameters to draw. In Python, certeq.confusion_graph gives the graph.")
-    elif not (graph := confusion_graph(solved)).number_of_edges():
-        yield Paragraph("Nobody. Under any wrong estimate, every column gives some information against it.")
+        return
+    graph = confusion_graph(solved)
+    if not graph.number_of_edges():
+        yield Paragraph("Nobody, given time. Under any wrong estimate, every column gives some information against it.")
     else:
         order = [names[k] for k in solved.ranks.argsort(kind="stable")]
         mark = "An arrow runs from a true parameter to" if len(names) <= MOST_AS_GRAPH else "A mark pairs a truth with"
@@ -83,7 +90,7 @@ def _constants(
     yield Heading("Loss against information", "proven")
     yield Paragraph(
         "An estimate whose value is at least the true one never loses without learning: d ≤ M·I (Lemma 5.2). "
-        "One of better value even gains where it learns little: d ≤ −δ + M·I (Lemma 6.1)."
+        "One of better value even gains where it learns little enough: d ≤ −δ + M·I (Lemma 6.1)."
     )
     owners: list[tuple[str, Certificate | ParameterClaims]] = [(claims.name, claims) for claims in lines]
     rows = [
@@ -94,7 +101,9 @@ def _constants(
     yield Table(("if true", "Lemma 5.2: least M", "Lemma 6.1: M", "δ"), rows, caption)
     if not drawable:
         yield Paragraph("This game's numbers are beyond the range of a plot.", "aside")
-    elif cloud := cloud_of(certificate, information_of(solved)):
+        return
+    cloud = cloud_of(certificate, information_of(solved))
+    if cloud:
         sample = " (a sample, with all that decide M)" if len(cloud.points) < cloud.count else ""
         caption = (
             f"Left: the {cloud.count:,} inequalities of Lemma 6.1 as points{sample}, all on or below the line. "

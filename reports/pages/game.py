@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from certeq.checks.certificate.document import Certificate, ParameterClaims
 from certeq.model.family import Family
 from certeq.reports.blocks import Block, Heading, Table
-from certeq.reports.verdict import selection
+from certeq.reports.selection import selection
 from certeq.reports.views.certificate import conditions_table
 from certeq.reports.wording import mix, short, some
 

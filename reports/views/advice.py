@@ -1,7 +1,5 @@
 """Warnings and remedies that go with a certificate."""
 
-from fractions import Fraction
-
 from certeq.checks.conditions.fragility import Fragility
 from certeq.checks.design.advice import Advice
 from certeq.model.errors import quoted
@@ -9,7 +7,7 @@ from certeq.model.family import Family
 from certeq.reports.blocks import Block, Bullets, Paragraph
 from certeq.reports.display import blocks_of
 from certeq.reports.views import pooling
-from certeq.reports.wording import at_least, counted, some
+from certeq.reports.wording import counted, some, stages_text
 
 _MOST_WARNINGS = 4
 
@@ -27,7 +25,8 @@ def fragile(advice: Advice) -> list[Block]:
     if not advice.fragile:
         return []
     items = [_close_call(advice.certificate.game, call) for call in advice.fragile[:_MOST_WARNINGS]]
-    if (others := len(advice.fragile) - _MOST_WARNINGS) > 0:
+    others = len(advice.fragile) - _MOST_WARNINGS
+    if others > 0:
         items.append(f"{counted(others, 'verdict')} more; --advice writes them all.")
     return [Paragraph("Fragile: a condition holds only through laws that nearly coincide.", "caution"), Bullets(items)]
 
@@ -38,7 +37,7 @@ def _close_call(family: Family, call: Fragility) -> str:
     if not call.trivial_until:
         return text
     strategy = "MLE's" if call.condition == "C1" else "value-biased"
-    stages = f"{call.trivial_until:,}" if call.trivial_until < 10**9 else at_least(Fraction(call.trivial_until))
+    stages = stages_text(call.trivial_until)
     return f"{text} For {stages} stages, the {strategy} bound for every n is no better than the trivial n·max d."
 
 

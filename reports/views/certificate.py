@@ -1,11 +1,15 @@
 """What `certeq check` prints: the verdict, why, and a line for each parameter."""
 
 from collections.abc import Sequence
+from fractions import Fraction
 
 from certeq.checks.certificate.document import Certificate, ParameterClaims
 from certeq.checks.design.advice import advice_on
 from certeq.reports.blocks import Block, Bullets, Heading, Paragraph, Table
-from certeq.reports.verdict import assumptions, c1_story, c2_story, growth_cell, selection, title, verdict, worst_first
+from certeq.reports.failures import c1_story, c2_story
+from certeq.reports.selection import selection, worst_first
+from certeq.reports.trivial import is_trivial
+from certeq.reports.verdict import GOOD_LEARNER, assumptions, growth_cell, title, verdict
 from certeq.reports.views import advice
 from certeq.reports.wording import at_least, at_most, capped, mix, short
 from certeq.symbolic.estimators import ESTIMATORS
@@ -14,11 +18,9 @@ _MOST_LINES = 12
 
 
 def blocks(certificate: Certificate) -> list[Block]:
-    family, conditions = certificate.game, certificate.conditions
+    family = certificate.game
     lines = worst_first(certificate, _MOST_LINES)
-    stories = [story for story in (c1_story(family, conditions), c2_story(family, conditions)) if story]
-    if conditions.C1 and conditions.C1_choices == "some":
-        stories.append("C1 holds for the x* below, but not for every optimal choice: play these.")
+    stories = _stories(certificate)
     return [
         Heading(title(family)),
         *verdict(certificate),
@@ -29,6 +31,16 @@ def blocks(certificate: Certificate) -> list[Block]:
         *advice.blocks(advice_on(certificate)),
         Paragraph(assumptions(family), "aside"),
     ]
+
+
+def _stories(certificate: Certificate) -> list[str]:
+    conditions = certificate.conditions
+    stories = [c1_story(certificate, conditions)]
+    if conditions.C2_witness:
+        stories.append(c2_story(certificate.game, conditions.C2_witness))
+    if conditions.C1 and conditions.C1_choices == "some":
+        stories.append("C1 holds for the x* below, but not for every optimal choice: play these.")
+    return [story for story in stories if story]
 
 
 def _constants(certificate: Certificate) -> str:
@@ -51,24 +63,30 @@ def conditions_table(certificate: Certificate, lines: Sequence[ParameterClaims],
         for claims in lines
     ]
     if len(lines) < len(certificate.parameters):
-        c1, c2 = (sum(not getattr(claims, name) for claims in certificate.parameters) for name in ("C1", "C2"))
-        caption = f"The worst {selection(certificate, lines)}C1 fails under {c1:,}, and C2 under {c2:,}. {caption}"
+        c1 = sum(not claims.C1 for claims in certificate.parameters)
+        c2 = sum(not claims.C2 for claims in certificate.parameters)
+        caption = f"{selection(certificate, lines)}C1 fails under {c1:,}, and C2 under {c2:,}. {caption}"
     value = "value (cost)" if family.objective == "minimize" else "value"
     return Table(("if true", value, "optimal play x*", "C1", "C2", "C3"), rows, caption)
 
 
 def loss_table(certificate: Certificate, lines: Sequence[ParameterClaims]) -> Table:
     header = ["if true", "MLE", "value-biased", "cost-biased"]
-    rows = [[claims.name, *(growth_cell(claims.loss_of(name)) for name in ESTIMATORS)] for claims in lines]
+    rows = [
+        [claims.name, *(growth_cell(claims.loss_of(name), claims.largest_loss) for name in ESTIMATORS)]
+        for claims in lines
+    ]
     floors = [claims.any_learner.log_coefficient for claims in lines]
     if any(floors):
-        header.append("any learner")
+        header.append("any good learner")
         for row, floor in zip(rows, floors, strict=True):
             row.append(f"≳ {at_least(floor)}·log n" if floor else "")
     caption = selection(certificate, lines)
     caption += f"The worst-case loss in n stages, with the bias exponent {short(certificate.exponent)}."
     if any("log n" in cell or "·n" in cell for row in rows for cell in row[1:]):
-        caption += " Rates are for large n."
+        caption += " Rates hold only in the limit, and a true one may be above a figure marked ≥ or ≳."
+    if any(floors):
+        caption += f" A good learner is any {GOOD_LEARNER}."
     return Table(header, rows, caption)
 
 
@@ -76,8 +94,14 @@ def horizon_table(certificate: Certificate, lines: Sequence[ParameterClaims]) ->
     horizon = certificate.horizon or 0
     rows = []
     for claims in lines:
-        bounds = [claims.loss_of(name).bound_at_horizon for name in ESTIMATORS]
-        bounds.append(None if claims.largest_loss is None else horizon * claims.largest_loss)
-        rows.append([claims.name, *("" if bound is None else capped(bound) for bound in bounds)])
+        cells = [_horizon_cell(claims.loss_of(name).bound_at_horizon, claims, horizon) for name in ESTIMATORS]
+        trivial = "" if claims.largest_loss is None else capped(horizon * claims.largest_loss)
+        rows.append([claims.name, *cells, trivial])
     header = ("if true", "MLE", "value-biased", "cost-biased", "trivial n·max d")
-    return Table(header, rows, f"The worst-case loss at n = {horizon:,}.")
+    return Table(header, rows, f"{selection(certificate, lines)}The worst-case loss at n = {horizon:,}.")
+
+
+def _horizon_cell(bound: Fraction | None, claims: ParameterClaims, horizon: int) -> str:
+    if bound is None:
+        return ""
+    return f"{capped(bound)} (trivial)" if is_trivial(bound, claims, horizon) else capped(bound)

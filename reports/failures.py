@@ -1,0 +1,37 @@
+"""The story of a failed condition, and what is proven to come of it."""
+
+from certeq.checks.certificate.document import C3Witness, Certificate, Conditions, ParameterClaims
+from certeq.model.errors import quoted
+from certeq.model.family import Family
+from certeq.reports.wording import short
+
+
+def c1_story(certificate: Certificate, conditions: Conditions) -> str | None:
+    """A failure of C1 is not yet a linear loss: the MLE may never get there, or may not stay."""
+    witness = conditions.C1_witness
+    if witness is None:
+        return None
+    family = certificate.game
+    claims = certificate.parameters[family.index(witness.true)]
+    which = "No x* inside the optimal set" if conditions.C1_choices == "none" else "Another choice of x*"
+    return (
+        f"C1 fails when {quoted(witness.true)} is true. While the estimate is {quoted(witness.estimate)}, the opponent "
+        f"can play {family.column_label(witness.column)}: that loses {short(witness.loss)} a stage, and looks the same "
+        f"under both. {_fate(claims)} {which} avoids every such trap."
+    )
+
+
+def _fate(claims: ParameterClaims) -> str:
+    if claims.mle.growth == "linear":
+        return "With some chance, the MLE can be held in such a trap for ever."
+    if claims.mle.growth == "bounded":
+        return "Yet no history leads the MLE there."
+    return "Whether the MLE can be led there, and held there, is left open."
+
+
+def c2_story(family: Family, witness: C3Witness) -> str:
+    return (
+        f"C2 fails when {quoted(witness.parameter)} is true. Against its optimal play, "
+        f"{family.column_label(witness.column)} costs the opponent nothing, and looks the same as under the better "
+        f"{quoted(witness.rival)}. While the opponent keeps to it, optimal play cannot rule that out."
+    )
