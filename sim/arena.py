@@ -33,6 +33,8 @@ class Arena:
     def __init__(self, solved: SolvedFamily, true: object, world: Family | None = None) -> None:
         self.solved, self.family = solved, solved.family
         self.world = solved.family if world is None else _matching(world, solved.family)
+        self.family.require_finite("simulation")
+        self.world.require_finite("simulation")
         with located("" if world is None else "world"):
             self.true = self.world.index(true)
         self.name = self.world.names[self.true]
@@ -69,7 +71,7 @@ class Arena:
             Event(row, column, outcomes[k], k if self.on_the_list else places.get(str(outcomes[k]), -1), chance)
             for row in range(height)
             for column in range(width)
-            for k, chance in self.world.law(self.true, row, column)
+            for k, chance in self.world.finite_law(self.true, row, column)
         ]
 
     def impossible(self) -> InputError:

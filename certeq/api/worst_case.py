@@ -74,6 +74,7 @@ def process_of(family: Family, true: object, strategy: str, exponent: object) ->
     if strategy not in ESTIMATORS:
         raise unknown("strategy", strategy, ESTIMATORS)
     index, power = family.index(true), read_exponent(exponent, family)
+    family.require_finite("the worst case", "Use simulate, or the bounds of check.")
     refuse_too_large(family)
     return Process(solve_family(family), index, strategy, power)
 

@@ -83,7 +83,7 @@ def _numeric_outcome(outcome: Outcome) -> _Number:
 
 def _numeric_laws(family: Family) -> list[dict[str, str]]:
     outcomes = list(map(_numeric_outcome, family.outcomes))
-    return [{outcomes[outcome]: _Number(number_text(chance)) for outcome, chance in law} for law in family.laws]
+    return [{outcomes[outcome]: _Number(number_text(chance)) for outcome, chance in law} for law in family.finite_laws]
 
 
 def _symbolic_laws(family: ParametricFamily) -> list[dict[str, str]]:
@@ -183,8 +183,8 @@ _Lines = tuple[list[str], Iterator[tuple[tuple[int, ...], list[object]]]]
 
 
 def _law_lines(family: Family, word: str) -> _Lines:
-    wanted = [True, any(signal for _, signal in family.outcomes), any(len(law) > 1 for law in family.laws)]
-    laws = [[list(compress([*family.outcomes[k], chance], wanted)) for k, chance in law] for law in family.laws]
+    wanted = [True, any(signal for _, signal in family.outcomes), any(len(law) > 1 for law in family.finite_laws)]
+    laws = [[list(compress([*family.outcomes[k], chance], wanted)) for k, chance in law] for law in family.finite_laws]
     cells = zip(np.ndindex(family.shape), family.law_ids.ravel().tolist(), strict=True)
     return list(compress([word, "signal", "probability"], wanted)), (
         (place, line) for place, law in cells for line in laws[law]
@@ -214,7 +214,7 @@ def _nfg(game: Game) -> str:
             f".nfg holds one matrix, but the game has {len(family.names)} parameters. "
             f"Choose one, as in --true {quoted(family.names[0])}, or export to yaml, json or csv."
         )
-    if any(len(law) > 1 for law in family.laws) or any(signal for _, signal in family.outcomes):
+    if any(len(law) > 1 for law in family.finite_laws) or any(signal for _, signal in family.outcomes):
         _left_out(".nfg holds only the mean of each cell, not its law or its signals.")
     if family.objective == "minimize":
         _left_out(".nfg holds payoffs, so player 1's are the costs with their sign changed.")

@@ -4,8 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from operator import itemgetter
-from typing import Any, Literal, NamedTuple, Self
+from typing import Any, Literal, Self, cast
 
 import numpy as np
 from flint import fmpq, fmpq_mat
@@ -14,22 +13,11 @@ from numpy.typing import NDArray
 from certeq.model.arrays import read_array
 from certeq.model.collector import without_collection
 from certeq.model.errors import InputError, quoted, unknown
+from certeq.model.laws import FiniteLaw, Law
+from certeq.model.laws import Outcome as Outcome
+from certeq.model.laws.distinct import Terms, distinct_laws
 from certeq.model.measurements import Measurements
 from certeq.model.numbers import Adjustment, NumberReader
-
-
-class Outcome(NamedTuple):
-    """What player 1 sees after a stage. The reward is as the user gave it: a cost, if the objective is to minimize."""
-
-    reward: fmpq
-    signal: str = ""
-
-    def __str__(self) -> str:
-        return f"{self.reward}@{self.signal}" if self.signal else str(self.reward)
-
-
-Law = tuple[tuple[int, fmpq], ...]
-"""Pairs of an index into `Family.outcomes` and its positive probability, in the order of the indices."""
 
 Mix = tuple[fmpq, ...]
 """A mixed action."""
@@ -108,7 +96,7 @@ class Layout:
 class Family(Layout):
     """The games G(θ), of which one is true.
 
-    outcomes: the distinct outcomes, sorted.
+    outcomes: the distinct outcomes of the finite laws, sorted.
     laws: the distinct laws, so two cells have the same law exactly when they have the same id.
     exponent: the c of K_t = t^c, if the family came from a certificate.
     measurements: the counts that the laws were estimated from, if any.
@@ -146,30 +134,10 @@ class Family(Layout):
         )
 
     @classmethod
-    def from_laws(
-        cls, laws: Iterable[Iterable[tuple[Outcome, fmpq]]], law_ids: NDArray[np.integer[Any]], **details: Any
-    ) -> "Family":
-        """From exact laws, which may repeat one another and hold zero probabilities. Equal outcomes add up."""
-        # Text is the key because hashing an fmpq is slow. An outcome that laws share is printed once.
-        given = [[term for term in law if term[1]] for law in laws]
-        objects = {id(outcome): outcome for law in given for outcome, _ in law}
-        texts = {key: str(outcome) for key, outcome in objects.items()}
-        outcomes = sorted({texts[key]: outcome for key, outcome in objects.items()}.items(), key=itemgetter(1))
-        position = {text: k for k, (text, _) in enumerate(outcomes)}
-        index = {key: position[text] for key, text in texts.items()}
-        distinct: dict[object, tuple[int, Law]] = {}
-        ids = []
-        for terms in given:
-            chances: dict[int, fmpq] = {}
-            for outcome, chance in terms:
-                k = index[id(outcome)]
-                chances[k] = chances[k] + chance if k in chances else chance
-            law = tuple(sorted(chances.items()))
-            # The last probability follows from the others.
-            key = (*[f"{k} {int(chance.p):x} {int(chance.q):x}" for k, chance in law[:-1]], law[-1][0])
-            ids.append(distinct.setdefault(key, (len(distinct), law))[0])
-        unique = [law for _, law in distinct.values()]
-        return cls.indexed([outcome for _, outcome in outcomes], unique, np.array(ids)[law_ids], **details)
+    def from_laws(cls, laws: Iterable[Law | Terms], law_ids: NDArray[np.integer[Any]], **details: Any) -> "Family":
+        """From laws that may repeat one another. A finite one may be given as its outcomes with their chances."""
+        outcomes, distinct, ids = distinct_laws(laws)
+        return cls.indexed(outcomes, distinct, np.array(ids)[law_ids], **details)
 
     @classmethod
     @without_collection()
@@ -178,16 +146,15 @@ class Family(Layout):
         reader = NumberReader()
         chances, ids = read_array(means, reader.probability, 0, 1)
         one = fmpq(1)
-        laws: list[Law] = [((0, one - chance), (1, chance)) for chance in chances]
-        outcomes = [Outcome(fmpq(0)), Outcome(one)]
         # The chances rise, so only the first and the last can be certain.
+        certain = len(chances) == 1 and chances[0] in (0, 1)
+        outcomes = (Outcome(chances[0]),) if certain else (Outcome(fmpq(0)), Outcome(one))
+        laws = [FiniteLaw(outcomes, (0, 1), (one - chance, chance)) for chance in chances]
         if chances[0] == 0:
-            laws[0] = ((0, one),)
+            laws[0] = FiniteLaw(outcomes, (0,), (one,))
         if chances[-1] == 1:
-            laws[-1] = ((1, one),)
-        if len(laws) == 1 and len(laws[0]) == 1:
-            laws, outcomes = [((0, one),)], [Outcome(chances[0])]
-        return cls.indexed(outcomes, laws, ids, adjustments=reader.adjustments, **labels)._knowing(chances)
+            laws[-1] = FiniteLaw(outcomes, (len(outcomes) - 1,), (one,))
+        return cls.indexed(outcomes, laws, ids, adjustments=reader.adjustments, **labels)._with_means(chances)
 
     @classmethod
     @without_collection()
@@ -195,20 +162,20 @@ class Family(Layout):
         """From certain rewards, of shape (parameters, rows, columns). Takes `names`, `rows` and `columns`."""
         reader = NumberReader()
         amounts, ids = read_array(rewards, reader.number)
-        one = fmpq(1)
-        outcomes, laws = list(map(Outcome, amounts)), [((k, one),) for k in range(len(amounts))]
-        return cls.indexed(outcomes, laws, ids, adjustments=reader.adjustments, **labels)._knowing(amounts)
+        outcomes = tuple(map(Outcome, amounts))
+        certain = (fmpq(1),)
+        laws = [FiniteLaw(outcomes, (place,), certain) for place in range(len(outcomes))]
+        return cls.indexed(outcomes, laws, ids, adjustments=reader.adjustments, **labels)._with_means(amounts)
 
-    def _knowing(self, means: list[fmpq]) -> Self:
-        """Spare `means` its work, given the mean reward or cost of each law."""
+    def _with_means(self, means: list[fmpq]) -> Self:
+        """This family, with `means` filled in from the mean reward or cost of each law."""
         self.__dict__["means"] = tuple(means if self.objective == "maximize" else map(self.signed, means))
         return self
 
     @cached_property
     def means(self) -> tuple[fmpq, ...]:
         """The mean payoff of each law."""
-        payoffs = [self.signed(outcome.reward) for outcome in self.outcomes]
-        return tuple(sum([payoffs[outcome] * chance for outcome, chance in law], fmpq(0)) for law in self.laws)
+        return tuple([self.signed(law.mean) for law in self.laws])
 
     def payoffs(self, parameter: int) -> fmpq_mat:
         """A_θ, the matrix of mean payoffs."""
@@ -218,12 +185,29 @@ class Family(Layout):
     def only(self, parameter: int) -> "Family":
         """The family of this one parameter."""
         used, ids = np.unique(self.law_ids[parameter], return_inverse=True)
-        laws = ([(self.outcomes[outcome], chance) for outcome, chance in self.laws[law]] for law in used)
+        laws = (self.laws[law] for law in used)
         own = {"names": [self.names[parameter]], "pins": [self.pins[parameter]]}
         return Family.from_laws(laws, ids.reshape(1, *self.shape[1:]), **self.details | own)
 
     def law(self, parameter: int, row: int, column: int) -> Law:
         return self.laws[int(self.law_ids[parameter, row, column])]
+
+    def require_finite(self, task: str = "this", instead: str = "") -> tuple[FiniteLaw, ...]:
+        """The laws, if each has finitely many outcomes. If not, an InputError names the task and what to do instead."""
+        for law_id, law in enumerate(self.laws):
+            if type(law) is not FiniteLaw:
+                cell = self.cell_label(*np.argwhere(self.law_ids == law_id)[0])
+                advice = instead or "Give that cell a list of outcomes with their probabilities."
+                raise InputError(f"{cell} has a {law.kind} law, but {task} needs finitely many outcomes. {advice}")
+        return cast(tuple[FiniteLaw, ...], self.laws)
+
+    @cached_property
+    def finite_laws(self) -> tuple[FiniteLaw, ...]:
+        """The laws, for code that lists their outcomes."""
+        return self.require_finite()
+
+    def finite_law(self, parameter: int, row: int, column: int) -> FiniteLaw:
+        return self.finite_laws[int(self.law_ids[parameter, row, column])]
 
 
 def numbered(count: int) -> tuple[str, ...]:

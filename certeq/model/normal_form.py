@@ -20,7 +20,7 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 def normal_form(family: Family) -> dict[str, Any]:
     """The family as a game file with `distributions`, its numbers as exact text."""
     outcomes = [str(outcome) for outcome in family.outcomes]
-    laws = [{outcomes[outcome]: str(chance) for outcome, chance in law} for law in family.laws]
+    laws = [{outcomes[outcome]: str(chance) for outcome, chance in law} for law in family.finite_laws]
     game: dict[str, Any] = {} if family.name is None else {"name": family.name}
     if family.objective != "maximize":
         game["objective"] = family.objective

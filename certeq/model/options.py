@@ -4,6 +4,7 @@ from flint import fmpq
 
 from certeq.model.errors import InputError, quoted
 from certeq.model.family import Family
+from certeq.model.laws import FiniteLaw
 from certeq.model.numbers import read_number
 
 DEFAULT_EXPONENT = fmpq(3, 2)
@@ -38,7 +39,7 @@ def usable_exponent(exponent: fmpq) -> bool:
 def refuse_too_large(family: Family) -> None:
     """A check compares every pair of parameters on every outcome of every cell, holding one parameter's share."""
     count = len(family.names)
-    entries = family.law_ids.size * max(map(len, family.laws))
+    entries = family.law_ids.size * max(len(law) if isinstance(law, FiniteLaw) else 1 for law in family.laws)
     if count > 20_000 or entries > 5 * 10**7 or count * entries > 10**11:
         raise InputError(
             f"the family is too large to check: {count:,} parameters, and {entries:,} probabilities. The limits are "

@@ -13,6 +13,8 @@ from numpy.typing import NDArray
 
 from certeq.model.errors import InputError
 from certeq.model.family import Family
+from certeq.model.laws import Law
+from certeq.model.laws.distinct import Terms
 from certeq.model.measurements import Measurements
 from certeq.model.rates import Rates
 from certeq.model.rationals import to_fmpq, to_fraction
@@ -53,10 +55,10 @@ def with_chances(family: Family, counts: Measurements, chances: Sequence[fmpq], 
     recipes = np.stack([np.where(given, -1 - family.law_ids, which), failures, successes])
     distinct, ids = np.unique(recipes.reshape(3, -1), axis=1, return_inverse=True)
     outcomes = family.outcomes
-    laws = []
+    laws: list[Law | Terms] = []
     for chance, failure, success in distinct.T.tolist():
         if chance < 0:
-            laws.append([(outcomes[outcome], weight) for outcome, weight in family.laws[-1 - chance]])
+            laws.append(family.laws[-1 - chance])
         else:
             laws.append([(outcomes[failure], 1 - chances[chance]), (outcomes[success], chances[chance])])
     return Family.from_laws(laws, ids.reshape(which.shape), **family.details)
@@ -106,5 +108,5 @@ def _given_chances(
     first: dict[int, int] = {}
     for parameter in np.flatnonzero(counts.trials[:, row, column] == 0).tolist():
         first.setdefault(int(family.law_ids[parameter, row, column]), parameter)
-    laws = {parameter: dict(family.laws[law]) for law, parameter in first.items()}
+    laws = {parameter: dict(family.finite_laws[law]) for law, parameter in first.items()}
     return {parameter: law[success] for parameter, law in laws.items() if law.keys() == {failure, success}}

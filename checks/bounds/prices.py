@@ -11,8 +11,8 @@ import numpy as np
 from flint import arb, fmpq
 
 from certeq.checks.conditions.information import Floats, Information
+from certeq.model.laws import Divergence
 from certeq.model.rationals import round_up, upper_end
-from certeq.symbolic.divergences import Gauge
 
 _TRUSTED = 1e7
 """Floats are used, with their error added, for a loss or an information this many times that error."""
@@ -43,7 +43,7 @@ class Prices:
         self.ratios = information.ratios(true)
         solved, order = information.solved, information.order
         self._hidden = solved.hidden_from(true)[order].T
-        self._known: dict[Gauge, Floats] = {}
+        self._known: dict[Divergence, Floats] = {}
 
         self._losses = losses = information.losses(true)
         losses[self._hidden & ~solved.violating(true)[order].T] = -1
@@ -66,10 +66,10 @@ class Prices:
 
     def log_prices(self, s: fmpq) -> Floats:
         """log price_s(θ), with the sharper g_s."""
-        gauge = Gauge("g", s)
-        if gauge not in self._known:
-            self._known[gauge] = self._log_quotients(gauge).max(axis=0)
-        return self._known[gauge]
+        divergence = Divergence("g", s)
+        if divergence not in self._known:
+            self._known[divergence] = self._log_quotients(divergence).max(axis=0)
+        return self._known[divergence]
 
     def log_terms(self, menu: Sequence[fmpq], thresholds: Floats | float) -> tuple[Floats, list[fmpq]]:
         """log term(θ, b) over a menu of s, and for each θ the s that gives it."""
@@ -78,26 +78,26 @@ class Prices:
 
     def log_slopes(self) -> Floats:
         """log max_j d⁺/Î: each θ's share of β."""
-        quotients = self._log_quotients(Gauge("I", self.information.default_truncation))
-        slopes: Floats = np.where(self._learned(Gauge("g", fmpq(0))) > 0, -np.inf, quotients).max(axis=0)
+        quotients = self._log_quotients(Divergence("I", self.information.default_truncation))
+        slopes: Floats = np.where(self._learned(Divergence("g", fmpq(0))) > 0, -np.inf, quotients).max(axis=0)
         return slopes
 
-    def _learned(self, gauge: Gauge) -> Floats:
-        if not gauge.level and not self.information.has_exclusions:
+    def _learned(self, divergence: Divergence) -> Floats:
+        if not divergence.level and not self.information.has_exclusions:
             return np.zeros(self._losses.shape)
-        return self.information.under_own_mix(self.information.cells(gauge, self.true, self.ratios))
+        return self.information.under_own_mix(self.information.cells(divergence, self.true, self.ratios))
 
-    def _log_quotients(self, gauge: Gauge) -> Floats:
+    def _log_quotients(self, divergence: Divergence) -> Floats:
         """log d⁺ over the information, by column and θ, with 0/0 = 0 and positive/0 = ∞."""
         information = self.information
-        learned, error = self._learned(gauge), information.error(gauge)
-        informed = self._losing & (~self._hidden if gauge.level else learned > 0)
+        learned, error = self._learned(divergence), information.error(divergence)
+        informed = self._losing & (~self._hidden if divergence.level else learned > 0)
         clear = learned > _TRUSTED * error
         logs = np.full(learned.shape, -np.inf)
         np.log(learned - error, out=logs, where=informed & clear)
         for column, place in np.argwhere(informed & ~clear).tolist():
             played = information.order[place]
-            exact = information.exactly(gauge, self.true, played, information.solved.x_star[played], column)
+            exact = information.exactly(divergence, self.true, played, information.solved.x_star[played], column)
             logs[column, place] = log_of(exact.lower)
         quotients = np.full(logs.shape, -np.inf)
         np.subtract(self._log_losses, logs, out=quotients, where=self._losing)

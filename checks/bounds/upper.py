@@ -16,8 +16,8 @@ from certeq.checks.certificate.document import Compensation
 from certeq.checks.conditions.constants import Tradeoff
 from certeq.checks.conditions.information import Floats, Information, information_of
 from certeq.checks.conditions.solved import SolvedFamily
+from certeq.model.laws import Divergence
 from certeq.model.rationals import to_fraction, to_fractions
-from certeq.symbolic.divergences import Gauge
 
 
 class Menus(NamedTuple):
@@ -116,7 +116,8 @@ class Bounds:
     def _compensators(self) -> list[Compensator]:
         information, ratios = self._information, self._prices.ratios
         return [
-            Compensator(Tradeoff(information, self._true, Gauge("h", s), ratios), s) for s in self._menus.compensating
+            Compensator(Tradeoff(information, self._true, Divergence("h", s), ratios), s)
+            for s in self._menus.compensating
         ]
 
     def _weights(self, strategy: str) -> Floats:

@@ -38,12 +38,12 @@ def certify(
     exponent = read_exponent(exponent, family)
     solved = solve_family(family)
     information, witnesses = information_of(solved), Witnesses(solved)
-    gauge = information.truncated(truncation)
+    divergence = information.truncated(truncation)
     frontiers, parameters = [], []
     # FLINT's precision is global, and a caller may have changed it.
     with working_precision(64):
         for true, saddle in enumerate(solved.saddles):
-            tradeoff, conditions = Tradeoff(information, true, gauge), witnesses.of(true)
+            tradeoff, conditions = Tradeoff(information, true, divergence), witnesses.of(true)
             frontiers.append(tradeoff.frontier)
             if bounds:
                 from certeq.checks.certificate.growth import bounded_growth
@@ -69,7 +69,7 @@ def certify(
     return Certificate(
         CERTIFICATE_FORMAT,
         family,
-        to_fraction(gauge.level),
+        to_fraction(divergence.level),
         to_fraction(exponent),
         horizon,
         Conditions(**witnesses.of_family()),

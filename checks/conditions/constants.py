@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from certeq.checks.certificate.document import Lemma61
 from certeq.checks.conditions.frontier import Frontier, Row, contenders
 from certeq.checks.conditions.information import Floats, Information
+from certeq.model.laws import Divergence
 from certeq.model.rationals import round_down, round_up, to_fmpq, to_fraction
-from certeq.symbolic.divergences import Gauge
 
 _FEW_ROWS = 200
 """In a family with so few, each row that matters is redone exactly, so that a rational constant comes out as itself."""
@@ -25,13 +25,15 @@ _BATCH = 32
 class Tradeoff:
     """Loss against information under one true parameter, for each column and each θ of at least its value."""
 
-    def __init__(self, information: Information, true: int, gauge: Gauge, ratios: Floats | None = None) -> None:
-        self._information, self._true, self._gauge = information, true, gauge
+    def __init__(
+        self, information: Information, true: int, divergence: Divergence, ratios: Floats | None = None
+    ) -> None:
+        self._information, self._true, self._gauge = information, true, divergence
         self._solved = information.solved
         self._higher, self._stop = information.above(true)
-        self._learned, self._about, self._error = information.lessons(gauge, true, self._stop, ratios)
+        self._learned, self._about, self._error = information.lessons(divergence, true, self._stop, ratios)
         self._losses = information.losses(true, self._stop)
-        self._small = gauge.kind == "I" and len(information.order) * len(self._losses) <= _FEW_ROWS
+        self._small = divergence.kind == "I" and len(information.order) * len(self._losses) <= _FEW_ROWS
 
     @property
     def largest_step(self) -> float:

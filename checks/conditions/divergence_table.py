@@ -9,9 +9,9 @@ from flint import fmpq
 from certeq.checks.conditions.information import Information
 from certeq.checks.conditions.solved import solve_family
 from certeq.model.family import Family
+from certeq.model.laws import Divergence, Enclosure
 from certeq.model.rationals import round_down, round_up, to_fraction
 from certeq.model.results import HIDDEN, Result
-from certeq.symbolic.divergences import Enclosure, Gauge
 
 
 @dataclass(frozen=True)
@@ -51,15 +51,15 @@ class Divergences(Result):
 def divergence_table(family: Family, true: int, truncation: fmpq | None) -> Divergences:
     solved = solve_family(family)
     information = Information(solved)
-    gauge, untruncated = information.truncated(truncation), Gauge("I", information.default_truncation)
+    divergence, untruncated = information.truncated(truncation), Divergence("I", information.default_truncation)
 
     def entry(played: int, column: int) -> ColumnDivergences:
         where = true, played, solved.x_star[played], column
         loss = to_fraction(solved.loss(true, played, column))
-        truncated = plain = _outward(information.exactly(gauge, *where))
+        truncated = plain = _outward(information.exactly(divergence, *where))
         if information.has_exclusions and information.is_infinite(*where):
             plain = Interval(math.inf, math.inf)
-        elif gauge != untruncated:
+        elif divergence != untruncated:
             plain = _outward(information.exactly(untruncated, *where))
         return ColumnDivergences(column, Interval(loss, loss), truncated, plain)
 
@@ -67,7 +67,7 @@ def divergence_table(family: Family, true: int, truncation: fmpq | None) -> Dive
         EstimateDivergences(name, tuple(entry(played, column) for column in range(len(family.columns))))
         for played, name in enumerate(family.names)
     )
-    return Divergences(family.names[true], to_fraction(gauge.level), parameters, family)
+    return Divergences(family.names[true], to_fraction(divergence.level), parameters, family)
 
 
 def _outward(ends: Enclosure) -> Interval:

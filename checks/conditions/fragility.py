@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from certeq.checks.certificate.document import Certificate
 from certeq.checks.conditions.information import Information
 from certeq.checks.conditions.solved import solve_family
-from certeq.symbolic.divergences import Gauge
+from certeq.model.laws import Divergence
 
 NEAR = 0.002
 """Laws nearly coincide below this divergence: some 500 observations shift their odds by only a factor e."""
@@ -43,14 +43,14 @@ def fragile_verdicts(certificate: Certificate) -> tuple[Fragility, ...]:
 
 def _close_calls(certificate: Certificate, information: Information, true: int) -> Iterator[Fragility]:
     solved, order, claims = information.solved, information.order, certificate.parameters[true]
-    gauge = Gauge("I", information.default_truncation)
-    cells = information.cells(gauge, true, information.ratios(true))
+    measure = Divergence("I", information.default_truncation)
+    cells = information.cells(measure, true, information.ratios(true))
     higher, stop = information.above(true)
 
     def call(condition: Literal["C1", "C2"], played: int, other: int, column: int) -> Fragility:
         ids = solved.law_ids[:, :, column]
         rows = tuple(row for row in solved.relevant_rows[played] if ids[true, row] != ids[other, row])
-        divergence = max(information.between(gauge, int(ids[true, row]), int(ids[other, row])).upper for row in rows)
+        divergence = max(information.between(measure, int(ids[true, row]), int(ids[other, row])).upper for row in rows)
         bound = (claims.mle if condition == "C1" else claims.value_biased).bound
         until = None if bound is None or not claims.largest_loss else int(bound / claims.largest_loss)
         return Fragility(condition, claims.name, solved.family.names[other], rows, column, float(divergence), until)

@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from certeq.checks.conditions.log_table import FAINT, LogTable, law_arrays
 from certeq.checks.conditions.solved import SolvedFamily
 from certeq.model.errors import InputError, quoted
-from certeq.symbolic.divergences import Enclosure, Gauge, enclose, excludes, log_exceeds
+from certeq.model.laws import Divergence, Enclosure
+from certeq.model.laws.divergences import log_exceeds
 
 Floats = NDArray[np.float64]
 
@@ -46,7 +47,7 @@ class Information:
             [[max(float(w), FAINT) if w else 0.0 for w in solved.x_star[k]] for k in self.order]
         ).T.copy()
 
-        outcomes, chances, logs = law_arrays(family.laws)
+        outcomes, chances, logs = law_arrays(family.finite_laws)
         payoffs = [family.signed(outcome.reward) for outcome in family.outcomes]
         least = min(payoffs)
         self.scale = (max(payoffs) - least) or fmpq(1)
@@ -65,7 +66,7 @@ class Information:
         self._roundings: float = (height + chances.shape[1] + 16) * _ULP
         self._largest_log = 1 - float(logs.min())
         self.loss_error = self._roundings
-        self._enclosed: dict[Gauge, dict[tuple[int, int], Enclosure]] = {}
+        self._enclosed: dict[Divergence, dict[tuple[int, int], Enclosure]] = {}
 
     def above(self, true: int) -> tuple[int, int]:
         """How many parameters have a higher value than the true one, and how many at least its value."""
@@ -86,14 +87,14 @@ class Information:
         ratios = self._table.rows(self._events[true], stop)
         return np.subtract(self._logs[self.solved.law_ids[true], :, None], ratios, out=ratios)
 
-    def cells(self, gauge: Gauge, true: int, ratios: Floats) -> Floats:
-        """The information about θ in each cell, by row, column and θ, within `error(gauge)`."""
-        laws, level = self.solved.law_ids[true], float(gauge.level)
-        if gauge.kind == "I":
+    def cells(self, divergence: Divergence, true: int, ratios: Floats) -> Floats:
+        """The information about θ in each cell, by row, column and θ, within `error(divergence)`."""
+        laws, level = self.solved.law_ids[true], float(divergence.level)
+        if divergence.kind == "I":
             terms = np.minimum(ratios, level)
         elif not level:
             terms = np.isinf(ratios).astype(float)
-        elif gauge.kind == "g":
+        elif divergence.kind == "g":
             # 1 − e^(−s·r) lies below s·r for r > 0, and the cap at 0 puts it above for r < 0.
             scaled = ratios * level
             terms = np.negative(np.maximum(scaled, 0))
@@ -106,13 +107,15 @@ class Information:
         cells: Floats = np.einsum("rcw,rcwp->rcp", self._chances[laws], terms)
         return cells
 
-    def lessons(self, gauge: Gauge, true: int, stop: int, ratios: Floats | None = None) -> Lessons:
-        if gauge.kind == "I" and not self.has_exclusions and gauge.level >= self.default_truncation:
-            return self._plain_lessons(gauge, true, stop)
-        cells = self.cells(gauge, true, self.ratios(true, stop) if ratios is None else ratios[..., :stop])
-        return Lessons(self.under_own_mix(cells), lambda mixes: mixes @ cells.transpose(1, 0, 2), self.error(gauge))
+    def lessons(self, divergence: Divergence, true: int, stop: int, ratios: Floats | None = None) -> Lessons:
+        if divergence.kind == "I" and not self.has_exclusions and divergence.level >= self.default_truncation:
+            return self._plain_lessons(divergence, true, stop)
+        cells = self.cells(divergence, true, self.ratios(true, stop) if ratios is None else ratios[..., :stop])
+        return Lessons(
+            self.under_own_mix(cells), lambda mixes: mixes @ cells.transpose(1, 0, 2), self.error(divergence)
+        )
 
-    def _plain_lessons(self, gauge: Gauge, true: int, stop: int) -> Lessons:
+    def _plain_lessons(self, divergence: Divergence, true: int, stop: int) -> Lessons:
         """Where M0 cuts nothing off, I is linear in the logarithms, and one product sums over rows and outcomes."""
         laws, (logs, mixed_logs) = self.solved.law_ids[true].T, self._by_column
         chances = self._chances[laws]
@@ -125,7 +128,7 @@ class Information:
             return amounts
 
         own = entropies @ self.mixes[:, :stop] - (chances.reshape(width, 1, -1) @ mixed_logs[..., :stop])[:, 0]
-        return Lessons(own, about, self.error(gauge) + height * size * _ULP / 2 * self._largest_log)
+        return Lessons(own, about, self.error(divergence) + height * size * _ULP / 2 * self._largest_log)
 
     @cached_property
     def _by_column(self) -> tuple[Floats, Floats]:
@@ -139,32 +142,32 @@ class Information:
         mixed: Floats = np.einsum("rcp,rp->cp", cells, self.mixes[:, : cells.shape[2]])
         return mixed
 
-    def error(self, gauge: Gauge) -> float:
+    def error(self, divergence: Divergence) -> float:
         """A bound on the absolute error of `cells` and of their means. It allows 4 ulp for each log and exp."""
-        capped = float(gauge.level) if gauge.kind == "I" and self.has_exclusions else 0
+        capped = float(divergence.level) if divergence.kind == "I" and self.has_exclusions else 0
         return self._roundings * (self._largest_log + capped)
 
-    def exactly(self, gauge: Gauge, true: int, other: int, mix: Sequence[fmpq], column: int) -> Enclosure:
+    def exactly(self, divergence: Divergence, true: int, other: int, mix: Sequence[fmpq], column: int) -> Enclosure:
         """The information about `other` under a mixed row, to a relative 2^-60."""
         ids = self.solved.law_ids
         lower = upper = fmpq(0)
         for weight, law, rival in zip(mix, ids[true, :, column].tolist(), ids[other, :, column].tolist(), strict=True):
             if weight and law != rival:
-                cell = self.between(gauge, law, rival)
+                cell = self.between(divergence, law, rival)
                 lower, upper = lower + weight * cell.lower, upper + weight * cell.upper
         return Enclosure(lower, upper)
 
-    def between(self, gauge: Gauge, law: int, rival: int) -> Enclosure:
-        known = self._enclosed.setdefault(gauge, {})
+    def between(self, divergence: Divergence, law: int, rival: int) -> Enclosure:
+        known = self._enclosed.setdefault(divergence, {})
         if (law, rival) not in known:
-            laws = self.solved.family.laws
-            known[law, rival] = enclose(gauge, laws[law], laws[rival])
+            laws = self.solved.family.finite_laws
+            known[law, rival] = laws[law].enclose(divergence, laws[rival])
         return known[law, rival]
 
     def is_infinite(self, true: int, other: int, mix: Sequence[fmpq], column: int) -> bool:
         """Whether Î is infinite under a mixed row."""
-        law = self.solved.family.law
-        return any(excludes(law(true, row, column), law(other, row, column)) for row, w in enumerate(mix) if w)
+        law = self.solved.family.finite_law
+        return any(law(true, row, column).is_excluded_by(law(other, row, column)) for row, w in enumerate(mix) if w)
 
     @cached_property
     def default_truncation(self) -> fmpq:
@@ -178,28 +181,30 @@ class Information:
         return fmpq(nearest + exceeded)
 
     def _widest(self, event: np.intp) -> fmpq:
-        law = self.solved.family.law
+        law = self.solved.family.finite_law
         found = np.argwhere((self._events == event) & (self._chances[self.solved.law_ids] > 0)).tolist()
-        chances = [law(parameter, row, column)[slot][1] for parameter, row, column, slot in found]
+        chances = [law(parameter, row, column).chances[slot] for parameter, row, column, slot in found]
         return max(chances) / min(chances)
 
-    def truncated(self, truncation: fmpq | None) -> Gauge:
+    def truncated(self, truncation: fmpq | None) -> Divergence:
         """The paper's I, for a user's M0 or the default. An M0 that hides a difference between laws is refused."""
-        gauge = Gauge("I", self.default_truncation if truncation is None else truncation)
-        if gauge.level >= self.default_truncation:
-            return gauge
+        divergence = Divergence("I", self.default_truncation if truncation is None else truncation)
+        if divergence.level >= self.default_truncation:
+            return divergence
         family = self.solved.family
         ordered = family.law_ids[self.order].transpose(1, 2, 0)
         for true, laws in enumerate(family.law_ids):
-            doubtful = (self.cells(gauge, true, self.ratios(true)) <= self.error(gauge)) & (ordered != laws[..., None])
+            doubtful = (self.cells(divergence, true, self.ratios(true)) <= self.error(divergence)) & (
+                ordered != laws[..., None]
+            )
             for row, column, place in np.argwhere(doubtful).tolist():
-                if self.between(gauge, int(laws[row, column]), int(ordered[row, column, place])).lower <= 0:
+                if self.between(divergence, int(laws[row, column]), int(ordered[row, column, place])).lower <= 0:
                     raise InputError(
-                        f"truncation: with M0 = {gauge.level}, the divergence from {quoted(family.names[true])} to "
-                        f"{quoted(family.names[self.order[place]])} at {family.row_label(row)}, "
+                        f"truncation: with M0 = {divergence.level}, the divergence from {quoted(family.names[true])} "
+                        f"to {quoted(family.names[self.order[place]])} at {family.row_label(row)}, "
                         f"{family.column_label(column)} is not positive. Use M0 = {self.default_truncation} or more."
                     )
-        return gauge
+        return divergence
 
 
 @lru_cache(maxsize=1)

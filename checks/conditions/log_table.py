@@ -1,12 +1,13 @@
 """A family's probabilities and their logarithms, as floats."""
 
 from collections.abc import Sequence
-from itertools import chain
 from typing import Any
 
 import numpy as np
-from flint import arb, fmpq
+from flint import arb
 from numpy.typing import NDArray
+
+from certeq.model.laws import FiniteLaw
 
 Floats = NDArray[np.float64]
 
@@ -46,11 +47,11 @@ class LogTable:
         return np.where(marked.imag > 0, marked.real, -np.inf).reshape(*events.shape, -1)
 
 
-def law_arrays(laws: Sequence[Sequence[tuple[int, fmpq]]]) -> tuple[NDArray[np.intp], Floats, Floats]:
+def law_arrays(laws: Sequence[FiniteLaw]) -> tuple[NDArray[np.intp], Floats, Floats]:
     """The outcomes, chances and log-chances of each law. A short law repeats its first outcome with chance 0."""
     sizes = np.fromiter(map(len, laws), np.intp, len(laws))
-    flat: list[Any] = list(chain.from_iterable(chain.from_iterable(laws)))
-    outcomes, exact = np.array(flat[::2]), flat[1::2]
+    outcomes = np.array([place for law in laws for place in law.places])
+    exact = [chance for law in laws for chance in law.chances]
     chances = np.maximum(np.fromiter(map(float, exact), float, len(exact)), FAINT)
     logs = np.log(chances)
     for faint in np.flatnonzero(chances == FAINT):

@@ -11,7 +11,7 @@ from certeq.checks.conditions.information import Floats, Information, informatio
 from certeq.checks.conditions.solved import SolvedFamily
 from certeq.checks.design.latitude import Latitude, as_floats
 from certeq.checks.design.programs import solve_program
-from certeq.symbolic.divergences import Gauge
+from certeq.model.laws import Divergence
 
 _MENU = (fmpq(1, 32), fmpq(1, 8), fmpq(1, 2), fmpq(1))
 _FAINT = 1e-7
@@ -77,7 +77,7 @@ def _change(
     lost = np.maximum(information.losses(true), 0)
     thresholds = np.where(np.arange(count) < higher, exponent * math.log(horizon), 0)
 
-    cells = np.array([information.cells(Gauge("g", s), true, ratios) for s in _MENU])
+    cells = np.array([information.cells(Divergence("g", s), true, ratios) for s in _MENU])
     factors = 1 + as_floats(_MENU)[:, None] * thresholds
     learnt = np.array([information.under_own_mix(table) for table in cells])
     prices = (lost / np.maximum(learnt, _FAINT)).max(axis=1)

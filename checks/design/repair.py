@@ -80,7 +80,7 @@ def _signals(solved: SolvedFamily, condition: str) -> Signals | None:
 
 def with_signals(family: Family, cells: Sequence[Cell]) -> Family:
     """The game in which each outcome of these cells also gives the parameter's position, as in "1@parameter-0"."""
-    laws = [[(family.outcomes[outcome], chance) for outcome, chance in law] for law in family.laws]
+    laws = [law.items() for law in family.finite_laws]
     ids = family.law_ids.copy()
     for parameter, game in enumerate(ids):
         for cell in cells:

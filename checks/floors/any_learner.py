@@ -78,7 +78,7 @@ class _Search:
         information = information_of(solved)
         count, height, width = solved.family.shape
         higher, _ = information.above(true)
-        ratios, gauge = information.ratios(true, higher), information.truncated(None)
+        ratios, divergence = information.ratios(true, higher), information.truncated(None)
         finite = ~np.isinf(ratios).any(axis=(0, 2))
         hidden = solved.hiding(true)[information.order[:higher]].T & finite
         hidden &= (_floats(solved.y_star[true]) > 0)[:, None]
@@ -86,10 +86,10 @@ class _Search:
         self.rivals, self.hidden = information.order[:higher][kept], hidden[:, kept]
 
         own, theirs = solved.law_ids[true], solved.law_ids[self.rivals].transpose(1, 2, 0)
-        differing, error = theirs != own[..., None], information.error(gauge)
-        self.upper = (information.cells(gauge, true, ratios[..., kept]) + error) * differing
+        differing, error = theirs != own[..., None], information.error(divergence)
+        self.upper = (information.cells(divergence, true, ratios[..., kept]) + error) * differing
         for i, j, k in np.argwhere(differing & self.hidden & (self.upper < error * 1e7)).tolist():
-            close = information.between(gauge, int(own[i, j]), int(theirs[i, j, k]))
+            close = information.between(divergence, int(own[i, j]), int(theirs[i, j, k]))
             self.upper[i, j, k] = max(float(close.upper), _FAINT)
 
         self.saddle, self.unit = solved.saddles[true], information.scale

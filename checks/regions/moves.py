@@ -43,7 +43,7 @@ class Mover:
         shared: the parameters with the same law in this cell move too.
         """
         family = self.family
-        ids, law = family.law_ids[:, row, column], dict(family.law(parameter, row, column))
+        ids, law = family.law_ids[:, row, column], dict(family.finite_law(parameter, row, column))
         parameters = tuple(np.flatnonzero(ids == ids[parameter]).tolist()) if shared else (parameter,)
         outcomes = sorted(law) if len(law) > 1 else self._two_outcomes(row, column) or sorted(law)
         if outcome is None and len(outcomes) == 1:
@@ -59,7 +59,7 @@ class Mover:
     def _two_outcomes(self, row: int, column: int) -> list[int] | None:
         """If a certain reward in this cell is really a probability of 0 or 1, the two outcomes."""
         family = self.family
-        for laws in ([family.laws[law] for law in family.law_ids[:, row, column]], family.laws):
+        for laws in ([family.finite_laws[law] for law in family.law_ids[:, row, column]], family.finite_laws):
             outcomes = sorted({outcome for law in laws for outcome, _ in law})
             if len(outcomes) == 2 and any(len(law) == 2 for law in laws):
                 return outcomes
@@ -69,19 +69,21 @@ class Mover:
         """The range of its symbol means nothing: a sweep is told where to stop."""
         family = self.family
         if move.outcome is None:
-            ((outcome, _),) = family.law(move.parameters[0], move.row, move.column)
+            ((outcome, _),) = family.finite_law(move.parameters[0], move.row, move.column)
             law = [self._term(outcome, _constant(fmpq(1)))._replace(reward=_SYMBOL)]
         else:
             law = [self._term(outcome, (1 - _SYMBOL) * _constant(share)) for outcome, share in move.rest]
             law.append(self._term(move.outcome, _SYMBOL))
         ids = family.law_ids.copy()
-        ids[move.parameters, move.row, move.column] = len(family.laws)
+        ids[move.parameters, move.row, move.column] = len(family.finite_laws)
         symbols = (Symbol("t", move.value, move.value),)
         return ParametricFamily(symbols=symbols, laws=(*self._laws, tuple(law)), law_ids=ids, **family.details)
 
     @cached_property
     def _laws(self) -> list[tuple[Term, ...]]:
-        return [tuple(self._term(outcome, _constant(chance)) for outcome, chance in law) for law in self.family.laws]
+        return [
+            tuple(self._term(outcome, _constant(chance)) for outcome, chance in law) for law in self.family.finite_laws
+        ]
 
     def _term(self, outcome: int, chance: RationalFunction) -> Term:
         reward, signal = self.family.outcomes[outcome]

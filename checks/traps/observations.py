@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from certeq.checks.conditions.information import Floats, information_of
 from certeq.checks.conditions.solved import SolvedFamily
 from certeq.model.family import Family
-from certeq.symbolic.divergences import Gauge
+from certeq.model.laws import Divergence
 
 Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
@@ -31,7 +31,7 @@ class Observations:
     def __init__(self, solved: SolvedFamily, true: int) -> None:
         self.solved, self.family, self.true = solved, solved.family, true
         self.information = information_of(solved)
-        self.ratios, self.error = self.information.ratios(true), self.information.error(Gauge("h", fmpq(0)))
+        self.ratios, self.error = self.information.ratios(true), self.information.error(Divergence("h", fmpq(0)))
         self.relevant: Mask = (self.information.mixes > 0)[:, self.information.place]
         self.violations: dict[int, list[int]] = {}
         for violator, column in solved.violations(true):
@@ -40,7 +40,7 @@ class Observations:
     @cached_property
     def listed(self) -> list[tuple[int, int, int, fmpq]]:
         """The row, column, outcome and true probability of each observation."""
-        laws = self.family.laws
+        laws = self.family.finite_laws
         return [
             (row, column, outcome, chance)
             for row, ids in enumerate(self.family.law_ids[self.true].tolist())
@@ -102,7 +102,7 @@ def observations_of(solved: SolvedFamily, true: int) -> Observations:
 @lru_cache(maxsize=512)
 def _chances(family: Family, row: int, column: int, outcome: int) -> Exact:
     ids, zero = family.law_ids[:, row, column].tolist(), fmpq(0)
-    by_law = {law: dict(family.laws[law]).get(outcome, zero) for law in set(ids)}
+    by_law = {law: dict(family.finite_laws[law]).get(outcome, zero) for law in set(ids)}
     return np.fromiter(map(by_law.get, ids), dtype=object)
 
 

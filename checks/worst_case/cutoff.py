@@ -9,7 +9,7 @@ from certeq.checks.worst_case.budget import Budget
 from certeq.checks.worst_case.estimates import Tournament
 from certeq.checks.worst_case.process import TINY, ULP, Indices, Points, Process, by_estimate
 from certeq.checks.worst_case.staying import Staying
-from certeq.symbolic.divergences import Gauge
+from certeq.model.laws import Divergence
 
 _MENU = (fmpq(0), fmpq(1, 8), fmpq(1, 2), fmpq(1))
 _SLACK = 1 + 1e-8
@@ -47,7 +47,7 @@ class CutOff:
         solved, true, information = self._process.solved, self._process.true, self._process.prices.information
         losses, mix = solved.losses(true, played), solved.x_star[played]
         quotients = (
-            (loss - losses[hiding]) / information.exactly(Gauge("g", s), true, played, mix, column).lower
+            (loss - losses[hiding]) / information.exactly(Divergence("g", s), true, played, mix, column).lower
             for column, loss in enumerate(losses)
             if loss > losses[hiding]
         )

@@ -55,7 +55,7 @@ class Lattice:
         family = solved.family
         count, _, width = family.shape
         rows = sorted({row for relevant in solved.relevant_rows for row in relevant})
-        events = [(i, j, outcome) for i in rows for j in range(width) for outcome, _ in family.law(true, i, j)]
+        events = [(i, j, outcome) for i in rows for j in range(width) for outcome, _ in family.finite_law(true, i, j)]
         budget.hold(1000 * len(events) * count)
         budget.spend(8000 * len(events) * count)
         ratios = [_ratios(solved, true, event) for event in events]
@@ -107,7 +107,7 @@ def _ratios(solved: SolvedFamily, true: int, event: Event) -> list[tuple[int, in
     """For each θ, the numerator and denominator of p_θ0 / p_θ. The denominator is 0 if θ excludes the event."""
     row, column, outcome = event
     laws = solved.law_ids[:, row, column].tolist()
-    chances = {law: next((p for k, p in solved.family.laws[law] if k == outcome), None) for law in set(laws)}
+    chances = {law: next((p for k, p in solved.family.finite_laws[law] if k == outcome), None) for law in set(laws)}
     own = to_fmpq(chances[laws[true]] or 0)
     ratios = {law: (int((own / p).p), int((own / p).q)) if p else (1, 0) for law, p in chances.items()}
     return [ratios[law] for law in laws]
@@ -172,7 +172,7 @@ class Process:
             columns: list[dict[int, fmpq]] = [{} for _ in range(family.shape[2])]
             for column, chances in enumerate(columns):
                 for row in self.solved.relevant_rows[estimate]:
-                    for outcome, chance in family.law(self.true, row, column):
+                    for outcome, chance in family.finite_law(self.true, row, column):
                         move = self.lattice.move_of[row, column, outcome]
                         chances[move] = chances.get(move, 0) + mix[row] * chance
             moves = sorted({move for chances in columns for move in chances})

@@ -89,7 +89,7 @@ def define_laws(family: Family) -> Iterator[str]:
     for a, outcome in enumerate(family.outcomes):
         yield f"{define(f'r.{a}', 'Real', real(family.signed(outcome.reward)))} ; {json.dumps(str(outcome))}"
     yield "\n; p.L.A is the probability of outcome A under law L, where that is not 0."
-    for number, law in enumerate(family.laws):
+    for number, law in enumerate(family.finite_laws):
         yield from (define(f"p.{number}.{a}", "Real", real(chance)) for a, chance in law)
         yield define(f"mean.{number}", "Real", total(f"(* p.{number}.{a} r.{a})" for a, _ in law))
 
@@ -101,7 +101,7 @@ def define_hiding(family: Family) -> Iterator[str]:
     for first, second in combinations(family.law_ids.reshape(count, -1), 2):
         pairs |= set(zip(np.minimum(first, second).tolist(), np.maximum(first, second).tolist(), strict=True))
     for pair in sorted(pairs):
-        supports = [{a for a, _ in family.laws[law]} for law in pair]
+        supports = [{a for a, _ in family.finite_laws[law]} for law in pair]
         equal = (
             call("=", [f"p.{law}.{a}" if a in support else "0.0" for law, support in zip(pair, supports, strict=True)])
             for a in sorted(supports[0] | supports[1])

@@ -40,9 +40,9 @@ def game_section(certificate: Certificate, lines: Sequence[ParameterClaims]) -> 
 
 
 def _cell(family: Family, parameter: int, row: int, column: int, binary: bool) -> str:
-    law = family.law(parameter, row, column)
-    mean = short(family.signed(family.means[family.law_ids[parameter, row, column]]))
-    outcomes = [(family.outcomes[outcome], chance) for outcome, chance in law]
+    law = family.finite_law(parameter, row, column)
+    mean = short(law.mean)
+    outcomes = law.items()
     if binary or (len(law) == 1 and not outcomes[0][0].signal):
         return mean
     parts = (f"{short(reward)}{'@' * bool(signal)}{signal}: {short(chance)}" for (reward, signal), chance in outcomes)

@@ -9,9 +9,9 @@ from certeq.checks.certificate.document import Certificate, Lemma61
 from certeq.checks.conditions.constants import Tradeoff
 from certeq.checks.conditions.frontier import Frontier
 from certeq.checks.conditions.information import Floats, Information
+from certeq.model.laws import Divergence
 from certeq.model.rationals import to_fmpq
 from certeq.reports.plots import panels
-from certeq.symbolic.divergences import Gauge
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -31,9 +31,9 @@ class Cloud:
 
 def cloud_of(certificate: Certificate, information: Information) -> Cloud | None:
     """None if all the values are equal, so that the lemma has no row."""
-    gauge, trues = Gauge("I", to_fmpq(certificate.M0)), range(len(certificate.parameters))
+    divergence, trues = Divergence("I", to_fmpq(certificate.M0)), range(len(certificate.parameters))
     points, frontiers, count = [], [], 0
-    for tradeoff in (Tradeoff(information, true, gauge) for true in trues if information.above(true)[0]):
+    for tradeoff in (Tradeoff(information, true, divergence) for true in trues if information.above(true)[0]):
         _, losses, learned = tradeoff.lemma_rows()
         rows = np.column_stack([learned.ravel(), losses.ravel() * float(information.scale)])
         points.append(rows[:: 1 + len(rows) * len(trues) // _MOST_POINTS])

@@ -43,7 +43,7 @@ def clue_of(family: Family, row: int, column: int, outcome: int, reference: int)
     laws = family.law_ids[:, row, column].tolist()
     by_law = dict.fromkeys(laws, NEVER)
     for law in by_law:
-        for index, chance in family.laws[law]:
+        for index, chance in family.finite_laws[law]:
             if index == outcome:
                 by_law[law] = int(chance.p), int(chance.q)
     unit = next((by_law[law] for law in (laws[reference], *by_law) if by_law[law] != NEVER), (1, 1))

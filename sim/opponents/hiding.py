@@ -39,7 +39,9 @@ def _divergences(arena: Arena) -> Floats:
     for (row, column), events in groupby(arena.events, key=lambda event: (event.row, event.column)):
         truth = {event.place: event.chance for event in events}
         laws, inverse = np.unique(family.law_ids[:, row, column], return_inverse=True)
-        divergences[:, row, column] = np.array([_divergence(truth, dict(family.laws[law])) for law in laws])[inverse]
+        divergences[:, row, column] = np.array([_divergence(truth, dict(family.finite_laws[law])) for law in laws])[
+            inverse
+        ]
     return divergences
 
 

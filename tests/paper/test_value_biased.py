@@ -12,7 +12,6 @@ from paper.cases import FEWER, RANDOMS, SMALL, Case, cases, learning_cases, nois
 
 import certeq
 from certeq.strategies import families
-from certeq.symbolic.divergences import Gauge, enclose
 
 BIASED = st.sampled_from(["value-biased", "cost-biased"])
 ROUNDING = 1e-9
@@ -61,14 +60,15 @@ def test_lemma_5_2_at_no_lower_a_value_the_loss_is_at_most_m_times_the_informati
 @given(learning_cases(**SMALL), st.sampled_from([1, 4, 7]))
 def test_lemma_5_3_a_rival_that_stays_likely_yields_about_log_k_of_information(case, eighths):
     # With h_s in place of I the lemma holds at every n (docs/theory/bounds.md, B1), and h_s/s tends to I.
-    family, gauge, horizon = case.family, Gauge("h", fmpq(eighths, 8)), 4
+    family, s, horizon = case.family, fmpq(eighths, 8), 4
     for rival in case.higher:
 
         def learned(step, rival=rival):
             if not case.within(step.likelihoods[case.true], step.likelihoods[rival], horizon):
                 return 0
             return sum(
-                float(x) * float(enclose(gauge, *(family.law(k, i, step.column) for k in (case.true, rival))).lower)
+                float(x)
+                * float(family.law(case.true, i, step.column).hellinger(family.law(rival, i, step.column), s).lower)
                 for i, x in enumerate(case.truth.x_star[step.estimate])
             )
 
