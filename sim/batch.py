@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from certeq.sim.learners.evidence import Floats, Integers
+from certeq.model.numeric import Floats, Integers
 
 BASELINES = ("ucb", "thompson", "exp3")
 

@@ -7,17 +7,19 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.random import Generator
 
 from certeq.model.family import Family, Mix
+from certeq.model.numeric import Floats, Integers
 from certeq.sim.arena import Arena
 from certeq.sim.batch import BASELINES, IMPOSSIBLE, PROGRESS, STOP, Batch, scratch
-from certeq.sim.engine.draws import Generator, pick, reseed
+from certeq.sim.engine.draws import Streams, pick, start_run, streams_of
 from certeq.sim.engine.maximin import maximin
-from certeq.sim.engine.native import entry, inner, larger, whole
+from certeq.sim.engine.native import entry, inner, outlined, whole
 from certeq.sim.engine.tables import Cells, draw_event, floats, tables_of
-from certeq.sim.learners.evidence import Floats, Integers
 from certeq.sim.learners.labels import Reward, as_reward
 from certeq.sim.opponents.scripts import REPLY_TIE
+from certeq.symbolic.compiled import kernel
 
 _UCB, _THOMPSON, _EXP3 = range(3)
 
@@ -82,7 +84,7 @@ class Baseline:
         )
 
     def play(self, batch: Batch) -> None:
-        _play(self.plan, self.memory(), scratch(4, np.uint64), batch)
+        _play(self.plan, self.memory(), streams_of(batch), batch)
 
 
 class BaselineLearner:
@@ -104,25 +106,33 @@ def _advance(plan: Plan, memory: Memory, row: int, column: int, event: int) -> b
     return _turn(plan, memory, row, column, event)
 
 
-@entry
-def _play(plan: Plan, memory: Memory, rng: Generator, batch: Batch) -> None:
+@kernel
+def _play(plan: Plan, memory: Memory, streams: Streams, batch: Batch) -> None:
     for run in range(len(batch.last_wrong)):
-        reseed(rng, batch.key, batch.first + run)
-        row = column = event = whole(-1)
-        point, loss = 0, 0.0
-        for stage in range(1, batch.stages[-1] + 1):
-            if not _turn(plan, memory, row, column, event):
-                batch.signals[IMPOSSIBLE] = 1
-            if batch.signals[STOP] | batch.signals[IMPOSSIBLE]:
-                return
-            row = _draw(rng, memory.mix, memory.cumulative)
-            column, rate = _reply(plan, memory, rng)
-            event = draw_event(plan.cells, rng, row, column)
-            loss += rate
-            if stage == batch.stages[point]:
-                batch.losses[point, run] = loss
-                point += 1
-            batch.signals[PROGRESS] += 1
+        start_run(streams, run)
+        _run(plan, memory, streams.rng, batch, run)
+        if batch.signals[STOP] | batch.signals[IMPOSSIBLE]:
+            return
+
+
+@outlined
+def _run(plan: Plan, memory: Memory, rng: Generator, batch: Batch, run: int) -> None:
+    row = column = event = whole(-1)
+    point = 0
+    loss = 0.0
+    for stage in range(1, batch.stages[-1] + 1):
+        if not _turn(plan, memory, row, column, event):
+            batch.signals[IMPOSSIBLE] = 1
+        if batch.signals[STOP] | batch.signals[IMPOSSIBLE]:
+            return
+        row = _draw(rng, memory.mix, memory.cumulative)
+        column, rate = _reply(plan, memory, rng)
+        event = draw_event(plan.cells, rng, row, column)
+        loss += rate
+        if stage == batch.stages[point]:
+            batch.losses[point, run] = loss
+            point += 1
+        batch.signals[PROGRESS] += 1
 
 
 @inner
@@ -187,7 +197,7 @@ def _reply(plan: Plan, memory: Memory, rng: Generator) -> tuple[int, float]:
 def _highest(scores: Floats) -> float:
     top = -np.inf
     for k in range(len(scores)):
-        top = larger(top, scores[k])
+        top = max(top, scores[k])
     return top
 
 

@@ -4,11 +4,13 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.random import Generator
 
-from certeq.sim.engine.draws import LONGEST, Generator, arrival, binomial, pick, wait
+from certeq.model.numeric import Floats, Integers
+from certeq.sim.engine.draws import LONGEST, arrival, binomial, pick, wait
 from certeq.sim.engine.ledger import COST_BIASED, VALUE_BIASED, Ledger, doubt, lead, record
-from certeq.sim.engine.native import inner, larger, smaller, whole
-from certeq.sim.learners.evidence import FAINT, ROUNDING, Floats, Integers
+from certeq.sim.engine.native import inner, whole
+from certeq.sim.learners.evidence import FAINT, ROUNDING
 
 _SHY = 1 - 2.0**-40
 """Lengths are shrunk by this, which covers their own rounding."""
@@ -57,22 +59,24 @@ def aim(ledger: Ledger, lookout: Lookout, estimate: int) -> None:
     limit = np.inf if kind == COST_BIASED else 1.0 if kind == VALUE_BIASED else 0.0
     own = ranks[estimate]
     for k in range(len(ranks)):
-        lookout.biases[k] = larger(-limit, smaller(ranks[k] - own, limit))
+        lookout.biases[k] = max(-limit, min(ranks[k] - own, limit))
 
 
 @inner
 def measure(ledger: Ledger, lookout: Lookout, estimate: int, anchor: int, log_k: float) -> bool:
     """Set the margins from the running sums, and say whether they are all positive."""
     totals, biases, error = ledger.totals, lookout.biases, doubt(ledger, log_k)
-    own, anchored, least = totals[estimate] - error, totals[anchor] - error, np.inf
-    if smaller(own, anchored) == -np.inf:
+    own = totals[estimate] - error
+    anchored = totals[anchor] - error
+    if min(own, anchored) == -np.inf:
         return False
+    positive = True
     for k in range(len(totals)):
         margin = (anchored if biases[k] > 0 else own) - totals[k] - biases[k] * log_k
         margin = np.inf if k == estimate else margin
         lookout.margins[k] = margin
-        least = smaller(least, margin)
-    return least > 0
+        positive &= margin > 0
+    return positive
 
 
 @inner
@@ -81,9 +85,7 @@ def sharpen(ledger: Ledger, lookout: Lookout, estimate: int, anchor: int, stage:
     for k in range(len(ledger.totals)):
         if lookout.margins[k] <= 0:
             bias = lookout.biases[k]
-            lookout.margins[k] = larger(
-                lead(ledger, anchor if bias > 0 else estimate, k, bias, stage, log_k), _NO_MARGIN
-            )
+            lookout.margins[k] = max(lead(ledger, anchor if bias > 0 else estimate, k, bias, stage, log_k), _NO_MARGIN)
 
 
 @inner
@@ -96,7 +98,7 @@ def survey(ledger: Ledger, lookout: Lookout, regimes: Regimes, regime: int, esti
     for place in range(start, stop):
         kind = regimes.kinds[place]
         logs, chances = clues.logs[kind], clues.chances[kind]
-        if smaller(logs[estimate], logs[anchor]) == -np.inf:
+        if min(logs[estimate], logs[anchor]) == -np.inf:
             fatal -= 1
             lookout.kinds[fatal], lookout.chances[fatal] = kind, regimes.chances[place]
             continue
@@ -106,8 +108,8 @@ def survey(ledger: Ledger, lookout: Lookout, regimes: Regimes, regime: int, esti
         for k in range(len(logs)):
             ours, chance = (anchored, anchor_chance) if lookout.biases[k] > 0 else (own, own_chance)
             step = logs[k] - ours
-            step = 0.0 if chances[k] == chance else step + ROUNDING * (larger(step, 0.0) + abs(ours)) + 2 * FAINT
-            lookout.steps[k] = larger(lookout.steps[k], step)
+            step = 0.0 if chances[k] == chance else step + ROUNDING * (max(step, 0.0) + abs(ours)) + 2 * FAINT
+            lookout.steps[k] = max(lookout.steps[k], step)
     for group in range(2):
         _normalise(lookout, sparing if group else 0, stop - start if group else sparing)
     return sparing
@@ -128,10 +130,13 @@ def _normalise(lookout: Lookout, start: int, stop: int) -> None:
 def safe_block(ledger: Ledger, lookout: Lookout, informative: float, stage: int) -> tuple[int, int]:
     """Numbers of stages and of informative ones. The estimate stands until either is reached."""
     # Room for a third more informative stages than expected, so that a long block is seldom cut short.
-    pace, growth, rate = smaller(1.0, informative * 4 / 3), ledger.rule.p / (ledger.rule.q * stage), 0.0
+    pace = min(1.0, informative * 4 / 3)
+    growth = ledger.rule.p / (ledger.rule.q * stage)
+    rate = 0.0
     for k in range(len(lookout.steps)):
-        rate = larger(rate, (pace * lookout.steps[k] + growth * larger(lookout.biases[k], 0.0)) / lookout.margins[k])
-    length = smaller(_SHY / abs(rate), LONGEST)
+        drift = pace * lookout.steps[k] + growth * max(lookout.biases[k], 0.0)
+        rate = max(rate, drift / lookout.margins[k])
+    length = min(_SHY / abs(rate), LONGEST)
     return int(length) + 1, int(length * pace) + 1
 
 
@@ -140,10 +145,10 @@ def quiet_stages(ledger: Ledger, lookout: Lookout, stage: int) -> int:
     """For how many stages the estimate stands while K_t grows and nothing is learnt."""
     rate = 0.0
     for k in range(len(lookout.steps)):
-        rate = larger(rate, lookout.biases[k] / lookout.margins[k])
+        rate = max(rate, lookout.biases[k] / lookout.margins[k])
     if not rate:
         return int(LONGEST)
-    return int(smaller(stage * math.expm1(ledger.rule.q / (ledger.rule.p * rate)) * _SHY, LONGEST)) + 1
+    return int(min(stage * math.expm1(ledger.rule.q / (ledger.rule.p * rate)) * _SHY, LONGEST)) + 1
 
 
 @inner

@@ -1,52 +1,62 @@
-"""Random draws. Each run has a generator of its own, so a run does not depend on who plays it."""
+"""Random draws, from NumPy's generator. Each run has a stream of its own, so it does not depend on who plays it."""
 
+import ctypes
 import math
+from typing import NamedTuple
 
 import numpy as np
+from numpy.random import SFC64, Generator, Philox
 from numpy.typing import NDArray
 
-from certeq.sim.engine.native import entry, inner, seldom, smaller
-from certeq.sim.learners.evidence import Floats
-
-Generator = NDArray[np.uint64]
-"""The four words of xoshiro256++, by Blackman and Vigna."""
+from certeq.model.numeric import Floats
+from certeq.sim.batch import Batch
+from certeq.sim.engine.native import inner, outlined
 
 LONGEST = 4e18
 """Waits and blocks are cut to this, which fits an int64 and is past every horizon."""
 
-_WORD = np.uint64
 _STIRLING = np.array(
     [0.0, *(math.lgamma(k) - (k - 0.5) * math.log(k) + k - math.log(math.tau) / 2 for k in range(1, 32))]
 )
 
 
-@entry
-def reseed(rng: Generator, key: Generator, run: int) -> None:
-    """Each word is an output of SplitMix64, at the run's place in a stream that starts from a word of the key."""
-    for k in range(4):
-        word = key[k] + _WORD(run) * _WORD(0x9E3779B97F4A7C15)
-        word = (word ^ (word >> _WORD(30))) * _WORD(0xBF58476D1CE4E5B9)
-        word = (word ^ (word >> _WORD(27))) * _WORD(0x94D049BB133111EB)
-        rng[k] = word ^ (word >> _WORD(31))
+class Streams(NamedTuple):
+    """The random streams of a batch: one generator, a view of its `state`, and the state that each run `starts` from.
+
+    A new generator for each run would cost more than most runs. Draw no 32-bit numbers: NumPy keeps the spare half of
+    a word outside this state, so it would pass from one run to the next.
+    """
+
+    rng: Generator
+    state: NDArray[np.uint64]
+    starts: NDArray[np.uint64]
+
+
+def streams_of(batch: Batch) -> Streams:
+    """Run k starts from block k of the seed's Philox stream, which can be reached without drawing those before it."""
+    starts = Philox(batch.key, counter=batch.first).random_raw((len(batch.last_wrong), 4))
+    bits = SFC64(0)
+    state = np.ctypeslib.as_array((ctypes.c_uint64 * 4).from_address(bits.ctypes.state_address))
+    if not np.array_equal(state, bits.state["state"]["state"]):
+        raise RuntimeError("this NumPy lays out the state of SFC64 in an unknown way")
+    return Streams(Generator(bits), state, starts)
 
 
 @inner
-def uniform(rng: Generator) -> float:
-    """In the open interval (0, 1)."""
-    a, b, c, d = rng[0], rng[1], rng[2] ^ rng[0], rng[3] ^ rng[1]
-    total = a + rng[3]
-    word = ((total << _WORD(23)) | (total >> _WORD(41))) + a
-    rng[0], rng[1], rng[2], rng[3] = a ^ d, b ^ c, c ^ (b << _WORD(17)), (d << _WORD(45)) | (d >> _WORD(19))
-    return float(np.int64((word >> _WORD(11)) | _WORD(1))) * 2.0**-53
+def start_run(streams: Streams, run: int) -> None:
+    """Set the generator to the start of the stream of this run of the batch."""
+    for k in range(4):
+        streams.state[k] = streams.starts[run, k]
 
 
 @inner
 def pick(rng: Generator, cumulative: Floats, start: int, stop: int) -> int:
     """A place from start to stop, by cumulative probabilities. The last place takes whatever rounding leaves."""
-    draw, size = uniform(rng), stop - start
+    draw = rng.random()
+    size = stop - start
     while size > 1:
         half = size >> 1
-        start += half * (cumulative[_WORD(start + half - 1)] <= draw)
+        start += half * (cumulative[np.uint64(start + half - 1)] <= draw)
         size -= half
     return start
 
@@ -58,13 +68,17 @@ def wait(rng: Generator, chance: float) -> int:
         return 1
     if chance <= 0:
         return int(LONGEST)
-    return int(smaller(math.log(uniform(rng)) / math.log1p(-chance), LONGEST)) + 1
+    return int(min(-rng.standard_exponential() / math.log1p(-chance), LONGEST)) + 1
 
 
-@entry
+@outlined
 def binomial(rng: Generator, trials: int, chance: float) -> int:
-    """The number of successes, in constant expected time for up to 2^53 trials."""
-    p = smaller(chance, 1 - chance)
+    """The number of successes, in constant expected time for up to 2^53 trials.
+
+    With `Generator.binomial`, a run of 10⁶ stages of a small game takes 1.3 times as long. It also rounds 1 − chance,
+    and so never succeeds in 10¹⁵ trials of chance 5e-17.
+    """
+    p = min(chance, 1 - chance)
     if p <= 0:
         count = 0
     elif trials * p < 10:
@@ -76,7 +90,10 @@ def binomial(rng: Generator, trials: int, chance: float) -> int:
 
 @inner
 def _by_inversion(rng: Generator, n: float, p: float) -> int:
-    draw, mass, odds, count = uniform(rng), math.exp(n * math.log1p(-p)), p / (1 - p), 0
+    draw = rng.random()
+    mass = math.exp(n * math.log1p(-p))
+    odds = p / (1 - p)
+    count = 0
     while draw > mass > 1e-18 and count < n:
         draw -= mass
         count += 1
@@ -87,11 +104,14 @@ def _by_inversion(rng: Generator, n: float, p: float) -> int:
 @inner
 def _by_rejection(rng: Generator, n: float, p: float) -> int:
     """Hörmann's BTRS, worked in offsets from the mode so that a huge n loses no digits."""
-    spread, mode = math.sqrt(n * p * (1 - p)), np.floor((n + 1) * p)
+    spread = math.sqrt(n * p * (1 - p))
+    mode = np.floor((n + 1) * p)
     b = 1.15 + 2.53 * spread
-    a, centre = -0.0873 + 0.0248 * b + 0.01 * p, n * p - mode + 0.5
+    a = -0.0873 + 0.0248 * b + 0.01 * p
+    centre = n * p - mode + 0.5
     while True:
-        u, v = uniform(rng) - 0.5, uniform(rng)
+        u = rng.random() - 0.5
+        v = rng.random()
         edge = 0.5 - abs(u)
         offset = np.floor((2 * a / edge + b) * u + centre)
         if 0 <= mode + offset <= n and (
@@ -104,8 +124,10 @@ def _by_rejection(rng: Generator, n: float, p: float) -> int:
 @inner
 def _log_mass(n: float, p: float, mode: float, offset: float) -> float:
     """The logarithm of the probability at mode + offset over that at the mode. Log-gammas would cancel at 1e12."""
-    low, high = mode + 1, n - mode + 1
-    below, above = low + offset, high - offset
+    low = mode + 1
+    high = n - mode + 1
+    below = low + offset
+    above = high - offset
     main = (low - 0.5) * math.log1p(offset / low) + (high - 0.5) * math.log1p(-offset / high)
     tails = _stirling(low) + _stirling(high) - _stirling(below) - _stirling(above)
     return offset * math.log(p * above / ((1 - p) * below)) - main + tails
@@ -120,19 +142,8 @@ def _stirling(k: float) -> float:
     return r * (1 / 12 - r * r * (1 / 360 - r * r * (1 / 1260 - r * r / 1680)))
 
 
-@seldom
+@outlined
 def arrival(rng: Generator, trials: int, successes: int, rank: int) -> int:
     """The trial of the success of this rank, given how many there were in all. Its place is a Beta variable."""
-    before, after = _gamma(rng, float(rank)), _gamma(rng, float(successes - rank + 1))
-    return rank + binomial(rng, trials - successes, before / (before + after))
-
-
-@inner
-def _gamma(rng: Generator, shape: float) -> float:
-    """Marsaglia and Tsang's method, for a shape of at least 1, worked in offsets so that a huge one loses no digits."""
-    d = shape - 1 / 3
-    while True:
-        normal = math.sqrt(-2 * math.log(uniform(rng))) * math.cos(math.tau * uniform(rng))
-        y = normal / math.sqrt(9 * d)
-        if y > -1 and math.log(uniform(rng)) < normal**2 / 2 + d * (3 * math.log1p(y) - y * (3 + y * (3 + y))):
-            return d * (1 + y) ** 3
+    place = rng.beta(float(rank), float(successes - rank + 1))
+    return rank + binomial(rng, trials - successes, place)

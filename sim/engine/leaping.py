@@ -7,8 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 from flint import fmpq
+from numpy.random import Generator
 
 from certeq.checks.worst_case.policy import Policy, endless
+from certeq.model.numeric import Floats, Integers
 from certeq.sim.arena import Arena
 from certeq.sim.batch import IMPOSSIBLE, PROGRESS, STOP, Batch, scratch
 from certeq.sim.engine.blocks import (
@@ -23,12 +25,13 @@ from certeq.sim.engine.blocks import (
     step,
     survey,
 )
-from certeq.sim.engine.draws import Generator, pick, reseed
+from certeq.sim.engine.draws import Streams, pick, start_run, streams_of
 from certeq.sim.engine.ledger import Ledger, Rule, clear, decide, log_bias, record
-from certeq.sim.engine.native import entry, inner, spliced, whole
+from certeq.sim.engine.native import inner, outlined, whole
 from certeq.sim.engine.tables import Cells, draw_event, floats, tables_of
-from certeq.sim.learners.evidence import Floats, Integers, exact_lead
+from certeq.sim.learners.evidence import exact_lead
 from certeq.sim.opponents.scripts import Opponent, pure
+from certeq.symbolic.compiled import kernel
 from certeq.symbolic.estimators import ESTIMATORS
 
 _Ask = CFUNCTYPE(c_double, c_int64, c_int64, c_int64, c_int64)
@@ -107,20 +110,20 @@ class Leaping:
         chances, cumulative, shares = scratch((3, len(self.exact)))
         lookout = Lookout(biases, margins, steps, kinds, chances, cumulative, shares, tally)
         with self.ledger() as ledger:
-            _play(self.plan, ledger, lookout, scratch(4, np.uint64), batch)
+            _play(self.plan, ledger, lookout, streams_of(batch), batch)
 
 
-@entry
-def _play(plan: Plan, ledger: Ledger, lookout: Lookout, rng: Generator, batch: Batch) -> None:
+@kernel
+def _play(plan: Plan, ledger: Ledger, lookout: Lookout, streams: Streams, batch: Batch) -> None:
     for run in range(len(batch.last_wrong)):
-        reseed(rng, batch.key, batch.first + run)
+        start_run(streams, run)
         clear(ledger)
-        _run(plan, ledger, lookout, rng, batch, run)
+        _run(plan, ledger, lookout, streams.rng, batch, run)
         if batch.signals[STOP] | batch.signals[IMPOSSIBLE]:
             return
 
 
-@spliced
+@outlined
 def _run(plan: Plan, ledger: Ledger, lookout: Lookout, rng: Generator, batch: Batch, run: int) -> None:
     regimes, script, horizon = plan.regimes, plan.script, batch.stages[-1]
     stage, point, loss, state = whole(1), 0, 0.0, 0 if len(script.columns) else -1

@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from certeq.sim.engine.native import entry, inner, larger, seldom, whole
-from certeq.sim.learners.evidence import FAINT, ROUNDING, Floats, Integers
+from certeq.model.numeric import ULP, Floats, Integers
+from certeq.sim.engine.native import entry, inner, outlined, whole
+from certeq.sim.learners.evidence import FAINT, ROUNDING
 
 MLE, VALUE_BIASED, COST_BIASED = range(3)
 _MASS, _ERROR = range(2)
-_ULP = 2.0**-52
 
 
 class Clues(NamedTuple):
@@ -109,7 +109,7 @@ def lead(ledger: Ledger, a: int, b: int, bias: float, stage: int, log_k: float) 
     return 0.0 if alike else _close_lead(ledger, a, b, bias, stage, log_k)
 
 
-@seldom
+@outlined
 def _close_lead(ledger: Ledger, a: int, b: int, bias: float, stage: int, log_k: float) -> float:
     clues, total, mass, terms = ledger.clues, -bias * log_k, abs(bias) * log_k, 0
     for place in range(1, ledger.seen[0] + 1):
@@ -118,7 +118,7 @@ def _close_lead(ledger: Ledger, a: int, b: int, bias: float, stage: int, log_k: 
             total += ledger.counts[kind] * (clues.logs[kind, a] - clues.logs[kind, b])
             mass += ledger.counts[kind] * (abs(clues.logs[kind, a]) + abs(clues.logs[kind, b]))
             terms += 1
-    error = (4 + terms / 2) * _ULP * mass + FAINT * 1e20
+    error = (4 + terms / 2) * ULP * mass + FAINT * 1e20
     if abs(total) > error:
         return total - math.copysign(error, total)
     if _tied(ledger, a, b, bias if stage > 1 else 0.0, stage):
@@ -168,7 +168,7 @@ def _first_best(ledger: Ledger, stage: int, log_k: float, tilt: float, lowest: f
     ranks, totals, top = ledger.rule.ranks, ledger.totals, -np.inf
     for k in range(len(totals)):
         score = totals[k] + tilt * log_k * ranks[k] if (lowest <= ranks[k]) & (ranks[k] <= highest) else -np.inf
-        top = larger(top, score)
+        top = max(top, score)
     best, least = whole(-1), top - 2 * doubt(ledger, log_k)
     for k in range(len(totals) if top > -np.inf else 0):
         close = totals[k] + tilt * log_k * ranks[k] >= least and lowest <= ranks[k] <= highest

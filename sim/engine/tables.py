@@ -7,14 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 from flint import fmpq, fmpz
+from numpy.random import Generator
 
 from certeq.model.family import Mix
+from certeq.model.numeric import Floats, Integers
 from certeq.sim.arena import Arena
 from certeq.sim.engine.blocks import Regimes
-from certeq.sim.engine.draws import Generator, pick
+from certeq.sim.engine.draws import pick
 from certeq.sim.engine.ledger import Clues
 from certeq.sim.engine.native import inner
-from certeq.sim.learners.evidence import FAINT, NEVER, Chance, Clue, Floats, Integers, clue_of
+from certeq.sim.learners.evidence import FAINT, NEVER, Chance, Clue, clue_of
 
 _FACTORED = 2**32
 """Larger numerators and denominators stay whole. That misses a few ties, which then go to FLINT."""
