@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from certeq.checks.bandit.solution import BanditSolution
 from certeq.model.bandit import PLAYERS, BanditGame
+from certeq.model.errors import SolverError
 from certeq.model.progress import Progress
 from certeq.model.results import Result, plain
 from certeq.symbolic.bandit.layout import layout_of
@@ -18,6 +19,8 @@ from certeq.symbolic.bandit.rounding import float_terminals
 FALSE_ALARM = 1e-6
 """The most probability with which correct values are found to disagree with play."""
 _BATCH = 2**15
+_UNDERFLOW = 1e-300
+"""A reward or a discount factor below this may have lost its digits."""
 _GRAINS = 2**44
 """Probabilities are drawn as multiples of 1 over this, in integers, so that a move of probability 0 never happens."""
 
@@ -54,35 +57,47 @@ class BanditSimulation(Result):
 
 
 def play(solution: BanditSolution, runs: int, seed: int, progress: Progress) -> BanditSimulation:
-    game, rng, table = solution.game, np.random.default_rng(seed), _Table(solution.game)
+    game = solution.game
+    rng = np.random.default_rng(seed)
+    table = _Table(game)
     values = np.array(list(map(float, solution.values())))
-    spans = np.array([_span(game, player) for player in (0, 1)])
-    scales = np.where(spans > 0, spans, 1.0)
-    sums, squares = np.zeros(2), np.zeros(2)
+    spans, sizes = np.array([_extent(game, player) for player in (0, 1)]).T
+    sums = np.zeros(2)
+    squares = np.zeros(2)
     for done in range(0, runs, _BATCH):
         # Sums of deviations from the values keep their accuracy, and scaled ones cannot overflow.
-        deviations = (table.run(solution, min(_BATCH, runs - done), rng).T - values) / scales
+        deviations = (table.run(solution, min(_BATCH, runs - done), rng).T - values) / sizes
         sums += deviations.sum(axis=0)
         squares += np.square(deviations).sum(axis=0)
         progress(done + len(deviations), runs)
-    offsets = sums / runs * scales
-    errors = np.sqrt(np.maximum(squares - sums**2 / runs, 0) / (runs - 1) / runs) * scales
+    offsets = sums / runs * sizes
+    errors = np.sqrt(np.maximum(squares - sums**2 / runs, 0) / (runs - 1) / runs) * sizes
     # An empirical Bernstein bound, unlike a count of standard errors, holds when a rare reward was never drawn.
     level = math.log(8 / FALSE_ALARM)
-    rounding = 1e-9 * (abs(values) + spans) + float(solution.policy_error_bound)
+    rounding = 1e-9 * sizes + float(solution.policy_error_bound)
     allowed = errors * math.sqrt(2 * level) + 7 * spans * level / (3 * (runs - 1)) + rounding
-    figures = zip(
-        PLAYERS, *(a.tolist() for a in (values, values + offsets, errors, abs(offsets) <= allowed)), strict=True
-    )
+    if not np.isfinite([offsets, allowed]).all():
+        raise SolverError("the simulated rewards left the range of floats, so play proves nothing. Rescale them.")
+    columns = (values, values + offsets, errors, abs(offsets) <= allowed)
+    figures = zip(PLAYERS, *(column.tolist() for column in columns), strict=True)
     return BanditSimulation(solution, runs, seed, tuple(Earnings(*row) for row in figures))
 
 
-def _span(game: BanditGame, player: int) -> float:
-    """The most by which the player's discounted rewards can differ between two runs."""
-    rewards, ends = [reward for arm in game.arms for reward in arm.rewards[player]], game.terminals[player].floats
+def _extent(game: BanditGame, player: int) -> tuple[float, float]:
+    """The most by which the player's discounted rewards can differ between two runs, and a bound on their terms' sum.
+
+    Rounding errors grow with the second, even where the terms cancel or never vary.
+    """
+    rewards = [reward for arm in game.arms for reward in arm.rewards[player]]
+    ends = game.terminals[player].floats
     discount = float(game.discount)
     pulls = sum(discount**stage for stage in range(0, game.horizon, 2))
-    return pulls * float(max(rewards) - min(rewards)) + discount**game.horizon * float(np.ptp(ends))
+    last = discount**game.horizon
+    largest_reward = float(max(map(abs, rewards)))
+    largest_end = float(np.abs(ends).max())
+    span = pulls * float(max(rewards) - min(rewards)) + last * float(np.ptp(ends))
+    size = pulls * largest_reward + last * largest_end
+    return span, size + _UNDERFLOW * max(1, largest_end)
 
 
 class _Table:

@@ -33,7 +33,7 @@ def verify(
 
     certificate: a `Certificate`, its JSON as a mapping, or the path of a JSON file or an HTML report.
     require: "C1", "C2" or "bounded", or several. The result is not valid unless the certificate proves them.
-    game: anything that `load` takes. The result is not valid unless the certificate has its laws, order and pins.
+    game: anything that `load` takes. The certificate must then have its labels, laws, order and pins.
     effort: the most work to do, about a second of one core to the unit. The default grows with the game.
         If it runs out before any fault is found, raises `LimitError`.
     reading: the keywords of `load`, for that game.

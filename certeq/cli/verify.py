@@ -13,7 +13,7 @@ from certeq.files.output import check_output
 @click.command(epilog="FILE is a certificate (.json) or a report (.html).")
 @click.argument("certificate", type=Path, metavar="FILE")
 @REQUIRE
-@click.option("--game", multiple=True, metavar="FILE", help="Insist on this game: its laws, order and pins.")
+@click.option("--game", multiple=True, metavar="FILE", help="Insist on this game: its labels, laws, order and pins.")
 @click.option("--effort", metavar="E", help="The most work to do, in about seconds. The default grows with the game.")
 @reading_options
 @JSON

@@ -3,7 +3,6 @@
 import csv
 import io
 import re
-import warnings
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ from typing import Any
 
 from certeq.files.text import check_bytes, check_values, past_limit, read_bytes, read_text
 from certeq.model.errors import InputError, quoted
+from certeq.model.warning_filters import without_warnings
 
 Line = tuple[int, list[str]]
 """A line's number, from 1, and its cells."""
@@ -113,7 +113,7 @@ def _workbook(data: bytes, *, results: bool) -> dict[str, list[Line]]:
     import openpyxl
 
     sheets: dict[str, list[Line]] = {}
-    with warnings.catch_warnings(action="ignore"):
+    with without_warnings():
         book: Any = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=results, keep_links=False)
         for sheet in book.worksheets:
             # Some programs record a wrong size, which would cut the table short.

@@ -1,9 +1,9 @@
 """The one way in which design help runs a cvxpy program."""
 
-import warnings
 from typing import Any
 
 from certeq.model.errors import SolverError
+from certeq.model.warning_filters import without_warnings
 
 
 def solve_program(problem: Any, **options: float) -> bool:
@@ -11,9 +11,8 @@ def solve_program(problem: Any, **options: float) -> bool:
     import cvxpy as cp
 
     try:
-        with warnings.catch_warnings():
-            # cvxpy warns at a limit, which the result reports instead.
-            warnings.filterwarnings("ignore", "Solution may be inaccurate")
+        # cvxpy warns at a limit, which the result reports instead.
+        with without_warnings("Solution may be inaccurate"):
             problem.solve(solver=cp.HIGHS, **options)
     except (cp.SolverError, ValueError) as error:
         # cvxpy raises the second for a status that it does not know.

@@ -9,6 +9,7 @@ from flint import arb, fmpq
 
 from certeq.checks.conditions.information import Floats
 from certeq.checks.traps.observations import SILENT, Exact, Indices, Observations
+from certeq.model.precision import working_precision
 from certeq.model.rationals import lower_end
 
 MAX_DEPTH = 200
@@ -116,5 +117,9 @@ class Graph:
         likelihoods = self._likelihoods(history, np.append(np.flatnonzero(exposed[:, best]), estimate))
         rivals, own = likelihoods[:-1], likelihoods[-1]
         # An exact sum over many denominators is slow, so it is kept for where an enclosure would lose digits.
-        margin = lower_end(1 - sum(map(arb, rivals), arb(0)) / own) if margins[best] > 0.01 else 1 - rivals.sum() / own
+        if margins[best] > 0.01:
+            with working_precision(64):
+                margin = lower_end(1 - sum(map(arb, rivals), arb(0)) / own)
+        else:
+            margin = 1 - rivals.sum() / own
         return max(margin, fmpq(0)) * self.loss(estimate, columns[best]), columns[best]

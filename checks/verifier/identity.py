@@ -1,6 +1,6 @@
 """Whether a certificate is about the game that its reader has in mind."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from certeq.model.errors import quoted
@@ -10,20 +10,21 @@ from certeq.model.rationals import read_literal
 
 
 def differences(family: Family, certificate: Mapping[str, Any]) -> list[str]:
-    """The first way, if any, in which a valid certificate departs from the family's laws, order or pins.
+    """The first way, if any, in which a valid certificate departs from the family's labels, laws, order or pins.
 
-    Names may differ, unless the same names stand in another order, or one name stands for another parameter.
+    A report gives its advice in the certificate's labels, so each must be the reader's own. Only the title may differ.
     """
     certified = read_normal_form(certificate["game"])
     if (certified.shape, certified.objective) != (family.shape, family.objective):
         return ["the certificate is about a game of another size or objective."]
-    for kind in ("names", "rows", "columns"):
-        ours, theirs = getattr(family, kind), getattr(certified, kind)
-        if ours != theirs and sorted(ours) == sorted(theirs):
-            return [f"the certificate has the {kind.replace('names', 'parameters')} in another order."]
-    for position, name in enumerate(certified.names):
-        if name != family.names[position] and name in family.names:
-            return [f"the certificate gives the name {quoted(name)} to another parameter."]
+    labels = {
+        "parameter": (family.names, certified.names),
+        "row": (family.rows, certified.rows),
+        "column": (family.columns, certified.columns),
+    }
+    for kind, (ours, theirs) in labels.items():
+        if ours != theirs:
+            return [_relabelling(kind, ours, theirs)]
     both = zip(normal_form(family)["parameters"], normal_form(certified)["parameters"], strict=True)
     for (wanted, found), pin, claims in zip(both, family.pins, certificate["parameters"], strict=True):
         if wanted["distributions"] != found["distributions"]:
@@ -31,3 +32,10 @@ def differences(family: Family, certificate: Mapping[str, Any]) -> list[str]:
         if pin not in (None, tuple(map(read_literal, claims["x_star"]))):
             return [f"the certificate does not use the x_star that is pinned for {quoted(wanted['name'])}."]
     return []
+
+
+def _relabelling(kind: str, ours: Sequence[str], theirs: Sequence[str]) -> str:
+    if sorted(ours) == sorted(theirs):
+        return f"the certificate has the {kind}s in another order."
+    own, other = next(pair for pair in zip(ours, theirs, strict=True) if pair[0] != pair[1])
+    return f"the certificate has other labels: it has {quoted(other)} for the {kind} {quoted(own)}."

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from io import BytesIO
 from pathlib import Path
+from threading import RLock
 from typing import TYPE_CHECKING, Any
 
 from certeq.files.output import write_atomically
@@ -16,6 +17,8 @@ Draw = Callable[["Axes"], object]
 
 # With no date and no random ids, the same data give the same file.
 _METADATA: dict[str, dict[str, Any]] = {"pdf": {"CreationDate": None}, "svg": {"Date": None}, "png": {}}
+_TURN = RLock()
+"""Threads take turns, as they share matplotlib's settings."""
 
 
 def figure_format(path: Path) -> str:
@@ -31,7 +34,7 @@ def figure_bytes(draw: Draw, kind: str, size: tuple[float, float] = (7, 4.4)) ->
     from matplotlib.figure import Figure
 
     page = BytesIO()
-    with rc_context({"text.usetex": False, "svg.hashsalt": "certeq", "pdf.fonttype": 42}):
+    with _TURN, rc_context({"text.usetex": False, "svg.hashsalt": "certeq", "pdf.fonttype": 42}):
         figure = Figure(size, layout="constrained")
         draw(figure.add_subplot())
         figure.savefig(page, format=kind, dpi=150, metadata=_METADATA[kind])

@@ -211,11 +211,22 @@ def test_a_witness_is_checked_even_if_its_claim_is_null(name, owner, silenced, w
         assert not certeq.verify(changed(document, (*place, *path), "junk")).valid, path
 
 
-def test_a_certificate_cannot_give_a_name_to_another_parameter():
-    means = [[["1/2"]], [["1/4"]], [["3/4"]]]
-    ours = certeq.Family.bernoulli(means, names=["calm", "storm", "fog"])
-    for names, valid in ((["a", "b", "fog"], True), (["storm", "calm", "mist"], False)):
-        assert certeq.verify(certeq.check(certeq.Family.bernoulli(means, names=names)), game=ours).valid == valid
+@pytest.mark.parametrize(
+    ("kind", "labels"),
+    [
+        ("names", ["a", "b", "idle"]),
+        *((kind, ["risky", "safe", "Idle"]) for kind in ("names", "rows", "columns")),
+        *((kind, None) for kind in ("names", "rows", "columns")),
+    ],
+)
+def test_a_certificate_must_have_the_labels_of_the_game(kind, labels):
+    means = [[[chance] * 3] * 3 for chance in ("1/2", "1/4", "3/4")]
+    own = dict.fromkeys(("names", "rows", "columns"), ("safe", "risky", "idle"))
+    ours = certeq.Family.bernoulli(means, **own)
+    theirs = certeq.Family.bernoulli(means, **own | {kind: labels})
+    assert certeq.verify(certeq.check(ours), game=ours).valid
+    assert "other labels" in certeq.verify(certeq.check(theirs), game=ours).errors[0]
+    assert "other labels" in certeq.verify(certeq.check(ours), game=theirs).errors[0]
 
 
 def test_the_result_says_which_exponent_and_truncation_it_is_about():
