@@ -20,10 +20,10 @@ from certeq.model.errors import InputError, quoted, unknown
 from certeq.model.family import Family
 from certeq.model.normal_form import game_digest
 from certeq.model.numbers import read_number
+from certeq.model.numeric import Floats
 from certeq.model.options import read_exponent
 from certeq.sim.arena import Arena
 from certeq.sim.confirmation.judging import exceeds
-from certeq.sim.learners.evidence import Floats
 from certeq.sim.learners.online import Learner
 from certeq.sim.opponents.scripts import Opponent, fixed, pure, read_opponent
 from certeq.sim.runs.custom import Factory, Responder

@@ -5,9 +5,8 @@ from itertools import pairwise
 from statistics import NormalDist
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from certeq.model.numeric import Floats
 
 
 @dataclass(frozen=True)

@@ -8,11 +8,10 @@ from numpy.typing import NDArray
 from certeq.checks.verifier.bandit import best_replies
 from certeq.model.bandit import PLAYERS, BanditGame, as_floats
 from certeq.model.errors import InputError, SolverError
+from certeq.model.numeric import Floats
 from certeq.model.progress import Progress
 from certeq.symbolic.bandit.induction import Induction
 from certeq.symbolic.bandit.rounding import above, bounds, float_terminals
-
-Floats = NDArray[np.float64]
 
 
 def deviation_gain(game: BanditGame, first: int, found: Induction, progress: Progress) -> float:

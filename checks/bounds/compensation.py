@@ -10,7 +10,7 @@ from flint import fmpq
 from certeq.checks.bounds.prices import log_of
 from certeq.checks.certificate.document import Compensation
 from certeq.checks.conditions.constants import Tradeoff
-from certeq.checks.conditions.information import Floats
+from certeq.model.numeric import Floats
 from certeq.model.rationals import round_down, round_up, to_fmpq, to_fraction
 
 _GRID = np.linspace(0, 1, 200)

@@ -10,8 +10,9 @@ from functools import cached_property
 import numpy as np
 from flint import arb, fmpq
 
-from certeq.checks.conditions.information import Floats, Information
+from certeq.checks.conditions.information import Information
 from certeq.model.laws import Divergence
+from certeq.model.numeric import Floats
 from certeq.model.rationals import round_up, upper_end
 
 _TRUSTED = 1e7

@@ -14,9 +14,10 @@ from certeq.checks.bounds.compensation import Compensator, Shape, best_compensat
 from certeq.checks.bounds.prices import Prices, ceiling, total
 from certeq.checks.certificate.document import Compensation
 from certeq.checks.conditions.constants import Tradeoff
-from certeq.checks.conditions.information import Floats, Information, information_of
+from certeq.checks.conditions.information import Information, information_of
 from certeq.checks.conditions.solved import SolvedFamily
 from certeq.model.laws import Divergence
+from certeq.model.numeric import Floats
 from certeq.model.rationals import to_fraction, to_fractions
 
 

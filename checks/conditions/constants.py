@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from certeq.checks.certificate.document import Lemma61
 from certeq.checks.conditions.frontier import Frontier, Row, contenders
-from certeq.checks.conditions.information import Floats, Information
+from certeq.checks.conditions.information import Information
 from certeq.model.laws import Divergence
+from certeq.model.numeric import Floats
 from certeq.model.rationals import round_down, round_up, to_fmpq, to_fraction
 
 _FEW_ROWS = 200

@@ -10,7 +10,7 @@ import numpy as np
 from flint import fmpq
 from numpy.typing import NDArray
 
-from certeq.checks.conditions.information import Floats
+from certeq.model.numeric import Floats
 
 _ZERO = fmpq(0)
 

@@ -7,17 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 from flint import fmpq
-from numpy.typing import NDArray
 
 from certeq.checks.conditions.log_table import FAINT, LogTable, law_arrays
 from certeq.checks.conditions.solved import SolvedFamily
 from certeq.model.errors import InputError, quoted
 from certeq.model.laws import Divergence, Enclosure
 from certeq.model.laws.divergences import log_exceeds
-
-Floats = NDArray[np.float64]
-
-_ULP = 2.0**-52
+from certeq.model.numeric import ULP, Floats
 
 
 class Lessons(NamedTuple):
@@ -63,7 +59,7 @@ class Information:
         self._table = LogTable(self._events, len(events), self.place, logs[family.law_ids], chances[family.law_ids] > 0)
         self.has_exclusions = self._table.filled < len(events) * count
 
-        self._roundings: float = (height + chances.shape[1] + 16) * _ULP
+        self._roundings: float = (height + chances.shape[1] + 16) * ULP
         self._largest_log = 1 - float(logs.min())
         self.loss_error = self._roundings
         self._enclosed: dict[Divergence, dict[tuple[int, int], Enclosure]] = {}
@@ -128,7 +124,7 @@ class Information:
             return amounts
 
         own = entropies @ self.mixes[:, :stop] - (chances.reshape(width, 1, -1) @ mixed_logs[..., :stop])[:, 0]
-        return Lessons(own, about, self.error(divergence) + height * size * _ULP / 2 * self._largest_log)
+        return Lessons(own, about, self.error(divergence) + height * size * ULP / 2 * self._largest_log)
 
     @cached_property
     def _by_column(self) -> tuple[Floats, Floats]:

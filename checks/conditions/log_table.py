@@ -8,8 +8,7 @@ from flint import arb
 from numpy.typing import NDArray
 
 from certeq.model.laws import FiniteLaw
-
-Floats = NDArray[np.float64]
+from certeq.model.numeric import Floats
 
 FAINT = 1e-150
 """Positive weights are raised to this, far inside the error, so that no product of two underflows to 0."""

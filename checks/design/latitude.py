@@ -6,9 +6,9 @@ from fractions import Fraction
 import numpy as np
 from flint import fmpq, fmpq_mat
 
-from certeq.checks.conditions.information import Floats
 from certeq.checks.conditions.solved import SolvedFamily
 from certeq.model.family import Mix
+from certeq.model.numeric import Floats
 from certeq.model.rationals import to_fmpq
 
 _DENOMINATORS = (100, 1000, 10**6)

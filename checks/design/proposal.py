@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 from flint import fmpq
 
-from certeq.checks.conditions.information import Floats, Information, information_of
+from certeq.checks.conditions.information import Information, information_of
 from certeq.checks.conditions.solved import SolvedFamily
 from certeq.checks.design.latitude import Latitude, as_floats
 from certeq.checks.design.programs import solve_program
 from certeq.model.laws import Divergence
+from certeq.model.numeric import Floats
 
 _MENU = (fmpq(1, 32), fmpq(1, 8), fmpq(1, 2), fmpq(1))
 _FAINT = 1e-7

@@ -14,9 +14,10 @@ import numpy as np
 from flint import fmpq, fmpq_mat
 from numpy.typing import NDArray
 
-from certeq.checks.conditions.information import Floats, information_of
+from certeq.checks.conditions.information import information_of
 from certeq.checks.conditions.solved import SolvedFamily
 from certeq.model.family import Mix
+from certeq.model.numeric import ULP, Floats
 from certeq.model.rationals import round_down, to_fmpq, to_fractions
 from certeq.symbolic.games import solve_game
 
@@ -144,7 +145,7 @@ class _Search:
     def certified(self, offer: _Offer) -> Floor:
         used = np.flatnonzero(offer.weights > offer.weights.max() * 1e-15)
         direction = offer.weights[used] / offer.weights.max()
-        rounding = 1 + (len(used) + len(offer.y) + 8) * 2.0**-52
+        rounding = 1 + (len(used) + len(offer.y) + 8) * ULP
         spent = _floats(offer.y) @ (self.upper[:, :, used] @ direction).T * rounding
         length = min(gap / to_fmpq(amount) for gap, amount in zip(offer.gaps, spent.tolist(), strict=True) if amount)
         weights = [round_down(length * to_fmpq(share)) for share in direction.tolist()]

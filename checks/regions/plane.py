@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from certeq.checks.regions.analyst import Analyst, Finding, Statement
 from certeq.checks.regions.conditions import Condition, Conditions
 from certeq.model.errors import InputError, LimitError
+from certeq.model.numeric import Floats
 from certeq.model.parametric import ParametricFamily
 from certeq.symbolic.parametric.places import At, Point, in_one_symbol
 from certeq.symbolic.parametric.reals import real_roots
@@ -25,8 +26,6 @@ _ARC = 40
 """A curve is checked at least once in so many steps of the grid."""
 _CLEAR = 1e-9
 """Floats decide a sign only where a polynomial exceeds this share of its terms' total size, far above their error."""
-
-Floats = NDArray[np.float64]
 
 
 class Arc(NamedTuple):

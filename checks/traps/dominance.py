@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from flint import fmpq_mat
 
-from certeq.checks.traps.observations import Mask, Observations
+from certeq.checks.traps.observations import Observations
+from certeq.model.numeric import Mask
 from certeq.symbolic.games import solve_game
 
 Team = tuple[tuple[int, int], ...]

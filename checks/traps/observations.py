@@ -6,13 +6,12 @@ import numpy as np
 from flint import fmpq
 from numpy.typing import NDArray
 
-from certeq.checks.conditions.information import Floats, information_of
+from certeq.checks.conditions.information import information_of
 from certeq.checks.conditions.solved import SolvedFamily
 from certeq.model.family import Family
 from certeq.model.laws import Divergence
+from certeq.model.numeric import Floats, Indices, Mask
 
-Indices = NDArray[np.intp]
-Mask = NDArray[np.bool_]
 Exact = NDArray[np.object_]
 """An array of fmpq."""
 

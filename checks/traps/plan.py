@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from certeq.checks.conditions.information import Floats
 from certeq.checks.traps.graph import Graph, Node
-from certeq.checks.traps.observations import Indices
 from certeq.checks.traps.trap import Policy
+from certeq.model.numeric import Floats, Indices
 
 _MOST_STATES = 24
 _LEAST_SHARE = 0.002

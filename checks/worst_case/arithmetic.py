@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from certeq.checks.worst_case.cutoff import CutOff, ends
 from certeq.checks.worst_case.graph import Graph
-from certeq.checks.worst_case.process import Indices
 from certeq.checks.worst_case.sweep import Interval, Stride, Values
+from certeq.model.numeric import Indices
 from certeq.model.rationals import to_fmpq
 
 _WORTH_COMPILING = 2e8

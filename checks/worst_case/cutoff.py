@@ -4,12 +4,12 @@ import numpy as np
 from flint import fmpq
 
 from certeq.checks.bounds.prices import log_of
-from certeq.checks.conditions.information import Floats
 from certeq.checks.worst_case.budget import Budget
 from certeq.checks.worst_case.estimates import Tournament
-from certeq.checks.worst_case.process import TINY, ULP, Indices, Points, Process, by_estimate
+from certeq.checks.worst_case.process import TINY, Points, Process, by_estimate
 from certeq.checks.worst_case.staying import Staying
 from certeq.model.laws import Divergence
+from certeq.model.numeric import ULP, Floats, Indices
 
 _MENU = (fmpq(0), fmpq(1, 8), fmpq(1, 2), fmpq(1))
 _SLACK = 1 + 1e-8

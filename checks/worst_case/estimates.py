@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from certeq.checks.worst_case.budget import Budget
-from certeq.checks.worst_case.process import ULP, Indices, Points, Process
+from certeq.checks.worst_case.process import Points, Process
+from certeq.model.numeric import ULP, Indices
 from certeq.symbolic.lattice import log_sum
 
 Stages = NDArray[np.int64]

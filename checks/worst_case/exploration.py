@@ -11,7 +11,8 @@ from certeq.checks.worst_case.cutoff import CutOff
 from certeq.checks.worst_case.estimates import Tournament
 from certeq.checks.worst_case.flows import Flows
 from certeq.checks.worst_case.graph import Graph
-from certeq.checks.worst_case.process import ULP, Indices, Process, by_estimate
+from certeq.checks.worst_case.process import Process, by_estimate
+from certeq.model.numeric import ULP, Indices
 
 _PATIENCE = 8
 

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from certeq.checks.conditions.information import Floats
 from certeq.checks.worst_case.graph import Graph
-from certeq.checks.worst_case.process import TINY, Indices, by_estimate
+from certeq.checks.worst_case.process import TINY, by_estimate
+from certeq.model.numeric import Floats, Indices
 
 _OTHER_TIMES = 0.2
 """The weight, at each stage, of an estimate that holds neither on time nor at the horizon."""

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from certeq.checks.conditions.information import Floats
 from certeq.checks.worst_case.budget import Budget, Exhausted
-from certeq.checks.worst_case.process import Indices, Points, Process
+from certeq.checks.worst_case.process import Points, Process
 from certeq.model.errors import SolverError
+from certeq.model.numeric import Floats, Indices
 
 
 class Graph:

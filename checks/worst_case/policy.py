@@ -10,9 +10,10 @@ from certeq.checks.worst_case.budget import Budget, Exhausted
 from certeq.checks.worst_case.cutoff import CutOff
 from certeq.checks.worst_case.exploration import explore
 from certeq.checks.worst_case.graph import Graph
-from certeq.checks.worst_case.process import Indices, Process, by_estimate
+from certeq.checks.worst_case.process import Process, by_estimate
 from certeq.checks.worst_case.search import Search, standing
 from certeq.checks.worst_case.sweep import Stride, sweep
+from certeq.model.numeric import Indices
 from certeq.model.rationals import to_fmpq
 
 FOREVER = np.iinfo(np.int64).max

@@ -10,18 +10,17 @@ from flint import fmpq
 from numpy.typing import NDArray
 
 from certeq.checks.bounds.prices import Prices
-from certeq.checks.conditions.information import Floats, information_of
+from certeq.checks.conditions.information import information_of
 from certeq.checks.conditions.solved import SolvedFamily
 from certeq.checks.worst_case.budget import Budget
+from certeq.model.numeric import ULP, Floats, Indices
 from certeq.model.rationals import to_fmpq
 from certeq.symbolic.lattice import CoprimeBase
 
 Points = NDArray[np.int32]
 """By coordinate and state."""
 
-Indices = NDArray[np.intp]
 
-ULP = 2.0**-52
 TINY = 1e-100
 """Added to upper ends and taken from lower ones, it covers every underflow."""
 

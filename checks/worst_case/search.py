@@ -12,8 +12,9 @@ from certeq.checks.worst_case.budget import Budget, Exhausted, Limit
 from certeq.checks.worst_case.cutoff import CutOff
 from certeq.checks.worst_case.exploration import explore, reachable
 from certeq.checks.worst_case.graph import Graph
-from certeq.checks.worst_case.process import ULP, Process
+from certeq.checks.worst_case.process import Process
 from certeq.checks.worst_case.sweep import Interval, sweep
+from certeq.model.numeric import ULP
 from certeq.model.rationals import to_fmpq
 
 _FIRST_GUESS = 1e-3

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from certeq.checks.conditions.information import Floats
-from certeq.checks.worst_case.process import TINY, ULP, Process
+from certeq.checks.worst_case.process import TINY, Process
+from certeq.model.numeric import ULP, Floats
 
 _S = 2.0 ** np.arange(10).reshape(-1, 1, 1)
 

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from certeq.checks.conditions.information import Floats
 from certeq.checks.worst_case.cutoff import ends
 from certeq.checks.worst_case.graph import Graph
-from certeq.checks.worst_case.process import Indices, Process
+from certeq.checks.worst_case.process import Process
+from certeq.model.numeric import Floats, Indices
 from certeq.symbolic.compiled import kernel
 
 _NEARLY = 1 - 1e-11

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from certeq.checks.worst_case.budget import Exhausted
 from certeq.checks.worst_case.estimates import Switches, history
 from certeq.checks.worst_case.graph import Graph
-from certeq.checks.worst_case.process import Indices, by_estimate
+from certeq.checks.worst_case.process import by_estimate
+from certeq.model.numeric import Indices
 
 Values = NDArray[Any]
 """By end of the interval, and state."""

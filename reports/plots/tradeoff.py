@@ -8,8 +8,9 @@ import numpy as np
 from certeq.checks.certificate.document import Certificate, Lemma61
 from certeq.checks.conditions.constants import Tradeoff
 from certeq.checks.conditions.frontier import Frontier
-from certeq.checks.conditions.information import Floats, Information
+from certeq.checks.conditions.information import Information
 from certeq.model.laws import Divergence
+from certeq.model.numeric import Floats
 from certeq.model.rationals import to_fmpq
 from certeq.reports.plots import panels
 

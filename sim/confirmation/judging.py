@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from certeq.sim.learners.evidence import Floats, Integers
+from certeq.model.numeric import Floats, Integers
 from certeq.sim.runs.simulation import mean_and_error
 
 Growth = Literal["bounded", "logarithmic", "linear", "inconclusive"]

@@ -15,6 +15,7 @@ from certeq.checks.certificate.document import ParameterClaims
 from certeq.checks.conditions.solved import solve_family
 from certeq.checks.traps import Trap
 from certeq.model.family import Family
+from certeq.model.numeric import Floats
 from certeq.model.progress import Progress
 from certeq.model.rationals import round_down, to_fmpq, to_fraction
 from certeq.model.results import HIDDEN, OPTIONAL, Result
@@ -22,7 +23,6 @@ from certeq.sim.arena import Arena
 from certeq.sim.confirmation.judging import Growth, exceeds, growth_of
 from certeq.sim.confirmation.resampling import EstimationError, estimation_errors, resampled_worlds
 from certeq.sim.engine.leaping import Leaping
-from certeq.sim.learners.evidence import Floats
 from certeq.sim.opponents.scripts import Opponent, fixed, pure, read_opponent, trapping
 from certeq.sim.runs.runner import Runner, share_of
 from certeq.sim.runs.simulation import mean_and_error

@@ -8,10 +8,10 @@ from flint import fmpq
 
 from certeq.model.family import Family
 from certeq.model.measurements import Measurements
+from certeq.model.numeric import Floats
 from certeq.model.pooling import with_chances
 from certeq.sim.arena import Arena
 from certeq.sim.engine.leaping import Leaping
-from certeq.sim.learners.evidence import Floats
 from certeq.sim.opponents.scripts import read_opponent
 from certeq.sim.runs.runner import Runner
 from certeq.sim.runs.simulation import mean_and_error

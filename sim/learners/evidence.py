@@ -6,13 +6,10 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from certeq.model.family import Family
+from certeq.model.numeric import Floats
 from certeq.symbolic.lattice import log_sum
-
-Floats = NDArray[np.float64]
-Integers = NDArray[np.int64]
 
 Chance = tuple[int, int]
 """A probability as its numerator and denominator, which hash far quicker than an fmpq."""

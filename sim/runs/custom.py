@@ -10,9 +10,9 @@ import numpy as np
 
 from certeq.model.errors import CerteqError, InputError, quoted
 from certeq.model.family import Family
+from certeq.model.numeric import Floats
 from certeq.sim.arena import Arena
 from certeq.sim.batch import PROGRESS, STOP, Batch
-from certeq.sim.learners.evidence import Floats
 from certeq.sim.learners.labels import Reward, as_reward, read_action
 from certeq.sim.opponents.scripts import REPLY_TIE, Opponent
 

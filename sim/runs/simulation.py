@@ -16,11 +16,11 @@ from certeq.checks.bounds.upper import loss_ceilings
 from certeq.files.tables import csv_text
 from certeq.model.family import Family
 from certeq.model.normal_form import game_digest
+from certeq.model.numeric import Floats
 from certeq.model.progress import Progress
 from certeq.model.rationals import round_up, to_fmpq, to_fraction
 from certeq.model.results import HIDDEN, OPTIONAL, Result
 from certeq.sim.arena import Arena
-from certeq.sim.learners.evidence import Floats
 from certeq.sim.opponents.scripts import Opponent
 from certeq.sim.opponents.worst_case import worst_opponents
 from certeq.sim.runs.custom import Responder

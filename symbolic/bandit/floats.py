@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from certeq.model.bandit import BanditGame, as_floats
+from certeq.model.numeric import Floats, Integers
 from certeq.model.progress import Progress
 from certeq.symbolic.bandit.induction import ChoiceLog, Induction
-from certeq.symbolic.bandit.kernels import DOUBT, Floats, Integers, Stage, review, sweep
+from certeq.symbolic.bandit.kernels import DOUBT, Stage, review, sweep
 from certeq.symbolic.bandit.layout import Layout, layout_of, means_of, weights_of
 from certeq.symbolic.bandit.residues import Residues
 from certeq.symbolic.bandit.rounding import UPWARD, Bounds, above, float_terminals

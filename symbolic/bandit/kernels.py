@@ -5,13 +5,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from certeq.model.numeric import Floats, Integers
 from certeq.symbolic.bandit.induction import ArmSets, States
 from certeq.symbolic.bandit.lanes import LANES, add_product, any_above, column, filled, if_above, load, prefetch, store
 from certeq.symbolic.bandit.layout import Layout
 from certeq.symbolic.compiled import kernel
-
-Floats = NDArray[np.float64]
-Integers = NDArray[np.int64]
 
 DOUBT = 128
 """Stands in a policy where another arm is within the tolerance of the best."""

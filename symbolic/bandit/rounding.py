@@ -8,9 +8,9 @@ from flint import fmpq
 from numpy.typing import NDArray
 
 from certeq.model.bandit import BanditGame, as_floats
+from certeq.model.numeric import ROUNDOFF
 from certeq.symbolic.bandit.layout import means_of
 
-ROUNDOFF = 2.0**-53
 UPWARD = 1 + 2.0**-48
 """Covers the rounding in a few operations on positive numbers, so that a bound stays a bound."""
 _TINY = 2.0**-500

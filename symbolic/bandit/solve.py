@@ -8,10 +8,11 @@ import numpy as np
 
 from certeq.model.bandit import MAX_EXACT_WORK, BanditGame
 from certeq.model.errors import LimitError
+from certeq.model.numeric import ROUNDOFF
 from certeq.model.progress import Progress
 from certeq.symbolic.bandit.exact import solve_exactly
 from certeq.symbolic.bandit.induction import Induction
-from certeq.symbolic.bandit.rounding import ROUNDOFF, above, bounds
+from certeq.symbolic.bandit.rounding import above, bounds
 
 SMALL_WORK = 2_000_000
 """Below this, rationals finish before the compiled code has loaded."""

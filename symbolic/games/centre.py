@@ -9,7 +9,8 @@ from collections.abc import Sequence
 import numpy as np
 from flint import fmpq, fmpq_mat
 
-from certeq.symbolic.games.payoffs import Cells, Floats, Payoffs, bordered, exact_matrix
+from certeq.model.numeric import Floats
+from certeq.symbolic.games.payoffs import Cells, Payoffs, bordered, exact_matrix
 from certeq.symbolic.games.ranks import independent_columns
 
 _DENOMINATORS = np.array([*range(1, 61), *(step * 10.0**power for power in range(2, 16) for step in (1, 2, 5))])

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from certeq.symbolic.games.payoffs import Floats
+from certeq.model.numeric import Floats
 
 _MOST_STEPS = 80
 

@@ -10,7 +10,8 @@ from fractions import Fraction
 import numpy as np
 from flint import fmpq, fmpq_mat
 
-from certeq.symbolic.games.payoffs import Cells, Floats, exact_matrix
+from certeq.model.numeric import Floats
+from certeq.symbolic.games.payoffs import Cells, exact_matrix
 
 _WORD = 32
 

@@ -9,9 +9,9 @@ import numpy as np
 from flint import fmpq, fmpq_mat, fmpz_mat
 from numpy.typing import NDArray
 
+from certeq.model.numeric import Floats
 from certeq.symbolic.games.saddle import Saddle
 
-Floats = NDArray[np.float64]
 Cells = NDArray[Any]
 """Exact numbers: `fmpq` objects, or int64 small enough to add up."""
 
