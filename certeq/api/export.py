@@ -2,28 +2,29 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Unpack
+from typing import Unpack
 
 from certeq.files.kinds import kind_of
 from certeq.files.loading import load, load_family
 from certeq.files.options import Reading, takes_reading
+from certeq.files.sources import GameSource
 from certeq.files.writing import FORMATS, game_text
 from certeq.model.errors import InputError, unknown
 from certeq.model.family import Family
-from certeq.model.numbers import read_count
+from certeq.model.numbers import Number, read_count
 
 
 @dataclass(frozen=True)
 class Request:
     """What `export` was asked for. Each target reads the source in the way it needs."""
 
-    source: Any
+    source: GameSource
     to: str
     true: str | None
     reading: Reading
     strategy: str | None
-    horizon: object
-    exponent: object
+    horizon: Number | None
+    exponent: Number | None
 
     def family(self) -> Family:
         return load_family(self.source, **self.reading)
@@ -46,14 +47,17 @@ def _smtlib(request: Request) -> str:
 
     if request.true is not None:
         raise InputError("smtlib holds the whole family, so --true does not apply. Drop it.")
-    single = isinstance(request.source, list | tuple) and len(request.source) == 1
-    kind, certificate = kind_of(request.source[0] if single else request.source)
+    source = request.source
+    if isinstance(source, list | tuple) and len(source) == 1:
+        source = source[0]
+    kind, certificate = kind_of(source)
     if kind.startswith("bandit"):
         raise InputError(
             "smtlib is for matrix games, and this is a bandit game. Use `certeq verify` on its certificate."
         )
     if kind == "game":
-        refuse_too_many_comparisons(family := request.family())
+        family = request.family()
+        refuse_too_many_comparisons(family)
         return smtlib_text(check(family, bounds=False).to_dict())
     if request.reading.get("set"):
         raise InputError("a certificate is exported as it stands. Drop --set, or give its game.")
@@ -81,13 +85,13 @@ TARGETS: dict[str, Callable[[Request], str]] = {
 
 @takes_reading
 def export(
-    source: Any,
+    source: GameSource,
     to: str,
     *,
     true: str | None = None,
     strategy: str | None = None,
-    horizon: object = None,
-    exponent: object = None,
+    horizon: Number | None = None,
+    exponent: Number | None = None,
     **reading: Unpack[Reading],
 ) -> str:
     """The text of the game in the format `to`: json, yaml, csv or nfg; its claims, as smtlib; or as prism.
@@ -97,6 +101,9 @@ def export(
 
     For smtlib, a certificate's own claims are written, unverified, and a game's are those of `check`.
     A format that cannot hold the game is refused. A warning names any lesser part that is left out.
+
+    >>> export("safe-row", "csv").splitlines()[0]
+    'parameter,row,column,reward,probability'
     """
     if to not in TARGETS:
         raise unknown("format", to, TARGETS)

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import click
 
-from certeq.cli.common import EXPONENT, FILE_HELP, FILES, JSON, OUTPUT, emit, open_family, reading_options
-from certeq.cli.playing import JOBS, SEED, watching
+from certeq.cli.common import EXPONENT, FILE_HELP, FILES, JSON, OUTPUT, emit, open_family, progress_bar, reading_options
+from certeq.cli.playing import JOBS, SEED
 from certeq.files.options import Reading
 
 
@@ -43,7 +43,7 @@ def command(
     from certeq.api.confirm import confirm
 
     family = open_family(files, reading, output)
-    with watching("Confirming") as progress:
+    with progress_bar("Confirming") as progress:
         result = confirm(family, horizon=horizon, runs=runs, seed=seed, exponent=exponent, jobs=jobs, progress=progress)
     emit(result, as_json, output)
     if result.refuted:

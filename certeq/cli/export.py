@@ -1,12 +1,11 @@
 """`certeq export`"""
 
-import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
 import click
 
-from certeq.cli.common import EXPONENT, FILE_HELP, FILES, complain, reading_options, say
+from certeq.cli.common import EXPONENT, FILE_HELP, FILES, reading_options, say
 from certeq.files.options import Reading
 from certeq.files.output import check_output, write_atomically
 from certeq.model.errors import InputError
@@ -49,26 +48,15 @@ def command(
         certeq export inspection --true weak-scanner --horizon 50 -o play.prism
     """
     from certeq.api.export import export
-    from certeq.files.writing import LeftOut
 
     if output:
         check_output(output, files)
     named = (to or (output.suffix[1:] if output else "")).lower()
-    if not (target := {"yml": "yaml", "smt2": "smtlib"}.get(named, named)):
+    if not named:
         raise InputError("no format is given. Name one, as in --to yaml.")
-    with warnings.catch_warnings(record=True, action="always", category=LeftOut) as notes:
-        text = export(
-            files,
-            target,
-            true=true,
-            strategy=strategy,
-            horizon=horizon,
-            exponent=exponent,
-            **reading,
-        )
+    target = {"yml": "yaml", "smt2": "smtlib"}.get(named, named)
+    text = export(files, target, true=true, strategy=strategy, horizon=horizon, exponent=exponent, **reading)
     if output:
         write_atomically(output, text)
     else:
         say(text)
-    for note in notes or ():
-        complain(note.message)

@@ -1,14 +1,16 @@
 """The entry point: finds the command, and turns every way of ending into the right exit code."""
 
 import gc
+import io
 import os
 import sys
+import warnings
 from importlib import import_module
 
 import click
 
 from certeq import __version__
-from certeq.model.errors import CerteqError
+from certeq.model.errors import CerteqError, CerteqWarning
 
 COMMANDS = (
     "check",
@@ -59,8 +61,10 @@ def run(arguments: list[str]) -> int:
     try:
         # Click's own `main` ends with 1 on Ctrl-C or a closed pipe, and here 1 means "refuted".
         program = application(arguments)
-        with program.make_context("certeq", list(arguments)) as context:
-            program.invoke(context)
+        with warnings.catch_warnings(action="default", category=CerteqWarning):
+            warnings.showwarning = _show_warning
+            with program.make_context("certeq", list(arguments)) as context:
+                program.invoke(context)
     except click.exceptions.Exit as ending:
         return ending.exit_code
     except BrokenPipeError:
@@ -85,6 +89,12 @@ def run(arguments: list[str]) -> int:
     return 0
 
 
+def _show_warning(message: Warning | str, *_place: object, **_options: object) -> None:
+    from certeq.cli.common import complain
+
+    complain(message)
+
+
 def _fail(message: str, code: int) -> int:
     from certeq.cli.common import complain
 
@@ -92,9 +102,18 @@ def _fail(message: str, code: int) -> int:
     return code
 
 
+def prepare_stream(stream: object) -> None:
+    """Make redirected output the same bytes as `-o` writes: UTF-8, with its line ends left alone."""
+    if not isinstance(stream, io.TextIOWrapper):
+        return
+    if not stream.isatty():
+        stream.reconfigure(encoding="utf-8", newline="\n")
+    stream.reconfigure(errors="backslashreplace")
+
+
 def main() -> None:
-    for stream in filter(None, (sys.stdout, sys.stderr)):
-        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    prepare_stream(sys.stdout)
+    prepare_stream(sys.stderr)
     # Imports and exact numbers make many objects and few cycles, so the collector may wait longer, and skip the exit.
     gc.set_threshold(100_000)
     code = run(sys.argv[1:])

@@ -1,17 +1,15 @@
 """What the commands that play a game share."""
 
+import os
 import sys
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from certeq.cli.common import emit, progress_bar
+from certeq.cli.common import emit
 from certeq.files.output import write_atomically
-from certeq.model.progress import Progress
 
 if TYPE_CHECKING:
     from certeq.sim.learners.replay import Replay
@@ -24,12 +22,10 @@ DATA_OUTPUT = click.option(
 )
 
 
-@contextmanager
-def watching(title: str) -> Iterator[Progress]:
-    """A progress bar, with any warning shown at once as a plain line."""
-    with warnings.catch_warnings(), progress_bar(title) as progress:
-        warnings.showwarning = lambda message, *_, **__: print(f"certeq: {message}", file=sys.stderr, flush=True)
-        yield progress
+def allow_local_modules(strategies: Iterable[str]) -> None:
+    """Let `module:factory` name a module in the current folder, where an installed command does not look."""
+    if any(":" in name for name in strategies) and os.getcwd() not in sys.path:
+        sys.path.append(os.getcwd())
 
 
 def emit_data(result: "Simulation | Replay", as_json: bool, output: Path | None) -> None:

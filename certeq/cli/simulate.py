@@ -1,14 +1,12 @@
 """`certeq simulate`."""
 
-import os
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 import click
 
-from certeq.cli.common import EXPONENT, FILE_HELP, FILES, JSON, TRUE_NAME, reading_options
-from certeq.cli.playing import DATA_OUTPUT, JOBS, SEED, emit_data, watching
+from certeq.cli.common import EXPONENT, FILE_HELP, FILES, JSON, TRUE_NAME, progress_bar, reading_options
+from certeq.cli.playing import DATA_OUTPUT, JOBS, SEED, allow_local_modules, emit_data
 from certeq.files.loading import load, load_family
 from certeq.files.options import Reading
 from certeq.files.output import check_output
@@ -85,10 +83,8 @@ def command(
     if plot and figure_format(plot) and output and plot.resolve() == output.resolve():
         raise InputError(f"{plot} is named for both the plot and the data. Give each its own file.")
     family, real = _games(files, world, reading)
-    if any(":" in name for name in strategy):
-        # The user's module is likely to be beside them, where an installed command does not look.
-        sys.path.append(os.getcwd())
-    with watching("Simulating") as progress:
+    allow_local_modules(strategy)
+    with progress_bar("Simulating") as progress:
         result = simulate(
             family,
             true=true,

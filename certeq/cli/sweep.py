@@ -3,11 +3,18 @@
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
-from certeq.cli.common import EXPONENT, progress_bar, reading_options, say, settings_of
+from certeq.cli.common import EXPONENT, complain, progress_bar, reading_options, say, settings_of
+from certeq.cli.playing import allow_local_modules
 from certeq.files.options import Reading
+from certeq.model.progress import Progress
+
+if TYPE_CHECKING:
+    from certeq.api.sweep import Sweep
+    from certeq.api.sweeping.lines import Line
 
 
 @click.command(epilog="Each FILE is a game file or an example, and gets a line of its own.")
@@ -53,17 +60,18 @@ def command(
     """Check many files, or a grid of symbol values.
 
     Each game gets one line, in order, whatever the workers. A bad game gets its error there, and the sweep goes on.
-    If a sweep to a file is interrupted, the same command takes it up where it stopped.
+    If a sweep to a file is interrupted, the same command takes it up where it stopped. An error never takes the
+    place of an answer in the file.
 
     \b
     certeq sweep games/*.yaml -o verdicts.csv
     certeq sweep scanner-range --grid p=0:1:101 --simulate -o grid.jsonl
     """
     from certeq.api.sweep import sweep
-    from certeq.api.sweeping.journal import json_line
-    from certeq.reports.terminal import printable
+    from certeq.api.sweeping.lines import no_answer
     from certeq.reports.wording import counted
 
+    allow_local_modules([strategy])
     games = sweep(
         files,
         grid=settings_of(grid, "--grid"),
@@ -80,18 +88,26 @@ def command(
         scheduler=scheduler,
         **reading,
     )
-    failures = []
     # A bar would tangle with lines that go to the same screen.
     with progress_bar("Sweeping", shown=bool(output) or not sys.stdout.isatty()) as progress:
-        if output:
-            failures = games.save(output, progress)
-        for done, line in enumerate(() if output else games, 1):
-            if not say(json_line(line)):
-                break
-            failures += [line] * bool(line.error)
-            progress(done, len(games))
+        failures = games.save(output, progress) if output else _print_lines(games, progress)
+    if len(failures) == len(games):
+        raise no_answer(failures[0])
     if output and not as_json:
         say(f"Wrote {counted(len(games), 'line')} to {output}\n")
     if failures:
-        first = printable(failures[0].error or "")
-        print(f"certeq: {counted(len(failures), 'game')} got no answer. The first: {first}", file=sys.stderr)
+        complain(f"{counted(len(failures), 'game')} got no answer. The first: {failures[0].error}")
+
+
+def _print_lines(games: "Sweep", progress: Progress) -> "list[Line]":
+    """Print JSON lines for as long as anyone reads them, and return those that failed."""
+    from certeq.api.sweeping.records import json_line
+
+    failures = []
+    for done, line in enumerate(games, 1):
+        if not say(json_line(line)):
+            break
+        if line.error:
+            failures.append(line)
+        progress(done, len(games))
+    return failures

@@ -1,6 +1,7 @@
 """Gambit's .nfg files, for two players and a constant sum."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -153,11 +154,38 @@ def _check_constant_sum(cells: list[_Cell], height: int) -> None:
 
 
 def nfg_text(title: str, rows: Sequence[str], columns: Sequence[str], payoffs: fmpq_mat) -> str:
-    """A zero-sum game in the payoff form."""
+    """A zero-sum game in the payoff form. The labels must come from `gambit_labels`."""
     actions = " ".join("{ " + " ".join(map(_string, labels)) + " }" for labels in (rows, columns))
     lines = (" ".join(f"{payoff} {-payoff}" for payoff in column) for column in payoffs.transpose().tolist())
-    return f'NFG 1 R {_string(title)} {{ "Player 1" "Player 2" }}\n{{ {actions} }}\n""\n\n' + "\n".join(lines) + "\n"
+    heading = f'NFG 1 R {_string(_gambit_label(title))} {{ "Player 1" "Player 2" }}'
+    return f'{heading}\n{{ {actions} }}\n""\n\n' + "\n".join(lines) + "\n"
+
+
+def gambit_labels(names: Sequence[str]) -> list[str]:
+    """Distinct labels that Gambit loads. A name that it would load as it is stays as it is."""
+    taken = set(names)
+    copies: Counter[str] = Counter()
+    labels = []
+    for name in names:
+        plain = _gambit_label(name) or "_"
+        label = plain
+        while label != name and label in taken:
+            copies[plain] += 1
+            label = f"{plain} ({copies[plain] + 1})"
+        taken.add(label)
+        labels.append(label)
+    return labels
+
+
+def _gambit_label(name: str) -> str:
+    """Gambit refuses control characters, and outer or doubled spaces.
+
+    It has no escape for a backslash, and so misreads one before a quote, another backslash or the label's end.
+    """
+    label = re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", name)
+    label = re.sub(r"\s{2,}", " ", label).strip()
+    return re.sub(r'\\(?=["\\]|$)', "/", label)
 
 
 def _string(text: str) -> str:
-    return '"' + re.sub(r'(["\\])', r"\\\1", text) + '"'
+    return '"' + text.replace('"', '\\"') + '"'

@@ -1,9 +1,10 @@
 """Writing a file so that it is either whole or untouched."""
 
 import os
+import secrets
 import shutil
-import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from certeq.model.errors import InputError
@@ -23,19 +24,30 @@ def check_output(path: Path, inputs: Iterable[str | os.PathLike[str]] = ()) -> N
 
 
 def write_atomically(path: Path, content: str | bytes) -> None:
-    """Write beside the target and rename, so that a failure leaves any older file as it was."""
+    """Write a file, text as UTF-8, so that a failure leaves any older file as it was."""
     data = content.encode() if isinstance(content, str) else content
     try:
         if path.exists() and not path.is_file():
             # Renaming would replace a device or a pipe, such as /dev/stdout.
             path.write_bytes(data)
             return
-        target = Path(os.path.realpath(path))
-        with tempfile.TemporaryDirectory(dir=target.parent, prefix=".certeq-") as folder:
-            draft = Path(folder) / target.name
+        with replacement(path) as draft:
             draft.write_bytes(data)
-            if target.exists():
-                shutil.copymode(target, draft)
-            draft.replace(target)
     except OSError as error:
         raise InputError(f"{path}: cannot write it ({error.strerror}). Choose another path.") from None
+
+
+@contextmanager
+def replacement(path: Path) -> Iterator[Path]:
+    """An empty file, which takes the place of `path` if the block ends without an error."""
+    target = Path(os.path.realpath(path))
+    # Made in the target's own folder, it gets that folder's usual permissions. Those of `tempfile` are private.
+    draft = target.with_name(f".certeq-{secrets.token_hex(8)}")
+    draft.touch(exist_ok=False)
+    try:
+        if target.exists():
+            shutil.copymode(target, draft)
+        yield draft
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)

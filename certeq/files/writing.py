@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from certeq.files.nfg import nfg_text
+from certeq.files.nfg import gambit_labels, nfg_text
 from certeq.files.table_games import PLACE
 from certeq.files.tables import csv_text
-from certeq.model.errors import InputError, quoted, unknown
+from certeq.model.errors import CerteqWarning, InputError, quoted, unknown
 from certeq.model.expressions import RationalFunction, read_expression
 from certeq.model.family import Family, Outcome, numbered
 from certeq.model.measurements import DEFAULT_LEVEL, Measurements
@@ -21,7 +21,7 @@ from certeq.model.results import json_text
 Game = Family | ParametricFamily
 
 
-class LeftOut(UserWarning):
+class LeftOut(CerteqWarning):
     """The format cannot hold some part of the game."""
 
 
@@ -220,7 +220,19 @@ def _nfg(game: Game) -> str:
         _left_out(".nfg holds payoffs, so player 1's are the costs with their sign changed.")
     if any(family.pins):
         _left_out(".nfg does not hold x_star.")
-    return nfg_text(family.name or family.names[0], family.rows, family.columns, family.payoffs(0))
+    rows = gambit_labels(family.rows)
+    columns = gambit_labels(family.columns)
+    _note_labels([*family.rows, *family.columns], [*rows, *columns])
+    return nfg_text(family.name or family.names[0], rows, columns, family.payoffs(0))
+
+
+def _note_labels(names: list[str], labels: list[str]) -> None:
+    changes = [f"{quoted(name)} as {quoted(label)}" for name, label in zip(names, labels, strict=True) if name != label]
+    if changes:
+        listed = ", ".join(changes[:5]) + (f" and {len(changes) - 5:,} more" if len(changes) > 5 else "")
+        _left_out(f"Gambit cannot load some names, so the file has {listed}.")
+    if not all(map(str.isascii, labels)):
+        _left_out("Gambit 16.7 takes only ASCII labels. Load this file in Gambit 17, or rename the actions.")
 
 
 FORMATS: dict[str, Callable[[Game], str]] = {"json": _json, "yaml": _yaml, "csv": _csv, "nfg": _nfg}

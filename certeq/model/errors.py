@@ -31,6 +31,14 @@ class SolverError(CerteqError):
     """A solver failed, or its answer did not pass the exact check. This is never a verdict."""
 
 
+class ClusterError(CerteqError):
+    """A Dask cluster did not do the work. The work itself is not at fault."""
+
+
+class CerteqWarning(UserWarning):
+    """The base of certeq's own warnings. A command prints each as a plain line."""
+
+
 @contextmanager
 def located(place: str) -> Iterator[None]:
     """Put a place, such as a file or a cell, before the message of an input error raised inside."""

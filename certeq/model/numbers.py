@@ -18,6 +18,9 @@ from numpy.typing import NDArray
 from certeq.model.errors import InputError, located, quoted
 from certeq.model.rationals import decimal_text, magnitude, to_fmpq, to_fraction
 
+Number = int | float | str | Fraction | Decimal | np.number[Any]
+"""A number as a user gives it, such as 2, 0.25, "1/3" or "1e6"."""
+
 MAX_DIGITS = 10_000
 MAX_EXPONENT = 1_000
 MAX_COMMON_DIGITS = 100_000

@@ -2,6 +2,7 @@
 
 import json
 import math
+import sys
 from collections.abc import Iterator
 
 import numpy as np
@@ -18,6 +19,8 @@ MAX_STAGES = 10**9
 
 _TIE = 1e-10
 _MOST_PARAMETERS = 30
+_LEAST_DOUBLE = fmpq(*sys.float_info.min.as_integer_ratio())
+_LARGEST_DOUBLE = fmpq(*sys.float_info.max.as_integer_ratio())
 
 
 def prism_model(process: Process, horizon: int) -> str:
@@ -29,7 +32,9 @@ def prism_model(process: Process, horizon: int) -> str:
     _refuse_near_ties(graph, horizon)
     model = _Model(graph)
     # Model checkers want no negative reward, so every stage gets the same addition.
-    shift = -min(fmpq(0), *(loss for k in range(len(family.names)) for loss in process.play(k).losses))
+    losses = [loss for k in range(len(family.names)) for loss in process.play(k).losses]
+    shift = -min(fmpq(0), *losses)
+    _refuse_beyond_doubles((max(losses) + shift) * horizon)
     lines = [
         f"// The worst case of the {process.strategy} learner over {horizon} stages, written by certeq.",
         '// The loss is Rmax=? [ F "done" ] minus the offset.',
@@ -165,4 +170,15 @@ class _Model:
 
 def _number(number: fmpq) -> str:
     """A fraction, unless its parts would overflow the checker's 32-bit integers."""
-    return str(number) if number.height_bits() < 31 else repr(float(number))
+    if number.height_bits() < 31:
+        return str(number)
+    _refuse_beyond_doubles(number)
+    return repr(float(number))
+
+
+def _refuse_beyond_doubles(number: fmpq) -> None:
+    if number and not _LEAST_DOUBLE <= abs(number) <= _LARGEST_DOUBLE:
+        raise LimitError(
+            "a loss or a probability is outside the range of a model checker's doubles, about 1e-308 to 1e308. "
+            "Rescale the rewards, or round the probabilities."
+        )

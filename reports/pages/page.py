@@ -1,11 +1,14 @@
 """A report, and its text in each format."""
 
+import hashlib
+import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from certeq.files.output import write_atomically
 from certeq.model.errors import InputError, unknown
@@ -14,6 +17,7 @@ from certeq.reports.blocks import Block, Figure, Table
 _FORMATS = {"html": "html", "md": "markdown", "tex": "latex"}
 _SPELLINGS = {"htm": "html", "markdown": "md", "latex": "tex"}
 _FIGURE_FILES = {"md": "png", "tex": "pdf"}
+_UNSAFE_IN_LATEX = re.compile(r"[^A-Za-z0-9_-]+")
 
 
 def read_format(name: str) -> str:
@@ -22,6 +26,16 @@ def read_format(name: str) -> str:
     if (form := _SPELLINGS.get(form, form)) not in _FORMATS:
         raise unknown("report format", name, _FORMATS)
     return form
+
+
+def figure_folder(path: Path) -> str:
+    """The name of the folder for a report's figures. No two reports put the same file in one."""
+    form = read_format(path.suffix)
+    name = path.stem if path.suffix == f".{form}" else path.name
+    if form == "tex" and _UNSAFE_IN_LATEX.search(name):
+        digest = hashlib.sha256(os.fsencode(name)).hexdigest()
+        name = f"{_UNSAFE_IN_LATEX.sub('-', name)}-{digest[:8]}"
+    return f"{name}-figures"
 
 
 @dataclass(frozen=True, repr=False)
@@ -43,21 +57,24 @@ class Report:
         """Write the format that the suffix names. Markdown and LaTeX get their figures in a folder beside them."""
         from certeq.reports.plots import figure_bytes
 
-        path, form = Path(path), read_format(Path(path).suffix)
-        folder = re.sub(r"[^A-Za-z0-9-]", "-", path.stem) + "-figures"
+        path = Path(path)
+        form = read_format(path.suffix)
+        folder = path.with_name(figure_folder(path))
         apart = [] if fragment or form == "html" else [block for block in self.blocks if isinstance(block, Figure)]
-        links = {figure.name: f"{folder}/{figure.name}.{_FIGURE_FILES[form]}" for figure in apart}
-        files = {links[figure.name]: figure_bytes(figure.draw, _FIGURE_FILES[form], figure.size) for figure in apart}
+        links = {}
+        pictures = {}
+        for figure in apart:
+            file_name = f"{figure.name}.{_FIGURE_FILES[form]}"
+            links[figure.name] = f"{quote(os.fsencode(folder.name))}/{file_name}"
+            pictures[folder / file_name] = figure_bytes(figure.draw, _FIGURE_FILES[form], figure.size)
         text = self._text(form, fragment, links)
-        if files:
+        if pictures:
             try:
-                (path.parent / folder).mkdir(exist_ok=True)
+                folder.mkdir(exist_ok=True)
             except OSError as error:
-                raise InputError(
-                    f"{error.filename}: cannot make this folder for the figures ({error.strerror})."
-                ) from None
-        for link, picture in files.items():
-            write_atomically(path.parent / link, picture)
+                raise InputError(f"{folder}: cannot make this folder for the figures ({error.strerror}).") from None
+        for file, picture in pictures.items():
+            write_atomically(file, picture)
         write_atomically(path, text)
 
     def _text(self, form: str, fragment: bool, links: Mapping[str, str]) -> str:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from certeq.model.errors import LimitError
+from certeq.model.errors import CerteqWarning, LimitError
 from certeq.model.numbers import read_count
 from certeq.model.progress import Progress
 from certeq.sim.arena import Arena
@@ -27,7 +27,7 @@ _CLUSTER_BATCHES = 256
 _LONG, _TOO_LONG = 600, 30 * 86_400
 
 
-class SlowWork(UserWarning):
+class SlowWork(CerteqWarning):
     """The work will take long."""
 
 
@@ -106,7 +106,7 @@ class Runner:
         work, lost_at = partial(_played, engine, start), None
         while len(batches) < len(parts):
             try:
-                for batch in spread(work, parts[len(batches) :], jobs=jobs, scheduler=self.scheduler):
+                for batch in spread(work, parts[len(batches) :], jobs=jobs, scheduler=self.scheduler, fresh=True):
                     batches.append(batch)
                     if progress:
                         progress(len(batches), len(parts))

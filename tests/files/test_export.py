@@ -36,7 +36,7 @@ def test_a_game_comes_back_from_its_export(saved, name, to):
 NAMES = st.text("a1 ,;\t\r\n\x85\"'\\=-@#:é<{.", min_size=1, max_size=5).filter(lambda name: name == name.strip())
 
 
-@pytest.mark.parametrize("to", ["json", "yaml", "csv", "nfg"])
+@pytest.mark.parametrize("to", ["json", "yaml", "csv"])
 @given(st.lists(NAMES | st.sampled_from(["no", "row", "<<", "[1,2, 3,4]"]), min_size=2, max_size=2, unique=True))
 def test_any_names_come_back(saved, to, names):
     family = certeq.Family.deterministic([[[1, -2], ["1/3", 4]]], rows=names, columns=names[::-1])

@@ -73,9 +73,9 @@ def test_bad_input_or_an_interrupt_leaves_the_old_output_whole(cli, inputs, monk
         patch.setattr(os, "replace", interrupted)
         assert (cli(*words).code, old.read_text()) == (130, "earlier work")
     Path(words[1]).unlink()
-    if command != "sweep":  # which gives a missing game a line, and keeps its unfinished work beside the output
-        assert (cli(*words).code, old.read_text()) == (2, "earlier work")
-        assert set(os.listdir()) <= {*inputs, old.name}
+    assert (cli(*words).code, old.read_text()) == (2, "earlier work")
+    # A sweep keeps its unfinished work beside the output.
+    assert set(os.listdir()) <= {*inputs, old.name, "old.jsonl.partial"}
 
 
 def test_a_full_disk_leaves_the_old_output_whole(cli, inputs, monkeypatch):

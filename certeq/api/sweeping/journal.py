@@ -1,73 +1,115 @@
 """The file that a sweep streams to, one line a game, and from which it resumes."""
 
-import json
-import re
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from fractions import Fraction
+import os
+import shutil
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import count
 from pathlib import Path
 from typing import BinaryIO
 
-from certeq.api.sweeping.lines import Line
-from certeq.files.tables import csv_text
-from certeq.model.errors import InputError
-from certeq.model.results import plain
-from certeq.reports.terminal import printable
-
-_KEY = re.compile(rb'(?:"key": "|,k)([0-9a-f]{20})"?}?\r?\n\Z')
-_WORST = ("growth", "bound", "bound_at_horizon", "rate")
-_COLUMNS = (
-    *("error", "C1", "C1_choices", "C2", "C3", "unpooled.C1", "unpooled.C2"),
-    *(f"{strategy}.{name}" for strategy in ("mle", "value_biased") for name in _WORST),
-    *("floor", "M", "simulated.true", "simulated.loss", "simulated.standard_error", "game_digest"),
-)
-
-
-def json_line(line: Line) -> str:
-    return json.dumps(plain(line)) + "\n"
+from certeq.api.sweeping.lines import Line, no_answer
+from certeq.api.sweeping.records import format_of, key_of
+from certeq.api.sweeping.tasks import is_of_this_software
+from certeq.files.output import replacement
+from certeq.model.errors import CerteqWarning, InputError
 
 
 class Journal:
-    """Lines go straight to the file while it is new, or is the start of this same sweep.
+    """A sweep's output, locked while it is open.
 
-    Any other file stays whole until the end: the lines go to a draft beside it, which then takes its place.
+    Lines go straight to the file while it is new, or is the start of this same sweep. Any other file stays whole
+    until the end: new lines gather in a draft beside it, and `finish` puts the two together.
+
+    missing: the positions of the games that neither has a line for.
     """
 
-    def __init__(self, path: Path, symbols: Sequence[str]) -> None:
-        if path.suffix.lower() not in (".jsonl", ".csv"):
-            raise InputError(f"{path}: a sweep is written as .jsonl or .csv. End the name in one of those.")
-        self._path, self._is_table = path, path.suffix.lower() == ".csv"
+    def __init__(self, path: Path, symbols: Sequence[str], keys: Sequence[str]) -> None:
+        self._path = path
         self._draft = path.with_name(path.name + ".partial")
-        header = ["game", *symbols, *(name.replace(".", "_") for name in _COLUMNS), "key"]
-        self._header = csv_text([header]).encode() if self._is_table else b""
+        self._format = format_of(path, symbols)
+        self._keys = keys
+        self._files = ExitStack()
+        self._output: BinaryIO | None = None
+        self.missing: list[int] = []
+
+    def __enter__(self) -> "Journal":
+        with self._errors(), ExitStack() as files:
+            files.enter_context(_locked(self._path))
+            self._old = _records(self._path)
+            self._drafted = _records(self._draft)
+            if _is_of_other_software(self._drafted):
+                _back_up(self._draft)
+                self._draft.unlink()
+                self._drafted = []
+            self._files = files.pop_all()
+        kept = {key_of(record): record for record in (*self._drafted, *self._old)}
+        self._records = [kept.get(key) for key in self._keys]
+        self.missing = [position for position, record in enumerate(self._records) if record is None]
+        self._in_place = self._continues_the_file()
+        return self
+
+    def __exit__(self, *_ending: object) -> None:
         with self._errors():
-            self._found = {file: _records(file) for file in (self._path, self._draft) if file.is_file()}
-        self.kept = {key: record for records in self._found.values() for key, record in records if key}
+            self._files.close()
 
-    def record(self, line: Line) -> bytes:
-        if not self._is_table:
-            return json_line(line).encode()
-        cells = [line.game, *map(Fraction, line.set.values()), *(_cell(line, column) for column in _COLUMNS)]
-        # The letter keeps a spreadsheet from taking the key for a number.
-        row = [*(printable(cell) if isinstance(cell, str) else cell for cell in cells), f"k{line.key}"]
-        return csv_text([row]).encode(errors="backslashreplace")
+    def _continues_the_file(self) -> bool:
+        """Whether the file holds just the first lines of this sweep, and the draft none of the others."""
+        known = len(self._keys) - len(self.missing)
+        if not known:
+            return not self._path.is_file() or not self._path.stat().st_size
+        header = [self._format.header] if self._format.header else []
+        return self._old == [*header, *self._records[:known]]
 
-    @contextmanager
-    def opened(self, keys: Iterable[str]) -> Iterator[tuple[BinaryIO, int]]:
-        """The file to append to, and how many of the games with these keys it already has."""
-        old = [key for key, _ in self._found.get(self._path, ())][bool(self._header) :]
-        fresh = not self._path.exists() or not self._path.stat().st_size
-        ours = bool(old) and all(key == expected for key, expected in zip(old, [*keys, ""], strict=False))
-        target = self._path if fresh or ours else self._draft
-        with self._errors(), target.open("r+b" if ours else "wb") as file:
+    def add(self, position: int, line: Line) -> None:
+        """Store the line of the next missing game."""
+        record = self._format.record(line)
+        if not self._in_place:
+            self._records[position] = record
+        if self._in_place or not line.error:
+            with self._errors():
+                output = self._output or self._open_output()
+                output.write(record)
+                output.flush()
+
+    def _open_output(self) -> BinaryIO:
+        path = self._path if self._in_place else self._draft
+        records = self._old if self._in_place else self._drafted
+        if path.is_file():
             # What follows the last whole line is a line that was cut off.
-            file.seek(sum(len(record) for _, record in self._found[target]) if ours else file.write(self._header))
-            if target.is_file():
-                file.truncate()
-            yield file, len(old) if ours else 0
+            os.truncate(path, sum(map(len, records)))
+        self._output = self._files.enter_context(path.open("ab"))
+        if not records:
+            self._output.write(self._format.header)
+        return self._output
+
+    def finish(self, failures: Sequence[Line]) -> None:
+        """Complete the file, unless errors would take the place of its answers."""
+        if len(failures) == len(self._keys):
+            raise no_answer(failures[0], f"{self._path} is kept as it was. " * (not self._in_place))
+        if self._in_place:
+            return
+        self._refuse_to_lose_answers(failures)
         with self._errors():
-            if target == self._draft:
-                target.replace(self._path)
+            if self._output:
+                self._output.close()
+            if _is_of_other_software(self._old):
+                _back_up(self._path)
+            with replacement(self._path) as whole, whole.open("wb") as file:
+                file.write(self._format.header)
+                file.writelines(filter(None, self._records))
+            self._draft.unlink(missing_ok=True)
+
+    def _refuse_to_lose_answers(self, failures: Sequence[Line]) -> None:
+        answered = self._format.points(self._old, answered=True) if failures else set()
+        for line in failures:
+            failed = self._format.points([self._format.header, self._format.record(line)], answered=False)
+            if failed & answered:
+                raise InputError(
+                    f"{self._path} is kept as it was, since it answers a game that now fails. Mend the game, or "
+                    f"remove that file, and run again. The error: {line.error}"
+                )
 
     @contextmanager
     def _errors(self) -> Iterator[None]:
@@ -77,15 +119,46 @@ class Journal:
             raise InputError(f"{self._path}: cannot use this file ({error.strerror}). Choose another path.") from None
 
 
-def _records(path: Path) -> list[tuple[str | None, bytes]]:
-    """The whole lines of a file, each with its key if it has one."""
+def _is_of_other_software(records: Sequence[bytes]) -> bool:
+    keys = filter(None, map(key_of, records))
+    return not all(map(is_of_this_software, keys))
+
+
+def _back_up(path: Path) -> None:
+    """Copy a file of lines that this software can neither reuse nor make again."""
+    names = (path.with_name(f"{path.name}.old{number}") for number in count(1))
+    backup = next(name for name in names if not os.path.lexists(name))
+    shutil.copy2(path, backup)
+    message = f"{path} is from another version of certeq or its libraries, so no line of it is reused."
+    warnings.warn(f"{message} It is kept as {backup}.", CerteqWarning, stacklevel=1)
+
+
+@contextmanager
+def _locked(path: Path) -> Iterator[None]:
+    """Hold a lock that the system frees however the process ends. A link to the file shares it."""
+    from filelock import FileLock, Timeout
+
+    if path.exists() and not path.is_file():
+        yield
+        return
+    target = Path(os.path.realpath(path))
+    lock_path = target.with_name(f".{target.name}.lock")
+    try:
+        lock = FileLock(lock_path).acquire(blocking=False)
+    except Timeout:
+        raise InputError(f"another sweep is writing {path}. Wait for it, or choose another path.") from None
+    with lock:
+        try:
+            yield
+        finally:
+            # Removed while it is held, so that no other sweep has it. Windows does not allow that.
+            with suppress(OSError):
+                lock_path.unlink()
+
+
+def _records(path: Path) -> list[bytes]:
+    """The whole lines of a file, if there is one."""
+    if not path.is_file():
+        return []
     with path.open("rb") as file:
-        return [
-            (found[1].decode() if (found := _KEY.search(line[-40:])) else None, line) for line in file if line[-1] == 10
-        ]
-
-
-def _cell(line: Line, column: str) -> object:
-    whole, _, part = column.partition(".")
-    value = getattr(line, whole)
-    return value if not part or value is None else value[part] if isinstance(value, dict) else getattr(value, part)
+        return [line for line in file if line.endswith(b"\n")]

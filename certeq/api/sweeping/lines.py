@@ -3,20 +3,22 @@
 import json
 import tempfile
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 from certeq.api.check import check
+from certeq.api.sweeping.provenance import certeq_digest, module_of, monitor_of
 from certeq.api.sweeping.tasks import Task
 from certeq.checks.certificate.document import ParameterClaims, largest
 from certeq.files.loading import load, load_family
-from certeq.model.errors import CerteqError, InputError
+from certeq.model.errors import CerteqError, InputError, LimitError, located, unknown
 from certeq.model.family import Family
 from certeq.model.normal_form import game_digest
-from certeq.model.results import OPTIONAL
+from certeq.model.parametric import ParametricFamily
+from certeq.model.results import HIDDEN, OPTIONAL
 
 _WORST_LAST = ("bounded", "at-most-logarithmic", "open", "logarithmic", "linear")
 
@@ -45,7 +47,12 @@ class Simulated:
 
 @dataclass(frozen=True)
 class Line:
-    """error: why the game has no answer. unpooled: for counts, the conditions before pooling."""
+    """One game's results.
+
+    error: why the game has no answer. bad_input: whether that lies in the game or the options.
+    unpooled: for counts, the conditions before pooling.
+    key: a digest of all that made the line. It is empty if the line must not be reused.
+    """
 
     game: str
     set: Mapping[str, str]
@@ -62,26 +69,70 @@ class Line:
     values: Mapping[str, Fraction] | None = None
     simulated: Simulated | None = field(default=None, metadata=OPTIONAL)
     game_digest: str | None = None
+    bad_input: bool = field(default=False, metadata=HIDDEN, repr=False)
     key: str = ""
 
 
-def line_of(task: Task, checking: Mapping[str, Any], simulating: Mapping[str, Any] | None, reading: str) -> Line:
+@dataclass(frozen=True)
+class Code:
+    """Digests of the source that the sweep's keys stand for: certeq's, and that of a user's learner."""
+
+    certeq: str
+    learner: str | None
+
+
+def line_of(
+    task: Task, checking: Mapping[str, Any], simulating: Mapping[str, Any] | None, reading: str, code: Code
+) -> Line:
     """Whatever goes wrong with this game stays in its line. `reading` is the keywords of `load`, as JSON."""
     try:
-        if task.problem:
-            raise InputError(task.problem)
-        source = _loaded(task.label, task.file_name, task.content, reading)
-        return _answer(task, load_family(source, set=task.settings), checking, simulating)
+        strategy = simulating["strategy"] if simulating else None
+        module = module_of(strategy)
+        monitor = monitor_of(module) if module else None
+        family = load_family(_game_of(task, reading), set=task.settings)
+        line = _answer(task, family, checking, simulating)
     except Exception as error:
         reason = str(error) if isinstance(error, CerteqError) else f"internal fault ({error!r})."
-        return Line(task.label, task.settings, reason, key=task.key)
+        return Line(task.label, task.settings, reason, bad_input=isinstance(error, InputError))
+    # A learner given as an object has no source that a later run could compare.
+    if callable(strategy) or code != Code(certeq_digest(), monitor.digest() if monitor else None):
+        return line
+    return replace(line, key=task.key)
+
+
+def no_answer(first: Line, note: str = "") -> CerteqError:
+    """The error for a sweep in which every game failed."""
+    kind = InputError if first.bad_input else LimitError
+    return kind(f"no game got an answer. {note}The first: {first.error}")
+
+
+def check_symbols(task: Task, reading: str) -> None:
+    """Refuse a game whose symbols are not those that the sweep sets."""
+    game = _game_of(task, reading)
+    symbols = game.symbol_names if isinstance(game, ParametricFamily) else ()
+    with located(task.label):
+        for symbol in task.settings:
+            if not symbols:
+                raise InputError("the game has no symbols. Drop --grid and --set.")
+            if symbol not in symbols:
+                raise unknown("symbol", symbol, symbols)
+        for symbol in symbols:
+            if symbol not in task.settings:
+                raise InputError(f"no value is given for {symbol}. Give some with --grid, or one with --set.")
+
+
+def _game_of(task: Task, reading: str) -> Family | ParametricFamily:
+    if task.problem:
+        raise InputError(task.problem)
+    return _loaded(task.label, task.file_name, task.content, reading)
 
 
 @lru_cache(maxsize=1)
-def _loaded(label: str, name: str, content: bytes, reading: str) -> object:
+def _loaded(label: str, name: str, content: bytes, reading: str) -> Family | ParametricFamily:
     """A grid reads its file once."""
     with tempfile.TemporaryDirectory() as folder:
-        (path := Path(folder, name)).write_bytes(content)
+        path = Path(folder, name)
+        path.write_bytes(content)
         try:
             return load(path, **json.loads(reading))
         except InputError as error:
@@ -90,7 +141,8 @@ def _loaded(label: str, name: str, content: bytes, reading: str) -> object:
 
 def _answer(task: Task, family: Family, checking: Mapping[str, Any], simulating: Mapping[str, Any] | None) -> Line:
     certificate = check(family, **checking)
-    whole, parameters = certificate.conditions, certificate.parameters
+    whole = certificate.conditions
+    parameters = certificate.parameters
     before = certificate.unpooled.conditions if certificate.unpooled else None
     return Line(
         task.label,
@@ -107,7 +159,6 @@ def _answer(task: Task, family: Family, checking: Mapping[str, Any], simulating:
         values={claims.name: claims.value for claims in parameters},
         simulated=_simulated(family, **simulating) if simulating else None,
         game_digest=game_digest(family),
-        key=task.key,
     )
 
 

@@ -3,17 +3,24 @@
 import hashlib
 import math
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
-from typing import Any
 
-from certeq import __version__
+from flint import fmpq
+
+from certeq.api.sweeping.provenance import digest_of, software_digest
 from certeq.files.loading import find_file
+from certeq.files.sources import Source
 from certeq.files.text import read_bytes
 from certeq.model.errors import InputError, located, quoted
-from certeq.model.numbers import read_count, read_number
+from certeq.model.numbers import Number, read_count, read_number
 
+Axis = Number | Iterable[Number]
+"""A symbol's values: a sequence, one number, "a,b,c" or "low:high:count"."""
+
+_SOFTWARE_DIGITS = 12
+_GAME_DIGITS = 20
 MAX_GAMES = 10**7
 
 
@@ -22,7 +29,7 @@ class Task:
     """The file travels as its content, since a worker need not share this disk.
 
     problem: why the file could not be read, in place of its content.
-    key: changes with anything that could change the line, so that a line with the same key can be kept.
+    key: a digest of the software, then one of all else that makes the line. A line with the same key can be kept.
     """
 
     label: str
@@ -34,23 +41,27 @@ class Task:
 
 
 def read_grid(grid: Mapping[str, object]) -> dict[str, list[str]]:
-    """Each symbol's values, from "low:high:count", from "a,b,c", or from a sequence."""
+    """Each symbol's values, as exact text."""
     axes = {}
     for symbol, given in grid.items():
-        name = f"grid for {quoted(symbol)}"
-        if isinstance(given, str) and ":" in given:
-            if given.count(":") != 2:
-                raise InputError(f"{name}: write low:high:count, as in 0:1:101.")
-            *ends, size = given.split(":")
-            (low, high), count = (read_number(end, name) for end in ends), read_count(size, name, least=2, most=10**6)
-            values = [low + (high - low) * step / (count - 1) for step in range(count)]
-        else:
-            listed: Any = (
-                given.split(",") if isinstance(given, str) else given if hasattr(given, "__iter__") else [given]
-            )
-            values = [read_number(value, name) for value in listed]
+        values = _read_axis(given, f"grid for {quoted(symbol)}")
         axes[str(symbol)] = list(map(str, values))
     return axes
+
+
+def _read_axis(given: object, name: str) -> list[fmpq]:
+    if not isinstance(given, str):
+        listed = given if isinstance(given, Iterable) else [given]
+        return [read_number(value, name) for value in listed]
+    if ":" not in given:
+        return [read_number(value, name) for value in given.split(",")]
+    parts = given.split(":")
+    if len(parts) != 3:
+        raise InputError(f"{name}: write low:high:count, as in 0:1:101.")
+    low = read_number(parts[0], name)
+    high = read_number(parts[1], name)
+    count = read_count(parts[2], name, least=2, most=10**6)
+    return [low + (high - low) * step / (count - 1) for step in range(count)]
 
 
 def count_games(sources: Sequence[object], axes: Mapping[str, list[str]]) -> int:
@@ -60,19 +71,27 @@ def count_games(sources: Sequence[object], axes: Mapping[str, list[str]]) -> int
     return count
 
 
-def tasks_of(
-    sources: Sequence[str | os.PathLike[str]], axes: Mapping[str, list[str]], options: Mapping[str, object]
-) -> Iterator[Task]:
+def tasks_of(sources: Sequence[Source], axes: Mapping[str, list[str]], method: str) -> Iterator[Task]:
+    """A task for each file at each point of the grid. `method` is a digest of the options and any user's learner."""
+    software = software_digest()[:_SOFTWARE_DIGITS]
     for source in sources:
-        label, name, content, problem = os.fspath(source), "", b"", None
+        label = os.fspath(source)
+        file_name = ""
+        content = b""
+        problem = None
         try:
             path = find_file(source)
+            file_name = path.name
             with located(label):
-                name, content = path.name, read_bytes(path)
+                content = read_bytes(path)
         except InputError as error:
             problem = str(error)
-        common = hashlib.sha256(repr((__version__, label, problem, options)).encode(errors="replace") + content)
+        common = digest_of(method, label, file_name, problem, hashlib.sha256(content).hexdigest())
         for values in product(*axes.values()):
-            settings, digest = dict(zip(axes, values, strict=True)), common.copy()
-            digest.update(repr(settings).encode(errors="replace"))
-            yield Task(label, name, content, problem, settings, digest.hexdigest()[:20])
+            settings = dict(zip(axes, values, strict=True))
+            key = software + digest_of(common, settings)[:_GAME_DIGITS]
+            yield Task(label, file_name, content, problem, settings, key)
+
+
+def is_of_this_software(key: str) -> bool:
+    return key.startswith(software_digest()[:_SOFTWARE_DIGITS])
