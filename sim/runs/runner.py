@@ -13,10 +13,10 @@ import numpy as np
 
 from certeq.model.errors import CerteqWarning, LimitError
 from certeq.model.numbers import read_count
+from certeq.model.numeric import Floats, Integers
 from certeq.model.progress import Progress
 from certeq.sim.arena import Arena
 from certeq.sim.batch import IMPOSSIBLE, PROGRESS, STOP, Batch, Engine, new_batch
-from certeq.sim.learners.evidence import Floats, Integers
 from certeq.sim.runs.custom import Custom
 from certeq.sim.runs.workers import read_jobs, spread
 
