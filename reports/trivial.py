@@ -4,7 +4,7 @@ from fractions import Fraction
 
 from certeq.checks.certificate.document import Certificate, ParameterClaims
 from certeq.model.errors import quoted
-from certeq.reports.wording import at_most, stages_text
+from certeq.reports.wording import at_most, capped, stages_text
 
 _LONG = 1000
 """A bound for every n is trivial at first, whatever the game. From this many stages on, that is worth a warning."""
@@ -24,6 +24,13 @@ def loosest_at_horizon(certificate: Certificate, strategy: str) -> ParameterClai
 def is_trivial(bound: Fraction, claims: ParameterClaims, stages: int) -> bool:
     """Whether a bound on so many stages is no better than n·max d."""
     return claims.largest_loss is not None and 0 < stages * claims.largest_loss <= bound
+
+
+def bound_cell(bound: Fraction | None, claims: ParameterClaims, stages: int) -> str:
+    """A bound on so many stages, for a table."""
+    if bound is None:
+        return ""
+    return f"{capped(bound)} (trivial)" if is_trivial(bound, claims, stages) else capped(bound)
 
 
 def is_tiny(rate: Fraction, largest_loss: Fraction | None) -> bool:

@@ -55,9 +55,9 @@ def command(
     as_json: bool,
     output: Path | None,
 ) -> None:
-    """Prove whether the loss stays bounded, and by how much.
+    """Prove how fast the loss can grow, and bound it.
 
-    The loss is how far the total reward falls short of what you could guarantee if you knew the true game.
+    The loss is how far the expected total reward falls short of what you could guarantee if you knew the true game.
     Under C1 (no column both hurts a wrong estimate and hides the error) the plain MLE's loss is bounded. Under the
     weaker C2 (hiding a better game always costs the opponent) the value-biased strategy's is. It is never worse
     than logarithmic. The JSON is a certificate, which `certeq verify` checks.

@@ -28,7 +28,7 @@ def command(
 
     For each estimate and column: the loss d of one stage, and the information I that the stage gives against that
     estimate. Î is the plain Kullback-Leibler divergence, and I is truncated at M0. A column with d > 0 and I = 0
-    is a trap: it breaks C1.
+    breaks C1, and may trap the MLE.
 
     \b
     certeq divergences inspection --true strong-scanner

@@ -41,7 +41,7 @@ def command(
     Declare a range, as in `symbols: {p: [0, 1]}`, and use the symbol in the entries, as in `1 - p/2`. The range is
     split exactly into single points and open intervals, each with its verdicts and its formulas for the value and
     the optimal play. With several symbols you get the formulas about one point, and the conditions under which
-    they hold.
+    they hold. Symbols are known to the learner.
 
     \b
     certeq regions scanner-range --plot strip.png

@@ -36,7 +36,7 @@ def command(
     """Show how much the verdicts depend on the exact numbers.
 
     It lists the verdicts that hang on an exact equality, which measured data would not give. With --entry it also
-    gives the exact interval over which that entry can move while every verdict stays the same. A probability moves
+    gives the exact interval over which that entry can move while C1, C2 and C3 stay the same. A probability moves
     within [0, 1], and the cell's other outcomes keep their proportions. A certain reward moves without limit.
 
     \b

@@ -38,8 +38,8 @@ def command(
 ) -> None:
     """Compute what a strategy loses against the worst opponent.
 
-    `certeq check` bounds this loss from above, and a simulation shows it from below. This command finds the loss
-    itself, by solving the opponent's decision problem. The interval is proven, rounding errors included.
+    `certeq check` bounds this loss from above, and a simulation estimates it for one opponent. This command finds
+    the loss itself, by solving the opponent's decision problem. The interval is proven, rounding errors included.
 
     The work grows fast with the number of parameters and of distinct probabilities. If the tolerance is out of
     reach, the best proven interval is printed all the same, and the exit code is 3.

@@ -1,6 +1,6 @@
 # For which detection rates p is the loss bounded? Try `certeq regions scanner-range`.
 #
-# This is the border inspection, where the scanners are either the old ones or a new make of unknown quality p.
+# This is the border inspection, where the scanners are either the old ones or a new make of a known quality p.
 # An entry is the chance of a catch. Wherever a new scanner does just as well as an old one, a smuggler who keeps
 # to that route leaves the inspector no wiser.
 name: Scanner of unknown rate

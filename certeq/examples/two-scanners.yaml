@@ -1,4 +1,4 @@
-# Two unknown detection rates. `certeq regions two-scanners --plot map.png` maps the verdicts.
+# Two detection rates to vary. `certeq regions two-scanners --plot map.png` maps the verdicts.
 #
 # An inspector (rows) scans at the port or on the road, or patrols both, and a smuggler (columns) takes one route.
 # The scanners are the old ones, or new ones of rates p and q; on the road, two of those stand in a row.

@@ -1,7 +1,7 @@
 """How far one entry of a numeric game can move before a verdict changes, and which verdicts hang on an equality."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 
 import sympy
@@ -27,6 +27,7 @@ from certeq.symbolic.parametric.reals import Real
 _NUDGED_CELLS = 40_000
 """Entries are nudged until this many cells have been examined, counting the whole family for each."""
 _SIDES = (-1, 1)
+_SAFETY = {False: 0, "none": 0, "some": 1, "all": 2, True: 2}
 
 Answer = tuple[Verdicts, tuple[Verdicts, ...]]
 
@@ -86,7 +87,7 @@ class SharedLaws:
 
 @dataclass(frozen=True)
 class Tie:
-    """The least move of the entry changes verdicts, although every pair of equal laws stays equal."""
+    """The least move of the entry changes verdicts."""
 
     entry: Entry
     down: tuple[Change, ...]
@@ -95,7 +96,12 @@ class Tie:
 
 @dataclass(frozen=True, repr=False)
 class Sensitivity(SymbolicResult):
-    """C1_choices, C2: of the whole family. untried: entries that take part in a tie, but were past the limit."""
+    """C1_choices, C2: of the whole family.
+
+    ties: moves with which every pair of equal laws stays equal.
+    splits: moves of a shared law in one parameter alone, with just the changes that are for the worse.
+    untried: moves of entries that take part in a tie, but were past the limit.
+    """
 
     view = "sensitivity"
 
@@ -104,6 +110,7 @@ class Sensitivity(SymbolicResult):
     leeway: Leeway | None = field(metadata=OPTIONAL)
     shared_laws: tuple[SharedLaws, ...]
     ties: tuple[Tie, ...]
+    splits: tuple[Tie, ...]
     untried: int
     family: Family = field(metadata=HIDDEN)
 
@@ -119,16 +126,18 @@ def sensitivity_of(family: Family, move: Move | None) -> Sensitivity:
     solved = solve_family(family.pinned([None] * len(family.names)))
     choices, mover = Choices(solved, solved.x_star), Mover(solved.family)
     answer = verdicts_of(choices)
-    moves = tied_moves(solved, mover)
-    tried = moves[: _NUDGED_CELLS // family.law_ids.size] if can_move_an_entry(family) else []
-    ties = (_tie(mover, move, answer) for move in tried)
+    together, alone = tied_moves(solved, mover)
+    allowed = _NUDGED_CELLS // family.law_ids.size if can_move_an_entry(family) else 0
+    ties = [_tie(mover, move, answer) for move in together[:allowed]]
+    splits = [_for_the_worse(_tie(mover, move, answer)) for move in alone[: allowed - len(ties)]]
     return Sensitivity(
         answer[0].C1_choices,
         answer[0].C2,
         move and _leeway(mover, move, answer),
         tuple(_shared_laws(solved, choices)),
         tuple(tie for tie in ties if tie.down or tie.up),
-        len(moves) - len(tried),
+        tuple(split for split in splits if split.down or split.up),
+        len(together) + len(alone) - len(ties) - len(splits),
         family,
     )
 
@@ -171,6 +180,15 @@ def _tie(mover: Mover, move: Move, answer: Answer) -> Tie:
         for side in _SIDES
     )
     return Tie(_entry(mover.family, move), down, up)
+
+
+def _for_the_worse(tie: Tie) -> Tie:
+    """That parting two equal laws can mend a condition is no news: `shared_laws` says so."""
+
+    def worse(changes: tuple[Change, ...]) -> tuple[Change, ...]:
+        return tuple(change for change in changes if _SAFETY[change.after] < _SAFETY[change.before])
+
+    return replace(tie, down=worse(tie.down), up=worse(tie.up))
 
 
 def _changes(analyst: Analyst, answer: Answer, finding: Finding | str) -> tuple[Change, ...]:

@@ -1,4 +1,4 @@
-"""The entries whose least move could change a verdict while equal laws stay equal."""
+"""The entries whose least move could change a verdict by way of a tie."""
 
 from itertools import product
 
@@ -9,14 +9,20 @@ from certeq.checks.regions.moves import Move, Mover
 from certeq.symbolic.games import optimal_dimension
 
 
-def tied_moves(solved: SolvedFamily, mover: Mover) -> list[Move]:
-    """A move for each entry of a relevant row of a parameter that takes part in a tie. Other rows cannot matter."""
-    moves: dict[object, Move] = {}
+def tied_moves(solved: SolvedFamily, mover: Mover) -> tuple[list[Move], list[Move]]:
+    """The moves of each entry of a relevant row of a parameter that takes part in a tie. Other rows cannot matter.
+
+    In the first list equal laws stay equal. In the second, a law that is shared moves in that parameter alone.
+    """
+    together: dict[object, Move] = {}
+    alone = []
     for parameter in sorted(_tied_parameters(solved)):
         for row, column in product(solved.relevant_rows[parameter], range(solved.family.shape[2])):
             move = mover.move(parameter, row, column, shared=True)
-            moves.setdefault((move.parameters, row, column), move)
-    return list(moves.values())
+            together.setdefault((move.parameters, row, column), move)
+            if len(move.parameters) > 1:
+                alone.append(move._replace(parameters=(parameter,)))
+    return list(together.values()), alone
 
 
 def _tied_parameters(solved: SolvedFamily) -> set[int]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from fractions import Fraction
 from functools import partial
 
 from certeq.checks.certificate.document import Certificate, ParameterClaims
@@ -14,8 +13,9 @@ from certeq.model.rationals import to_fmpq
 from certeq.reports.blocks import Block, Figure, Heading, Paragraph, Table
 from certeq.reports.plots.evidence import Evidence, draw_evidence
 from certeq.reports.selection import worst_first
+from certeq.reports.trivial import bound_cell
 from certeq.reports.views.simulation import measured
-from certeq.reports.wording import at_least, at_most, capped
+from certeq.reports.wording import at_least, at_most
 from certeq.sim.arena import Arena
 from certeq.sim.confirmation.predictions import STRATEGIES, simple_opponents
 from certeq.sim.runs.runner import Runner, share_of
@@ -47,7 +47,7 @@ def evidence_section(certificate: Certificate, solved: SolvedFamily, sampling: S
         evidence = [_evidence(certificate, solved, claims, strategy, runner, progress) for strategy in STRATEGIES]
         caption = f"The loss when {quoted(claims.name)} is true."
         yield Figure(f"loss-{k + 1}", partial(draw_evidence, evidence=evidence), caption, (7, 3.2))
-        rows += [_row(entry) for entry in evidence]
+        rows += [_row(entry, claims) for entry in evidence]
     header = ("if true", "strategy", "simulated loss", "proven bound", "proven worst case")
     yield Table(
         header, rows, f"The loss at n = {runner.horizon:,}, with its standard error; the worst case at a smaller n."
@@ -76,13 +76,14 @@ def _evidence(
     return Evidence(simulation, worst_case, trap)
 
 
-def _row(evidence: Evidence) -> tuple[str, ...]:
-    simulation, worst = evidence.simulation, evidence.worst_case[-1]
+def _row(evidence: Evidence, claims: ParameterClaims) -> tuple[str, ...]:
+    simulation = evidence.simulation
+    worst = evidence.worst_case[-1]
     ends = dict.fromkeys((at_least(worst.lower), at_most(worst.upper)))
     return (
         simulation.true,
         simulation.strategy,
         measured(simulation.loss, simulation.standard_error),
-        capped(simulation.curve[-1].bound or Fraction(0)),
+        bound_cell(simulation.curve[-1].bound, claims, simulation.horizon),
         f"{' to '.join(ends)} at n = {worst.stage:,}",
     )

@@ -36,7 +36,9 @@ def _verdict(findings: Sequence[Finding]) -> Paragraph:
     agreed, refuted = (sum(finding.agrees is answer for finding in findings) for answer in (True, False))
     total = f"{len(findings):,} predictions"
     if refuted:
-        return Paragraph(f"Simulated play contradicts {refuted:,} of {total}. That is a fault in certeq.", "bad")
+        return Paragraph(
+            f"Simulated play contradicts {refuted:,} of {total}. That is almost surely a fault in certeq.", "bad"
+        )
     if agreed == len(findings):
         return Paragraph(
             f"Simulated play agrees with {'both' if agreed == 2 else f'all {agreed:,}'} predictions.", "good"

@@ -8,7 +8,7 @@ from certeq.checks.regions.results import Neighbourhood, ParameterFormulas, Piec
 from certeq.model.errors import quoted
 from certeq.model.parametric import ParametricFamily
 from certeq.reports.blocks import Block, Bullets, Heading, Paragraph, Table
-from certeq.reports.verdict import title
+from certeq.reports.verdict import NOTHING_TO_LEARN, title
 from certeq.reports.views.regions_wording import Line, formula
 from certeq.reports.wording import counted, some
 from certeq.symbolic.parametric.notation import Expression
@@ -16,22 +16,35 @@ from certeq.symbolic.parametric.notation import Expression
 _MOST_LINES = 24
 _MOST_CHARACTERS = 80
 _C1 = {"all": "holds", "some": "for some x*", "none": "fails"}
+_KNOWN_SYMBOLS = Paragraph(
+    "Symbols are known to the learner, who doubts only which parameter is true. Each value has a bound of its own, "
+    "and the bounds can grow without limit near a value at which a condition fails.",
+    "aside",
+)
 
 
 def blocks(result: Regions) -> list[Block]:
     body = _around(result, result.around) if result.around else _along(result)
-    return [Heading(title(result.family)), *body]  # type: ignore[arg-type]  # a title needs only the layout
+    heading = Heading(title(result.family))  # type: ignore[arg-type]  # a title needs only the layout
+    return [heading, *body, *([_KNOWN_SYMBOLS] if _can_learn(result.family) else [])]
+
+
+def _can_learn(family: ParametricFamily) -> bool:
+    return len(family.names) > 1
 
 
 def _along(result: Regions) -> Iterator[Block]:
-    family, pieces = result.family, result.pieces
+    family = result.family
+    pieces = result.pieces
     line = Line(family.symbol_names[0], pieces)
-    yield from _answer(line, pieces)
+    yield from _answer(line, pieces) if _can_learn(family) else [NOTHING_TO_LEARN]
+    yield from _faults(line, pieces)
     runs = [list(run) for _, run in groupby(pieces, key=_verdict_cells)]
-    if len(runs) > 1 or pieces[0].C1_choices in ("some", "none"):
+    if (len(runs) > 1 and _can_learn(family)) or pieces[0].C1_choices in ("some", "none"):
         rows = [(line.span(run), *_verdict_cells(run[0])) for run in runs[:_MOST_LINES]]
         yield Table((line.symbol, "C1", "C2", "loss", "why"), rows, _more(len(runs), "range"))
-    if spans := [(parameter, run) for parameter in range(len(family.names)) for run in _spans(pieces, parameter)]:
+    spans = [(parameter, run) for parameter in range(len(family.names)) for run in _spans(pieces, parameter)]
+    if spans:
         rows = []
         for parameter, run in spans[:_MOST_LINES]:
             entry = min(run, key=lambda piece: piece.is_point).parameters[parameter]
@@ -41,7 +54,8 @@ def _along(result: Regions) -> Iterator[Block]:
     if result.formulas:
         for piece in filter(lambda piece: piece.valid, pieces):
             yield from _closed_forms(piece, f"For {line.span([piece])}")
-    if ends := line.exact_ends():
+    ends = line.exact_ends()
+    if ends:
         yield Bullets(ends)
     yield Paragraph(
         f"Proven at every point of {counted(len(pieces), 'piece')}. --json has them all, with C3, y* and the relevant "
@@ -51,25 +65,32 @@ def _along(result: Regions) -> Iterator[Block]:
 
 
 def _answer(line: Line, pieces: Sequence[Piece]) -> Iterator[Block]:
-    if bounded := line.where(lambda piece: piece.bounded):
+    bounded = line.where(lambda piece: piece.bounded)
+    if bounded:
         yield Paragraph(f"The loss is bounded for {bounded}, with the value-biased strategy.", "good")
-    if enough := line.where(lambda piece: piece.C1):
+    with_c1 = line.where(lambda piece: piece.C1)
+    if with_c1:
         choice = " with the x* below" if any(piece.C1 and piece.C1_choices == "some" for piece in pieces) else ""
-        place = "there too" if all(piece.bounded == piece.C1 for piece in pieces) else f"for {enough}"
-        yield Paragraph(f"The plain MLE is enough {place}: C1 holds{choice}.", "good")
-    if failing := line.where(lambda piece: piece.valid and not piece.bounded):
+        place = "there too" if all(piece.bounded == piece.C1 for piece in pieces) else f"for {with_c1}"
+        yield Paragraph(f"The plain MLE's loss is bounded {place}: C1 holds{choice}.", "good")
+    failing = line.where(lambda piece: piece.valid and not piece.bounded)
+    if failing:
         yield Paragraph(
             f"C2 fails for {failing}: the value-biased loss there grows at most like log n, and the plain MLE has no "
             f"guarantee. `certeq check --set {line.symbol}=…` looks further at one value.",
             "caution",
         )
-    if invalid := line.where(lambda piece: not piece.valid):
+
+
+def _faults(line: Line, pieces: Sequence[Piece]) -> Iterator[Block]:
+    invalid = line.where(lambda piece: not piece.valid)
+    if invalid:
         reason = next(piece.reason for piece in pieces if not piece.valid)
         yield Paragraph(f"The entries are no game for {invalid} (first in {reason}).", "bad")
-    if refused := line.where(lambda piece: piece.refused_pins):
-        yield Paragraph(
-            _refused([name for piece in pieces for name in piece.refused_pins or ()], f"for {refused}"), "caution"
-        )
+    refused = line.where(lambda piece: piece.refused_pins)
+    if refused:
+        names = [name for piece in pieces for name in piece.refused_pins or ()]
+        yield Paragraph(_refused(names, f"for {refused}"), "caution")
 
 
 def _refused(names: Sequence[str], where: str) -> str:
@@ -93,8 +114,10 @@ def _under(failing: Iterable[ParameterFormulas]) -> str:
 
 def _why(region: Region) -> str:
     """A failure of C3 that lasts throughout, if there is one."""
-    family, failures = region.family, [finding_of(patch).games.c3_failures for patch in region.stretch.patches]
-    if not (failure := next((own[0] for own in zip(*failures, strict=True) if own[0] and len(set(own)) == 1), None)):
+    family = region.family
+    failures = [finding_of(patch).games.c3_failures for patch in region.stretch.patches]
+    failure = next((own[0] for own in zip(*failures, strict=True) if own[0] and len(set(own)) == 1), None)
+    if not failure:
         return ""
     lower, higher = (quoted(family.names[parameter]) for parameter in failure[:2])
     return f"in {family.column_label(failure.column)}, {lower} looks like the better {higher}"
@@ -126,22 +149,27 @@ def _around(result: Regions, region: Neighbourhood) -> Iterator[Block]:
     if not region.valid:
         yield Paragraph(f"At {point} the entries are no game ({region.reason}). Choose another point with --at.", "bad")
         return
-    if region.C1:
+    if not _can_learn(family):
+        yield NOTHING_TO_LEARN
+    elif region.C1:
         choice = " with the x* below" if region.C1_choices == "some" else ""
-        yield Paragraph(f"At {point} the loss is bounded, and the plain MLE is enough: C1 holds{choice}.", "good")
+        yield Paragraph(f"At {point} the loss is bounded, even with the plain MLE: C1 holds{choice}.", "good")
     elif region.bounded:
         why = "C2 holds" if region.C2 else "β = 0"
         yield Paragraph(f"At {point} the loss is bounded with the value-biased strategy: {why}, but C1 fails.", "good")
     else:
-        yield Paragraph(f"At {point} the loss grows at most like log n. C2 fails: {_why(region)}.", "caution")
+        yield Paragraph(
+            f"At {point} the value-biased loss grows at most like log n. C2 fails: {_why(region)}.", "caution"
+        )
     if region.refused_pins:
         yield Paragraph(_refused(region.refused_pins, "here"), "caution")
     conditions = [formula(condition, 200) for condition in region.conditions[:_MOST_LINES]]
+    lead = "The same holds, with the formulas below," if _can_learn(family) else "The formulas below hold"
     if conditions:
-        yield Heading("The same holds, with the formulas below, wherever in the ranges")
+        yield Heading(f"{lead} wherever in the ranges")
         yield Bullets([*conditions, *filter(None, [_more(len(region.conditions), "condition")])])
     else:
-        yield Paragraph("The same holds, with the formulas below, throughout the ranges.")
+        yield Paragraph(f"{lead} throughout the ranges.")
     if any(condition.rel_op == "==" for condition in region.conditions):
         yield Paragraph("This point lies on a boundary. Move it with --at to see what holds on either side.")
     rows = [

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from certeq.checks.regions.sensitivity import Change, End, Entry, Leeway, Sensitivity, SharedLaws
+from certeq.checks.regions.sensitivity import Change, End, Entry, Leeway, Sensitivity, SharedLaws, Tie
 from certeq.model.errors import quoted
 from certeq.model.family import Family
 from certeq.reports.blocks import Block, Bullets, Heading, Paragraph, Table
-from certeq.reports.verdict import title
+from certeq.reports.verdict import NOTHING_TO_LEARN, title
 from certeq.reports.views.regions_wording import formula
 from certeq.reports.wording import counted, short, some
 
@@ -16,24 +16,29 @@ _OUTCOMES = {True: "holds", False: "fails", "all": "holds for every x*", "some":
 
 def blocks(result: Sensitivity) -> list[Block]:
     family = result.family
+    if len(family.names) == 1:
+        return [Heading(title(family)), NOTHING_TO_LEARN]
     leeway = _leeway(family, result.leeway) if result.leeway else ()
-    advice = (
-        [] if result.leeway else [Paragraph("--entry PARAMETER ROW COLUMN says how far one entry can move.", "aside")]
-    )
-    return [Heading(title(family)), *leeway, *_equalities(result), *advice]
+    scope = "The verdicts here are C1, C2 and C3. Bounds and traps can change while those stay."
+    if not result.leeway:
+        scope += " --entry PARAMETER ROW COLUMN says how far one entry can move."
+    return [Heading(title(family)), *leeway, *_equalities(result), Paragraph(scope, "aside")]
 
 
 def _leeway(family: Family, leeway: Leeway) -> Iterator[Block]:
-    entry, lower, upper = leeway.entry, leeway.lower, leeway.upper
+    entry = leeway.entry
+    lower = leeway.lower
+    upper = leeway.upper
     subject = f"{_quantity(family, entry)} in {_cell(family, entry)}"
     if lower.value == upper.value:
         yield Paragraph(f"The verdicts hang on {subject} being exactly {short(entry.value)}.", "caution")
     else:
         interval = f"{'(['[lower.included]}{formula(lower.value)}, {formula(upper.value)}{')]'[upper.included]}"
         yield Paragraph(
-            f"Every verdict stays the same while {subject}, now {short(entry.value)}, lies in {interval}.", "good"
+            f"C1, C2 and C3 stay as they are while {subject}, now {short(entry.value)}, lies in {interval}.", "good"
         )
-    if ends := [_end(end, past) for end, past in ((lower, "below"), (upper, "above")) if end.changes]:
+    ends = [_end(end, past) for end, past in ((lower, "below"), (upper, "above")) if end.changes]
+    if ends:
         yield Bullets(ends)
 
 
@@ -54,42 +59,50 @@ def _changes(changes: Sequence[Change]) -> str:
 
 
 def _equalities(result: Sensitivity) -> Iterator[Block]:
-    family, shared, ties = result.family, result.shared_laws, result.ties
+    family = result.family
+    shared = result.shared_laws
     now = f"C1 {_OUTCOMES[result.C1_choices]} and C2 {_OUTCOMES[result.C2]}"
     if shared:
         yield Paragraph(
-            f"{now}. That hangs on laws that are exactly equal. If they are equal by design, it stands. If they were "
-            "measured apart, they would differ a little and both conditions would hold, but with very large bounds.",
+            f"{now}. That hangs on laws that are exactly equal. If no two parameters shared a law in any cell, both "
+            "conditions would hold, but laws that nearly coincide can do much the same harm for a long time.",
             "caution",
         )
         rows = [_shared_cells(family, laws) for laws in shared[:_MOST_LINES]]
         yield Table(("equal laws of", "and of", "column", "rows", "what they break"), rows, _more(len(shared)))
-    elif not ties and not result.untried:
-        yield Paragraph(
-            f"{now}. No verdict hangs on an exact equality: a small enough error in any entry changes none.", "good"
-        )
-    else:
+    elif result.ties or result.splits or result.untried:
         yield Paragraph(f"{now}.")
-    if ties:
+    else:
+        yield Paragraph(
+            f"{now}. A small enough move of one entry changes no verdict, whether or not the laws equal to it move "
+            "too. Moves of several entries at once were not tried.",
+            "good",
+        )
+    if result.ties:
         yield Paragraph(
             "Some verdicts hang on an exact tie: the least move of an entry changes them, with equal laws kept equal.",
             "caution",
         )
-        rows = [
-            (
-                f"{_quantity(family, tie.entry)} in {_cell(family, tie.entry)}",
-                short(tie.entry.value),
-                _changes(tie.down),
-                _changes(tie.up),
-            )
-            for tie in ties[:_MOST_LINES]
-        ]
-        yield Table(("entry", "now", "just below", "just above"), rows, _more(len(ties)))
+        yield _moves(family, result.ties)
+    if result.splits:
+        yield Paragraph("The least error in a shared entry, in one parameter alone, can break a condition.", "caution")
+        yield _moves(family, result.splits)
     if result.untried:
-        yield Paragraph(
-            f"Past the limit, {counted(result.untried, 'cell')} in a tie went untried. Try one with --entry --shared.",
-            "caution",
+        moves = counted(result.untried, "move")
+        yield Paragraph(f"Past the limit, {moves} of tied entries went untried. Try one with --entry.", "caution")
+
+
+def _moves(family: Family, ties: Sequence[Tie]) -> Table:
+    rows = [
+        (
+            f"{_quantity(family, tie.entry)} in {_cell(family, tie.entry)}",
+            short(tie.entry.value),
+            _changes(tie.down),
+            _changes(tie.up),
         )
+        for tie in ties[:_MOST_LINES]
+    ]
+    return Table(("entry", "now", "just below", "just above"), rows, _more(len(ties)))
 
 
 def _shared_cells(family: Family, laws: SharedLaws) -> tuple[str, ...]:

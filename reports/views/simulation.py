@@ -34,7 +34,11 @@ def blocks(simulation: Simulation) -> Iterator[Block]:
     setting = f"in {stages} stage{'s' * (simulation.horizon > 1)} against {simulation.opponent}, when {truth} is true"
     best = min(entries, key=lambda entry: entry.loss)
     verb = "loses" if len(entries) == 1 else "has the least mean loss:"
-    yield Paragraph(f"{best.strategy} {verb} {measured(best.loss, best.standard_error)} {setting}.")
+    lead = f"{best.strategy} {verb} {measured(best.loss, best.standard_error)} {setting}."
+    close = [entry.strategy for entry in entries if entry is not best and _is_close(entry, best)]
+    if close:
+        lead += f" These runs do not set it apart from {some(close)}."
+    yield Paragraph(lead)
     if len(entries) == 1:
         yield _spreads("Stage", [(stage_text(best.curve[k].stage), best.curve[k]) for k in _decades(best)])
     elif len(entries) <= _MOST_SIDE_BY_SIDE:
@@ -45,6 +49,7 @@ def blocks(simulation: Simulation) -> Iterator[Block]:
         if entry.estimates:
             yield Paragraph((f"{entry.strategy}. " if len(entries) > 1 else "") + _estimates(entry))
     notes = [f"{counted(simulation.runs, 'run')}, seed {simulation.seed}. ± is one standard error."]
+    notes.append("A sample can miss rare runs that lose much, and another opponent may do more harm.")
     if any(entry.curve[-1].bound is not None for entry in entries):
         notes.append("A bound is proven for the mean loss against any opponent.")
     if any(bound is not None and entry.loss > bound for entry in entries for bound in [entry.curve[-1].bound]):
@@ -52,6 +57,11 @@ def blocks(simulation: Simulation) -> Iterator[Block]:
     if simulation.world:
         notes.append("No bound applies to a truth that is off the learner's list.")
     yield Paragraph(" ".join(notes), "aside")
+
+
+def _is_close(entry: Performance, best: Performance) -> bool:
+    """Whether the gap is within two standard errors of each, or there are none to judge by."""
+    return not entry.loss - best.loss > 2 * (entry.standard_error + best.standard_error)
 
 
 def _decades(entry: Performance) -> list[int]:
@@ -88,7 +98,7 @@ def _estimates(entry: Performance) -> str:
     if wrong is None:
         return text
     if not wrong.latest:
-        return f"{text} None was ever wrong."
+        return f"{text} None was wrong in these runs."
     if wrong.at_horizon:
         return f"{text} The estimate is still wrong at the end in {_percent(wrong.at_horizon)} of runs."
     middle, latest = wrong.quantiles["0.5"], stage_text(wrong.latest)

@@ -1,5 +1,6 @@
 from fractions import Fraction
 from itertools import product
+from pathlib import Path
 
 import pytest
 import sympy
@@ -86,6 +87,42 @@ def test_the_ties_are_just_the_entries_whose_least_move_changes_a_verdict(means,
     for laws in result.shared_laws:
         first, second = (means[int(name[1:])] for name in (laws.estimate, laws.true))
         assert all(first[row][laws.column] == second[row][laws.column] for row in laws.rows)
+
+
+@FEWER
+@given(arrays(), st.booleans())
+def test_every_entry_whose_least_move_alone_makes_a_verdict_worse_is_listed(means, certain):
+    build = builder(means, certain)
+    result = certeq.sensitivity(build(means))
+    now = safety(verdicts(build, means))
+    expected = set()
+    for k, i, j, side in product(range(len(means)), range(len(means[0])), range(len(means[0][0])), (-1, 1)):
+        value = means[k][i][j] + side * TINY
+        is_shared = sum(game[i][j] == means[k][i][j] for game in means) > 1
+        if is_shared and (build == certeq.Family.deterministic or 0 <= value <= 1):
+            after = safety(verdicts(build, moved(means, [k], i, j, value)))
+            if any(new < old for old, new in zip(now, after, strict=True)):
+                expected.add(((f"t{k}",), i, j, side))
+    assert expected == {
+        (split.entry.parameters, split.entry.row, split.entry.column, side)
+        for split in result.splits
+        for side, changes in ((-1, split.down), (1, split.up))
+        if changes
+    }
+
+
+def safety(answers):
+    order = ["none", False, "some", "all", True]
+    return [order.index(verdict) for answer in answers for verdict in answer]
+
+
+def test_conditions_that_need_a_law_to_be_shared_are_not_called_robust():
+    result = certeq.sensitivity(Path(__file__).parents[1] / "cases" / "claims" / "sensitivity.json")
+    assert (result.C1_choices, result.shared_laws, result.ties) == ("all", (), ())
+    assert any(change.verdict == "C1_choices" for split in result.splits for change in (*split.down, *split.up))
+    assert "can break a condition" in repr(result)
+    assert "small enough" not in repr(result)
+    assert "small enough" in repr(certeq.sensitivity("informative"))
 
 
 def test_the_other_outcomes_keep_their_proportions():

@@ -36,6 +36,22 @@ def test_one_parameter_has_nothing_to_learn():
     assert "enough" not in words(certificate)
 
 
+@pytest.mark.parametrize("fixed", [{}, {"p1": 0.5, "p2": 0.5}])
+def test_regions_do_not_take_symbols_for_the_learners_doubt(fixed):
+    said = words(certeq.regions(CASES / "symbols-as-doubt.yaml", set=fixed))
+    assert "There is nothing to learn" in said
+    assert not re.search("MLE|bounded", said)
+    assert "Symbols are known to the learner" in words(certeq.regions("scanner-range"))
+
+
+def test_simulation_names_no_winner_among_strategies_that_it_cannot_set_apart():
+    def said(*strategies):
+        return words(certeq.simulate("safe-row", true="t0", strategy=strategies, runs=50, seed=1))
+
+    assert "These runs do not set it apart from" in said("cost-biased", "value-biased")
+    assert "set it apart" not in said("mle", "value-biased")
+
+
 def test_a_trivial_bound_says_so_and_a_floor_keeps_its_qualifiers():
     certificate = certeq.check(CASES / "late-floor.yaml", horizon=1000)
     said = headline(certificate)
