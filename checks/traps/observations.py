@@ -4,18 +4,14 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 from flint import fmpq
-from numpy.typing import NDArray
 
 from certeq.checks.conditions.information import information_of
 from certeq.checks.conditions.solved import SolvedFamily
 from certeq.model.family import Family
 from certeq.model.laws import Divergence
-from certeq.model.numeric import Floats, Indices, Mask
+from certeq.model.numeric import ExactArray, Floats, Indices, Mask
 
-Exact = NDArray[np.object_]
-"""An array of fmpq."""
-
-SILENT = -1
+UNINFORMATIVE = -1
 """The kind of an observation that changes no likelihood ratio."""
 
 
@@ -28,9 +24,12 @@ class Observations:
     """
 
     def __init__(self, solved: SolvedFamily, true: int) -> None:
-        self.solved, self.family, self.true = solved, solved.family, true
+        self.solved = solved
+        self.family = solved.family
+        self.true = true
         self.information = information_of(solved)
-        self.ratios, self.error = self.information.ratios(true), self.information.error(Divergence("h", fmpq(0)))
+        self.ratios = self.information.ratios(true)
+        self.error = self.information.error(Divergence("h", fmpq(0)))
         self.relevant: Mask = (self.information.mixes > 0)[:, self.information.place]
         self.violations: dict[int, list[int]] = {}
         for violator, column in solved.violations(true):
@@ -63,21 +62,20 @@ class Observations:
         steps: Floats = -self.ratios[self.rows, self.columns, slots].take(self.information.place, axis=1)
         return steps
 
-    def chances(self, observation: int) -> Exact:
-        """Its probability under each parameter."""
+    def chances(self, observation: int) -> ExactArray:
+        """The probability of an observation under each parameter."""
         return _chances(self.family, *self.listed[observation][:3])
 
     @cached_property
     def kinds(self) -> Indices:
-        """For each observation, the first with the same outcome in a cell of the same laws; SILENT if all agree."""
+        """For each observation, the first with the same outcome in a cell of the same laws, or UNINFORMATIVE."""
         first: dict[tuple[int, int], int] = {}
         cells = _cell_kinds(self.family)
-        return np.array(
-            [
-                SILENT if (cell := cells[row][column]) == SILENT else first.setdefault((cell, outcome), k)
-                for k, (row, column, outcome, _) in enumerate(self.listed)
-            ]
-        )
+        kinds = []
+        for k, (row, column, outcome, _) in enumerate(self.listed):
+            cell = cells[row][column]
+            kinds.append(UNINFORMATIVE if cell == UNINFORMATIVE else first.setdefault((cell, outcome), k))
+        return np.array(kinds)
 
     @cached_property
     def true_chances(self) -> Floats:
@@ -94,21 +92,23 @@ class Observations:
 
 @lru_cache(maxsize=1)
 def observations_of(solved: SolvedFamily, true: int) -> Observations:
-    """Built once for the search for a trap and for the proof that there is none."""
+    """The observations, built once for the search for a trap and for the proof that there is none."""
     return Observations(solved, true)
 
 
 @lru_cache(maxsize=512)
-def _chances(family: Family, row: int, column: int, outcome: int) -> Exact:
-    ids, zero = family.law_ids[:, row, column].tolist(), fmpq(0)
+def _chances(family: Family, row: int, column: int, outcome: int) -> ExactArray:
+    ids = family.law_ids[:, row, column].tolist()
+    zero = fmpq(0)
     by_law = {law: dict(family.finite_laws[law]).get(outcome, zero) for law in set(ids)}
     return np.fromiter(map(by_law.get, ids), dtype=object)
 
 
 @lru_cache(maxsize=1)
 def _cell_kinds(family: Family) -> list[list[int]]:
+    """By row and column, a number that cells with the same laws share."""
     first: dict[bytes, int] = {}
     return [
-        [SILENT if (cell == cell[0]).all() else first.setdefault(cell.tobytes(), len(first)) for cell in row]
+        [UNINFORMATIVE if (cell == cell[0]).all() else first.setdefault(cell.tobytes(), len(first)) for cell in row]
         for row in family.law_ids.transpose(1, 2, 0)
     ]

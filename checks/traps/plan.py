@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from certeq.checks.traps.graph import Graph, Node
+from certeq.checks.traps.graph import Node, StateGraph
 from certeq.checks.traps.trap import Policy
 from certeq.model.numeric import Floats, Indices
 
@@ -10,56 +10,68 @@ _MOST_STATES = 24
 _LEAST_SHARE = 0.002
 _SWEEPS = 200
 _DISCOUNT = 0.998
-"""Just enough impatience that player 2 does not circle among states of equal worth."""
+"""The discount of one move: just enough that player 2 does not circle among states of equal value."""
 
 
-def best_policy(graph: Graph, history: Policy) -> Policy:
+def best_policy(graph: StateGraph, history: Policy) -> Policy:
     """A short policy of high rate. The history is returned where floats are too coarse to find one."""
-    policy, shares = _solve(graph, graph.nodes)
-    ranked = [node for node in sorted(policy, key=lambda node: -shares[node]) if shares[node] >= _LEAST_SHARE]
-    if len(kept := ranked[:_MOST_STATES]) < len(policy):
+    policy, shares = _value_iteration(graph, graph.nodes)
+    by_share = sorted(policy, key=lambda node: -shares[node])
+    ranked = [node for node in by_share if shares[node] >= _LEAST_SHARE]
+    kept = ranked[:_MOST_STATES]
+    if len(kept) < len(policy):
         wanted = {*kept, *history}
-        policy, _ = _solve(graph, [node for node in graph.nodes if node in wanted])
+        policy, _ = _value_iteration(graph, [node for node in graph.nodes if node in wanted])
     return policy or history
 
 
-def _solve(graph: Graph, nodes: list[Node]) -> tuple[Policy, dict[Node, float]]:
+def _value_iteration(graph: StateGraph, nodes: list[Node]) -> tuple[Policy, dict[Node, float]]:
     """The best policy within these states, by value iteration, and the share of its rate that passes through each."""
-    size, width = len(nodes), graph.seen.family.shape[2]
-    sources, columns, targets, chances = _jumps(graph, nodes)
-    held = np.array([float(node.rate / graph.largest_loss) for node in nodes])
-    worth = held
+    size = len(nodes)
+    width = graph.observations.family.shape[2]
+    sources, columns, targets, chances = _transitions(graph, nodes)
+    stopping = np.array([float(node.rate / graph.largest_loss) for node in nodes])
+    values = stopping
     for _ in range(_SWEEPS):
-        returns = np.bincount(columns * size + sources, chances * worth[targets], width * size).reshape(width, size)
-        before, worth = worth, np.maximum(held, returns.max(axis=0))
-        if (worth <= before * 1.0001).all():
+        returns = np.bincount(columns * size + sources, chances * values[targets], width * size).reshape(width, size)
+        before = values
+        values = np.maximum(stopping, returns.max(axis=0))
+        if (values <= before * 1.0001).all():
             break
-    actions = np.where(held < worth, returns.argmax(axis=0), -1)
+    actions = np.where(stopping < values, returns.argmax(axis=0), -1)
 
-    taken = (columns == actions[sources]) & (worth[targets] > 0)
-    sources, targets, chances = sources[taken], targets[taken], chances[taken]
-    start = visits = np.eye(1, size)[0] * (worth[0] > 0)
+    taken = (columns == actions[sources]) & (values[targets] > 0)
+    sources = sources[taken]
+    targets = targets[taken]
+    chances = chances[taken]
+    start = visits = np.eye(1, size)[0] * (values[0] > 0)
     for _ in range(_SWEEPS):
-        before, visits = visits, start + np.bincount(targets, chances * visits[sources], size)
+        before = visits
+        visits = start + np.bincount(targets, chances * visits[sources], size)
         if (visits <= before * 1.01).all():
             break
     used = np.flatnonzero(visits).tolist()
     policy = {nodes[k]: None if actions[k] < 0 else int(actions[k]) for k in used}
-    return policy, {nodes[k]: visits[k] * worth[k] / worth[0] for k in used}
+    return policy, {nodes[k]: visits[k] * values[k] / values[0] for k in used}
 
 
-def _jumps(graph: Graph, nodes: list[Node]) -> tuple[Indices, Indices, Indices, Floats]:
+def _transitions(graph: StateGraph, nodes: list[Node]) -> tuple[Indices, Indices, Indices, Floats]:
     """From which state, in which column and to which other state play moves, with its discounted probability."""
     place: dict[Node | None, int] = {node: k for k, node in enumerate(nodes)}
-    sources, targets, blocks = [], [], []
+    sources = []
+    targets = []
+    blocks = []
     for k, node in enumerate(nodes):
-        kinds, chances = graph.menu(node.estimate)
+        kinds, chances = graph.next_observations(node.estimate)
         sources += [k] * len(kinds)
         targets += [place.get(node.following.get(kind), -1) for kind in kinds.tolist()]
         blocks.append(chances)
-    source, target, chances = np.array(sources), np.array(targets), np.concatenate(blocks)
+    source = np.array(sources)
+    target = np.array(targets)
+    chances = np.concatenate(blocks)
     chances[source == target] = 0
     leaving = np.add.reduceat(chances, source.searchsorted(np.arange(len(nodes))))
     chances[target < 0] = 0
     edges, columns = chances.nonzero()
-    return source[edges], columns, target[edges], _DISCOUNT * chances[edges, columns] / leaving[source[edges], columns]
+    discounted = _DISCOUNT * chances[edges, columns] / leaving[source[edges], columns]
+    return source[edges], columns, target[edges], discounted

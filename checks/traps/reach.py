@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from certeq.checks.conditions.solved import SolvedFamily
 from certeq.checks.traps.dominance import Team, by_single_leaders, by_teams
-from certeq.checks.traps.graph import Graph
+from certeq.checks.traps.graph import StateGraph
 from certeq.checks.traps.observations import Observations, observations_of
 from certeq.checks.traps.search import best_trap
 from certeq.checks.traps.zones import Zone, closed_zones
@@ -20,7 +20,7 @@ _STEPS = 30_000
 
 @dataclass(frozen=True)
 class Reach:
-    """Whatever player 2 does, the MLE stays among the `estimates`, and none of them breaks C1.
+    """A proof that, whatever player 2 does, the MLE stays among the `estimates`, none of which breaks C1.
 
     teams: a parameter never leads if it comes after a member of one of these, and gives no observation on the
     relevant rows of the estimates a higher probability than the team does.
@@ -37,19 +37,25 @@ class Reach:
 
 def find_reach(solved: SolvedFamily, true: int) -> Reach | None:
     """A proof that every trap is out of reach, if one is found. Where C1 holds there always is one."""
-    seen = observations_of(solved, true)
-    return next((reach for reach in _attempts(seen) if seen.violations.keys().isdisjoint(reach.estimates)), None)
+    observations = observations_of(solved, true)
+    return next(
+        (reach for reach in _attempts(observations) if observations.violations.keys().isdisjoint(reach.estimates)), None
+    )
 
 
-def _attempts(seen: Observations) -> Iterator[Reach]:
+def _attempts(observations: Observations) -> Iterator[Reach]:
     """Sets that the MLE never leaves, the cheapest proofs first."""
-    yield Reach(*by_single_leaders(seen))
-    if best_trap(seen):
+    yield Reach(*by_single_leaders(observations))
+    if best_trap(observations):
         return
-    count = seen.family.shape[0]
-    found = by_teams(seen) if count <= _MOST_FOR_TEAMS else by_single_leaders(seen, _COMPARISONS // count)
+    count = observations.family.shape[0]
+    found = (
+        by_teams(observations) if count <= _MOST_FOR_TEAMS else by_single_leaders(observations, _COMPARISONS // count)
+    )
     yield Reach(*found)
-    if nodes := Graph(seen).all_nodes(min(300, _STEPS // count)):
+    nodes = StateGraph(observations).all_nodes(min(300, _STEPS // count))
+    if nodes:
         yield Reach(tuple(sorted({node.estimate for node in nodes})), (), states=len(nodes))
-    if count <= _MOST_FOR_ZONES and (zones := closed_zones(seen, found.estimates)):
+    zones = closed_zones(observations, found.estimates) if count <= _MOST_FOR_ZONES else None
+    if zones:
         yield Reach(tuple(sorted({zone.estimate for zone in zones})), found.teams, zones)

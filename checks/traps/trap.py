@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from flint import fmpq
 
-from certeq.checks.traps.graph import Graph, Node
+from certeq.checks.traps.graph import Node, StateGraph
 from certeq.model.rationals import MAX_LITERAL_DIGITS, magnitude, round_down, round_up
 
 _SLACK = 1 - fmpq(2, 10**11)
@@ -20,7 +20,7 @@ Policy = dict[Node, int | None]
 
 
 class Move(NamedTuple):
-    """After this row and outcome (its text, such as "1@alarm"), the state is the one at this position."""
+    """A transition: after this row and outcome (its text, such as "1@alarm"), play is in the state of this number."""
 
     row: int
     outcome: str
@@ -29,8 +29,9 @@ class Move(NamedTuple):
 
 @dataclass(frozen=True)
 class State:
-    """The MLE is `estimate` and player 2 plays `column`. Any n more stages lose at least rate·n − offset.
+    """A state of a trap: the MLE is `estimate` and player 2 plays `column`.
 
+    Any n more stages lose at least rate·n − offset.
     With no moves, the trap has closed: player 2 keeps to the column for as long as the estimate stays.
     """
 
@@ -61,47 +62,58 @@ class Trap:
         return self.rate * stages - self.states[0].offset
 
 
-def prove(graph: Graph, policy: Policy) -> Trap | None:
+def prove(graph: StateGraph, policy: Policy) -> Trap | None:
     """The policy with its exact numbers, unless it circles for too long or they are too long to write."""
-    seen, place = graph.seen, {node: k for k, node in enumerate(policy)}
+    observations = graph.observations
+    place = {node: k for k, node in enumerate(policy)}
     moves: list[list[Move]] = [[] for _ in policy]
-    jumps: list[dict[int, fmpq]] = []
-    leaving, held, gains = [], [], []
+    transitions: list[dict[int, fmpq]] = []
+    leaving = []
+    closed_rates = []
+    gains = []
     for k, (node, column) in enumerate(policy.items()):
-        mix, chances = seen.solved.x_star[node.estimate], defaultdict[int, fmpq](fmpq)
-        for observation in () if column is None else np.flatnonzero(seen.columns == column).tolist():
-            row, _, outcome, chance = seen.listed[observation]
-            if mix[row] and (following := node.following.get(seen.kinds[observation])) in place:
-                moves[k].append(Move(row, str(seen.family.outcomes[outcome]), place[following]))
+        mix = observations.solved.x_star[node.estimate]
+        chances = defaultdict[int, fmpq](fmpq)
+        possible = [] if column is None else np.flatnonzero(observations.columns == column).tolist()
+        for observation in possible:
+            row, _, outcome, chance = observations.listed[observation]
+            following = node.following.get(observations.kinds[observation])
+            if mix[row] and following in place:
+                moves[k].append(Move(row, str(observations.family.outcomes[outcome]), place[following]))
                 chances[place[following]] += mix[row] * chance
         leaving.append(1 - chances.pop(k, fmpq(0)))
-        jumps.append({to: chance / leaving[k] for to, chance in chances.items()})
-        held.append(node.rate if column is None else fmpq(0))
+        transitions.append({to: chance / leaving[k] for to, chance in chances.items()})
+        closed_rates.append(node.rate if column is None else fmpq(0))
         gains.append(fmpq(0) if column is None else max(-graph.loss(node.estimate, column), fmpq(0)))
 
-    rates = _fixed_point(jumps, _SLACK, held)
+    rates = _fixed_point(transitions, _SLACK, closed_rates)
     if rates is None or not all(rates):
         return None
     delays = [(gains[k] + rates[k] / _SLACK) / leaving[k] if moves[k] else fmpq(0) for k in range(len(policy))]
-    offsets = _fixed_point(jumps, 1 / _SLACK, delays)
+    offsets = _fixed_point(transitions, 1 / _SLACK, delays)
     if offsets is None or any(number and abs(magnitude(number)) > _MAX_MAGNITUDE for number in (min(rates), *offsets)):
         return None
-    return Trap(
-        tuple(
-            State(node.estimate, node.column if column is None else column, round_down(r), round_up(o), tuple(listed))
-            for (node, column), r, o, listed in zip(policy.items(), rates, offsets, moves, strict=True)
-        )
-    )
+    states = []
+    for k, (node, column) in enumerate(policy.items()):
+        played = node.column if column is None else column
+        states.append(State(node.estimate, played, round_down(rates[k]), round_up(offsets[k]), tuple(moves[k])))
+    return Trap(tuple(states))
 
 
-def _fixed_point(jumps: list[dict[int, fmpq]], factor: fmpq, constants: list[fmpq]) -> list[fmpq] | None:
-    """The nonnegative z with z = constants + factor·jumps·z, if any. The graph is near a tree, so it stays sparse."""
-    rows, z = [{to: factor * chance for to, chance in row.items()} for row in jumps], list(constants)
+def _fixed_point(transitions: list[dict[int, fmpq]], factor: fmpq, constants: list[fmpq]) -> list[fmpq] | None:
+    """The nonnegative z with z = constants + factor·transitions·z, if any.
+
+    The graph is nearly a tree, so elimination from the last state keeps the rows sparse.
+    """
+    rows = [{to: factor * chance for to, chance in row.items()} for row in transitions]
+    z = list(constants)
     for k in reversed(range(len(rows))):
         if k in rows[k]:
-            if (pivot := 1 - rows[k].pop(k)) <= 0:
+            pivot = 1 - rows[k].pop(k)
+            if pivot <= 0:
                 return None
-            rows[k], z[k] = {to: weight / pivot for to, weight in rows[k].items()}, z[k] / pivot
+            rows[k] = {to: weight / pivot for to, weight in rows[k].items()}
+            z[k] /= pivot
         for earlier in (earlier for earlier in range(k) if k in rows[earlier]):
             share = rows[earlier].pop(k)
             z[earlier] += share * z[k]

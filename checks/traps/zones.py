@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from flint import fmpq
 
-from certeq.checks.traps.observations import Exact, Observations
+from certeq.checks.traps.observations import Observations
+from certeq.model.numeric import ExactArray
 from certeq.model.rationals import to_fraction
 
 _BUDGET = 1500
@@ -29,7 +30,7 @@ _ONE = fmpq(1)
 
 
 class Bound(NamedTuple):
-    """λ(upper)/λ(lower) stands in this relation, "<" or "<=", to the ratio."""
+    """A bound on λ(upper)/λ(lower), which stands in this relation, "<" or "<=", to the ratio."""
 
     upper: int
     lower: int
@@ -46,10 +47,11 @@ class Zone:
     bounds: tuple[Bound, ...]
 
 
-def closed_zones(seen: Observations, estimates: Sequence[int]) -> tuple[Zone, ...] | None:
+def closed_zones(observations: Observations, estimates: Sequence[int]) -> tuple[Zone, ...] | None:
     """Zones that play never leaves and in which the MLE breaks no C1, given that it stays among these estimates."""
-    for apart in (1, 4, 16):
-        if zones := _saturate(seen, estimates, apart):
+    for most in (1, 4, 16):
+        zones = _closure(observations, estimates, most)
+        if zones:
             return tuple(
                 Zone(*kind, tuple(_written(*pair, *limit) for pair, limit in limits.items() if pair[0] != pair[1]))
                 for kind, listed in zones.items()
@@ -62,27 +64,31 @@ def _written(upper: int, lower: int, ratio: fmpq, attained: bool) -> Bound:
     return Bound(upper, lower, "<=" if attained else "<", to_fraction(ratio))
 
 
-def _saturate(seen: Observations, estimates: Sequence[int], apart: int) -> dict[Kind, list[Limits]] | None:
-    """Follow every observation from every zone. Each kind keeps so many zones apart, and merges the rest."""
-    everyone = tuple(range(seen.family.shape[0]))
+def _closure(observations: Observations, estimates: Sequence[int], most: int) -> dict[Kind, list[Limits]] | None:
+    """Zones that are closed under every observation, if found. Each kind keeps `most` zones, and merges the rest."""
+    everyone = tuple(range(observations.family.shape[0]))
     start = {(a, b): (_ONE, True) for a in everyone for b in everyone}
-    zones, merges = {(0, everyone): [start]}, Counter[Kind]()
-    pending, work = deque([((0, everyone), start)]), 0
+    zones = {(0, everyone): [start]}
+    merges = Counter[Kind]()
+    pending = deque([((0, everyone), start)])
+    work = 0
     while pending:
         (estimate, alive), limits = pending.popleft()
-        if estimate in seen.violations or work > _BUDGET or max(c.height_bits() for c, _ in limits.values()) > _LONGEST:
+        bits = max(ratio.height_bits() for ratio, _ in limits.values())
+        if estimate in observations.violations or work > _BUDGET or bits > _LONGEST:
             return None
         if limits not in zones[estimate, alive]:
             continue
-        played = np.flatnonzero(seen.relevant[seen.rows, estimate])
-        for observation in played[np.unique(seen.kinds[played], return_index=True)[1]].tolist():
+        played = np.flatnonzero(observations.relevant[observations.rows, estimate])
+        _, first_of_kind = np.unique(observations.kinds[played], return_index=True)
+        for observation in played[first_of_kind].tolist():
             work += 1
-            for kind, found in _after(alive, limits, seen.chances(observation), estimates):
+            for kind, found in _after(alive, limits, observations.chances(observation), estimates):
                 known = zones.setdefault(kind, [])
                 if any(_within(found, zone) for zone in known):
                     continue
                 known[:] = [zone for zone in known if not _within(zone, found)]
-                if len(known) == apart:
+                if len(known) == most:
                     merges[kind] += 1
                     found = _merged(known.pop(), found, kind[1], widen=merges[kind] > 3)
                 known.append(found)
@@ -91,21 +97,24 @@ def _saturate(seen: Observations, estimates: Sequence[int], apart: int) -> dict[
 
 
 def _after(
-    alive: Sequence[int], limits: Limits, chances: Exact, estimates: Sequence[int]
+    alive: Sequence[int], limits: Limits, chances: ExactArray, estimates: Sequence[int]
 ) -> Iterator[tuple[Kind, Limits]]:
     """The zones that one observation can lead to, one for each new MLE."""
     left = tuple(k for k in alive if chances[k])
     moved = {
-        (a, b): (c * chances[a] / chances[b], weak) for (a, b), (c, weak) in limits.items() if a in left and b in left
+        (a, b): (ratio * chances[a] / chances[b], attained)
+        for (a, b), (ratio, attained) in limits.items()
+        if a in left and b in left
     }
     for leader in (k for k in left if k in estimates):
-        below = {a: min(_times(moved[a, k], (_ONE, k >= leader)) for k in left if (a, k) in moved) for a in left}
+        # Bounds on λ(a)/λ(leader), given that the leader is the first parameter of largest likelihood.
+        below = {a: min(_product(moved[a, k], (_ONE, k >= leader)) for k in left if (a, k) in moved) for a in left}
         if below[leader] >= (_ONE, True):
-            through = {(a, b): _times(below[a], moved[leader, b]) for a in left for b in left if (leader, b) in moved}
+            through = {(a, b): _product(below[a], moved[leader, b]) for a in left for b in left if (leader, b) in moved}
             yield (leader, left), moved | {pair: min(limit, moved.get(pair, limit)) for pair, limit in through.items()}
 
 
-def _times(first: Limit, second: Limit) -> Limit:
+def _product(first: Limit, second: Limit) -> Limit:
     return first[0] * second[0], first[1] and second[1]
 
 
@@ -117,11 +126,12 @@ def _merged(old: Limits, new: Limits, alive: Sequence[int], widen: bool) -> Limi
     """A zone that holds both. With `widen`, a bound that is still growing jumps to 1 or is dropped, so merging ends."""
     merged = {}
     for pair in (pair for pair in old if pair in new):
-        rungs = [old[pair], (_ONE, False), (_ONE, True)] if widen else [old[pair], new[pair]]
-        if enough := [rung for rung in rungs if rung >= max(old[pair], new[pair])]:
+        candidates = [old[pair], (_ONE, False), (_ONE, True)] if widen else [old[pair], new[pair]]
+        enough = [candidate for candidate in candidates if candidate >= max(old[pair], new[pair])]
+        if enough:
             merged[pair] = enough[0]
     for k, a, b in permutations(alive, 3):
         if (a, k) in merged and (k, b) in merged:
-            chained = _times(merged[a, k], merged[k, b])
+            chained = _product(merged[a, k], merged[k, b])
             merged[a, b] = min(chained, merged.get((a, b), chained))
     return merged
