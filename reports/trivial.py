@@ -8,7 +8,7 @@ from certeq.reports.wording import at_most, capped, stages_text
 
 _LONG = 1000
 """A bound for every n is trivial at first, whatever the game. From this many stages on, that is worth a warning."""
-_NEARLY = Fraction(9, 10)
+_NEARLY = Fraction(3, 4)
 _TINY = Fraction(1, 20)
 
 
@@ -49,7 +49,7 @@ def _at_horizon(certificate: Certificate, strategy: str) -> str:
     horizon = certificate.horizon
     if not bound or not horizon or not is_trivial(bound / _NEARLY, claims, horizon):
         return ""
-    how = "only" if is_trivial(bound, claims, horizon) else "hardly below"
+    how = "only" if is_trivial(bound, claims, horizon) else "not far below"
     return f"That is {how} the trivial bound: {_every_stage(claims)}."
 
 

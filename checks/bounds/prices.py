@@ -13,6 +13,7 @@ from flint import arb, fmpq
 from certeq.checks.conditions.information import Information
 from certeq.model.laws import Divergence
 from certeq.model.numeric import Floats
+from certeq.model.precision import float_log, working_precision
 from certeq.model.rationals import round_up, upper_end
 
 _TRUSTED = 1e7
@@ -22,14 +23,16 @@ _SLACK = fmpq(2, 10**9)
 
 
 def log_of(amount: fmpq) -> float:
-    return float(arb(amount).log()) if amount.p > 0 else -np.inf
+    return float_log(amount) if amount.p > 0 else -np.inf
 
 
 def ceiling(logarithm: float) -> Fraction | None:
     """The amount as a decimal of 9 digits, rounded up; None if it is infinite."""
     if not np.isfinite(logarithm):
         return None if logarithm > 0 else Fraction(0)
-    return round_up(upper_end(arb(logarithm).exp()) * (1 + _SLACK), 9)
+    with working_precision(64):
+        amount = upper_end(arb(logarithm).exp())
+    return round_up(amount * (1 + _SLACK), 9)
 
 
 def total(logarithms: Floats | Sequence[float]) -> float:
