@@ -67,7 +67,8 @@ def prism_model(process: Process, horizon: int) -> str:
 
 def _refuse_near_ties(graph: Graph, horizon: int) -> None:
     """The model compares logarithms in doubles. Check that these decide as the exact rule does, at every stage."""
-    process, count = graph.process, len(graph.process.gaps)
+    process = graph.process
+    count = len(graph.process.gaps)
     powers = min(process.most_favour, int(np.ptp(process.gaps)))
     for batch in graph.batches(graph.open):
         points = graph.points.take(graph.followed[batch], axis=1)
@@ -92,10 +93,12 @@ class _Model:
     """`out_K` is 1 once parameter K is ruled out. `e_K_P` is the power of a number in λ(true)/λ(K)."""
 
     def __init__(self, graph: Graph) -> None:
-        self._process, self._lattice = graph.process, graph.process.lattice
+        self._process = graph.process
+        self._lattice = graph.process.lattice
         self._everyone = range(len(self._process.gaps))
         points = graph.points[:, : graph.size]
-        self._least, self._most = points.min(axis=1).tolist(), points.max(axis=1).tolist()
+        self._least = points.min(axis=1).tolist()
+        self._most = points.max(axis=1).tolist()
         self._used = [bool(steps.any()) for steps in self._lattice.steps]
         self._names = [
             f"e_{parameter}_{axis - span.start}" if axis > span.start else f"out_{parameter}"
@@ -111,7 +114,8 @@ class _Model:
 
     def formulas(self) -> Iterator[str]:
         """`lead_K` is log λ(true)/λ(K), and `is_K` says that K is the estimate."""
-        process, lattice = self._process, self._lattice
+        process = self._process
+        lattice = self._lattice
         for k, span in enumerate(lattice.spans):
             terms = [
                 f"{self._names[axis]}*{math.log(lattice.elements[axis]) or 1e7!r}"
@@ -151,7 +155,8 @@ class _Model:
                 yield f"  [column_{column}] t<=n & is_{k} ->\n      " + "\n    + ".join(branches) + ";"
 
     def _update(self, move: int) -> str:
-        updates, steps = ["(t'=t+1)"], self._lattice.steps[:, move].tolist()
+        updates = ["(t'=t+1)"]
+        steps = self._lattice.steps[:, move].tolist()
         for span in self._lattice.spans:
             out = self._names[span.start]
             for name, step in zip(self._names[span], steps[span], strict=True):

@@ -23,14 +23,17 @@ class Player(NamedTuple):
     axis: int
 
 
-ROWS, COLUMNS = Player("x", "rows", ">", 1), Player("y", "columns", "<", 2)
+ROWS = Player("x", "rows", ">", 1)
+COLUMNS = Player("y", "columns", "<", 2)
 
 
 class Side:
     """The formulas of one player in one game. Its mixes are `bound` arguments, the claimed `star`, and a `free` one."""
 
     def __init__(self, family: Family, player: Player, k: int) -> None:
-        self.player, self.value, self.tag = player, f"v.t{k}", f"{player.mix}.t{k}"
+        self.player = player
+        self.value = f"v.t{k}"
+        self.tag = f"{player.mix}.t{k}"
         self.laws = np.moveaxis(family.law_ids[k], player.axis - 1, 1).tolist()
         self.bound, self.star, self.free = (
             [f"{prefix}{action}" for action in range(family.shape[player.axis])]
@@ -59,7 +62,8 @@ class Side:
         return all_of(f"(=> {a} {b})" for a, b in zip(self.walls(other), self.walls(mix), strict=True))
 
     def definitions(self, claimed: object) -> Iterator[str]:
-        mix, weights = self.bound, listed(claimed)
+        mix = self.bound
+        weights = listed(claimed)
         require(len(weights) == len(mix), f"expected {len(mix)} numbers, not {len(weights)}.")
         yield from (define(name, "Real", real(read_literal(w))) for name, w in zip(self.star, weights, strict=True))
         yield from (f"(declare-const {name} Real)" for name in self.free)
@@ -97,7 +101,8 @@ def define_laws(family: Family) -> Iterator[str]:
 def define_hiding(family: Family) -> Iterator[str]:
     yield "\n; same.L.M: the two laws give each outcome the same probability."
     count, _, width = family.shape
-    ids, pairs = family.law_ids.tolist(), set()
+    ids = family.law_ids.tolist()
+    pairs = set()
     for first, second in combinations(family.law_ids.reshape(count, -1), 2):
         pairs |= set(zip(np.minimum(first, second).tolist(), np.maximum(first, second).tolist(), strict=True))
     for pair in sorted(pairs):
@@ -115,7 +120,9 @@ def define_hiding(family: Family) -> Iterator[str]:
 
 
 def define_conditions(sides: Sequence[Side]) -> Iterator[str]:
-    everyone, columns, mix = range(len(sides)), range(len(sides[0].laws)), sides[0].bound
+    everyone = range(len(sides))
+    columns = range(len(sides[0].laws))
+    mix = sides[0].bound
     yield "\n; serves.T.U: as x*(T), the mix does what C1(U) asks. All of the relative interior is blind alike."
     for k, true in product(everyone, everyone):
         asked = (f"(=> blind.t{k}.t{true}.{j} (>= {sides[true].payoff(mix, j)} v.t{true}))" for j in columns)

@@ -59,7 +59,8 @@ def smtlib_text(certificate: object) -> str:
         names = tuple(entry.get("name") for entry in entries)
         require(names == family.names, "they are not those of the game, in order. Run `certeq check` again.")
 
-    lines, everyone = [_HEADER, *define_laws(family), _GAMES], range(len(entries))
+    lines = [_HEADER, *define_laws(family), _GAMES]
+    everyone = range(len(entries))
     sides = [Side(family, ROWS, k) for k in everyone]
     claims: dict[str, list[Claim]] = {}
     for k, entry in enumerate(entries):
@@ -77,7 +78,8 @@ def smtlib_text(certificate: object) -> str:
 
 def refuse_too_many_comparisons(family: Family) -> None:
     count, height, width = family.shape
-    if (size := count * count * height * width) > MAX_COMPARISONS:
+    size = count * count * height * width
+    if size > MAX_COMPARISONS:
         raise LimitError(
             f"smtlib allows parameters² × rows × columns up to {MAX_COMPARISONS:,}, and this game has {size:,}. "
             "Use `certeq verify`, or export fewer parameters."
@@ -89,7 +91,8 @@ def _game(family: Family, k: int, both: Sequence[Side], entry: Mapping[str, Any]
     with located("value"):
         yield define(f"v.t{k}", "Real", real(family.signed(read_literal(entry.get("value")))))
     for side in both:
-        with located(key := f"{side.player.mix}_star"):
+        key = f"{side.player.mix}_star"
+        with located(key):
             yield from side.definitions(entry.get(key))
 
 
@@ -98,7 +101,8 @@ def _solution_claims(both: Sequence[Side], pin: Mix | None, entry: Mapping[str, 
     yield "value", all_of(side.optimal(side.star) for side in both)
     for side in both:
         yield f"{side.player.mix}_star", side.interior()
-        with located(key := f"relevant_{side.player.actions}"):
+        key = f"relevant_{side.player.actions}"
+        with located(key):
             yield key, side.relevant(entry.get(key))
     if pin is not None:
         require(len(pin) == len(both[0].star), "its pin in the game does not have a number for each row.")
@@ -109,7 +113,8 @@ def _condition_claims(sides: Sequence[Side], trues: Sequence[int], stated: Mappi
     """The claims that hold under all of these true parameters at once. A null claims nothing."""
     for key in ("C1", "C1_choices", "C2", "C3"):
         require(key in stated, f"the key {quoted(key)} is missing.")
-        if (claimed := stated[key]) is None:
+        claimed = stated[key]
+        if claimed is None:
             continue
         if key == "C1_choices":
             yield key, _choices(sides, trues, claimed)
@@ -122,7 +127,8 @@ def _condition_claims(sides: Sequence[Side], trues: Sequence[int], stated: Mappi
 def _choices(sides: Sequence[Side], trues: Sequence[int], claimed: object) -> str:
     """x* is chosen for each parameter apart, so C1 can always hold, or never, one parameter at a time."""
     require(claimed in ("all", "some", "none"), 'C1_choices must be "all", "some", "none" or null.')
-    always, never = [], []
+    always = []
+    never = []
     for k, side in enumerate(sides):
         mix = side.bound if claimed == "some" else side.free
         always.append(f"(=> {side.inside(mix)} {serves(k, trues, mix)})")

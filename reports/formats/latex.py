@@ -91,7 +91,8 @@ def _block(block: Block, links: Mapping[str, str]) -> str:
             return rf"\IfFileExists{{{links[name]}}}{{{whole}}}{{}}"
         case Table(caption=caption, rows=rows):
             # A short table stays on one page, with its caption.
-            kind, note = "tabular" if len(rows) < 16 else "longtable", escaped(caption)
+            kind = "tabular" if len(rows) < 16 else "longtable"
+            note = escaped(caption)
             body = rf"\small{_table(block, kind)}" + (rf"\par\smallskip {note}" if note else "")
             return rf"\parbox{{\linewidth}}{{{body}}}\smallskip" if kind == "tabular" else rf"{{{body}\par}}"
 

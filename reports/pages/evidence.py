@@ -33,7 +33,8 @@ class Sampling:
 
 
 def evidence_section(certificate: Certificate, solved: SolvedFamily, sampling: Sampling) -> Iterator[Block]:
-    runner, shown = sampling.runner, worst_first(certificate, _MOST_PICTURED)
+    runner = sampling.runner
+    shown = worst_first(certificate, _MOST_PICTURED)
     yield Heading("The bounds over simulated play", "proven and simulated")
     yield Paragraph(
         f"Dashed blue is simulated, and proves nothing: the mean of {runner.runs:,} runs with seed {runner.seed}, "
@@ -62,8 +63,10 @@ def _evidence(
     runner: Runner,
     progress: Progress | None,
 ) -> Evidence:
-    arena, exponent = Arena(solved, claims.name), to_fmpq(certificate.exponent)
-    opponents, learner = simple_opponents(arena, claims), read_strategies(strategy)
+    arena = Arena(solved, claims.name)
+    exponent = to_fmpq(certificate.exponent)
+    opponents = simple_opponents(arena, claims)
+    learner = read_strategies(strategy)
     worst = max(opponents, key=lambda opponent: compare(arena, learner, opponent, exponent, runner, False).loss)
     simulation = compare(arena, learner, worst, exponent, runner, True, progress)
     # The worst case reaches far only for few parameters.

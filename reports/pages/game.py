@@ -17,7 +17,8 @@ _MOST_LINES = 36
 def game_section(certificate: Certificate, lines: Sequence[ParameterClaims]) -> Iterator[Block]:
     family = certificate.game
     _, height, width = family.shape
-    rows, columns = range(min(height, _MOST_ROWS)), range(min(width, _MOST_COLUMNS))
+    rows = range(min(height, _MOST_ROWS))
+    columns = range(min(width, _MOST_COLUMNS))
     room = _MOST_LINES if len(family.names) * len(rows) <= _MOST_LINES else _MOST_ROWS
     shown = [family.index(claims.name) for claims in lines[: room // len(rows)]]
     amount = "cost" if family.objective == "minimize" else "reward"

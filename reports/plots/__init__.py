@@ -23,7 +23,8 @@ _TURN = RLock()
 
 def figure_format(path: Path) -> str:
     """The format that a file's name asks for. Call it before long work, to refuse a bad name early."""
-    if (kind := path.suffix.lower().removeprefix(".")) not in _METADATA:
+    kind = path.suffix.lower().removeprefix(".")
+    if kind not in _METADATA:
         raise InputError(f"{path}: a plot is a PDF, SVG or PNG file. End its name in .pdf, .svg or .png.")
     return kind
 

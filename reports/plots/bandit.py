@@ -27,7 +27,8 @@ def values_by_horizon(solution: BanditSolution) -> NDArray[np.float64]:
 
     The last r stages of a game are the game of horizon r, so one more solution, for the other order, gives them all.
     """
-    game, first = solution.game, PLAYERS.index(solution.first)
+    game = solution.game
+    first = PLAYERS.index(solution.first)
     curves = {first: solution.induction.curve}
     curves[1 - first] = solve(game, 1 - first, game.position(solution.state), solution.exact, silent).curve
     return np.array([[curves[game.mover(opener, left)][left] for left in range(game.horizon + 1)] for opener in (0, 1)])
@@ -71,7 +72,8 @@ def draw_policy(axes: "Axes", solution: BanditSolution, stage: int = 1) -> None:
 
     if not has_policy_picture(solution):
         raise InputError("the policy has a picture only for two arms and at least one stage.")
-    arms, (tied_across, tied_up) = solution.game.arms, np.nonzero(solution.tied(stage))
+    arms = solution.game.arms
+    tied_across, tied_up = np.nonzero(solution.tied(stage))
     colours = ListedColormap(_ARM_COLOURS)
     axes.imshow(
         solution.policies[stage - 1].T, colours, vmin=0, vmax=1, origin="lower", aspect="auto", interpolation="nearest"

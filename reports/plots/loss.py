@@ -29,7 +29,8 @@ def draw_loss(axes: "Axes", simulation: Simulation) -> None:
         Patch(color="0.3", alpha=0.35, linewidth=0, label="± 2 standard errors"),
         Patch(color="0.3", alpha=0.1, linewidth=0, label="5% to 95% of runs"),
     ]
-    bounds = [float(bound) for entry in entries if (bound := entry.curve[-1].bound) is not None]
+    finals = [entry.curve[-1] for entry in entries]
+    bounds = [float(point.bound) for point in finals if point.bound is not None]
     if bounds:
         handles.append(Line2D([], [], color="0.3", linestyle="--", linewidth=1, label="certified bound"))
     axes.set_xscale("log")
@@ -53,7 +54,8 @@ def _draw_curve(axes: "Axes", entry: Performance, place: int, count: int) -> "Ar
     ).T
     axes.fill_between(stages, lows, highs, color=colour, alpha=0.1, linewidth=0)
     axes.fill_between(stages, means - 2 * errors, means + 2 * errors, color=colour, alpha=0.35, linewidth=0)
-    if bounds := [float(point.bound) for point in entry.curve if point.bound is not None]:
+    bounds = [float(point.bound) for point in entry.curve if point.bound is not None]
+    if bounds:
         axes.plot(stages, bounds, color=colour, linestyle="--", linewidth=1)
     # The markers take turns, so that a curve shows where another lies on top of it.
     turns = slice(place % len(stages), None, max(count, len(stages) // 8))
@@ -64,8 +66,11 @@ def _draw_curve(axes: "Axes", entry: Performance, place: int, count: int) -> "Ar
 def _scale_losses(axes: "Axes", simulation: Simulation, bounds: list[float]) -> None:
     """A linear axis shows logarithmic growth as a line. It is given up only where it would flatten a curve."""
     ends = [abs(end) for end in (*(entry.loss for entry in simulation.strategies), *bounds) if end]
-    middles = [abs(loss) for entry in simulation.strategies if (loss := entry.curve[len(entry.curve) // 2].loss)]
-    if ends and max(ends) > _WIDE * (least := min(ends + middles)):
-        axes.set_yscale("symlog", linthresh=(unit := 10 ** np.floor(np.log10(least))), linscale=1)
+    halfway = [entry.curve[len(entry.curve) // 2] for entry in simulation.strategies]
+    middles = [abs(point.loss) for point in halfway if point.loss]
+    least = min(ends + middles, default=0)
+    if ends and max(ends) > _WIDE * least:
+        unit = 10 ** np.floor(np.log10(least))
+        axes.set_yscale("symlog", linthresh=unit, linscale=1)
         if all(min(point.loss, point.quantiles["0.05"]) >= 0 for e in simulation.strategies for point in e.curve):
             axes.set_ylim(bottom=-unit / 10)

@@ -41,7 +41,8 @@ def draw_regions(axes: "Axes", regions: Regions) -> None:
     if regions.around:
         draw_map(axes, regions)
         return
-    figure, place = axes.get_figure(root=True), axes.get_subplotspec()
+    figure = axes.get_figure(root=True)
+    place = axes.get_subplotspec()
     assert figure is not None and place is not None
     axes.remove()
     figure.set_figheight(max(figure.get_figheight(), 6.8))
@@ -58,7 +59,8 @@ def draw_strip(axes: "Axes", regions: Regions) -> None:
     """The verdicts along one symbol, of the whole family and under each true parameter. A dot marks a point apart."""
     from matplotlib.patches import Patch
 
-    pieces, names = regions.pieces, regions.family.names
+    pieces = regions.pieces
+    names = regions.family.names
     shown = range(len(names)) if len(names) <= _MOST_NAMED else ()
     lines = [[_kind(piece if piece.valid else None) for piece in pieces]]
     lines += [[_kind(piece.parameters[k] if piece.valid else None) for piece in pieces] for k in shown]
@@ -113,7 +115,8 @@ def draw_map(axes: "Axes", regions: Regions) -> None:
     from matplotlib.colors import ListedColormap
     from matplotlib.patches import Patch
 
-    plane, symbols = regions.plane, regions.family.symbols
+    plane = regions.plane
+    symbols = regions.family.symbols
     kinds = np.array([_whole(statement) for statement in plane.statements])[plane.regions]
     extent = [float(end) for symbol in symbols for end in (symbol.low, symbol.high)]
     left, right, bottom, top = extent
@@ -129,7 +132,8 @@ def draw_map(axes: "Axes", regions: Regions) -> None:
     )
     keys: dict[object, Any] = {kind: Patch(color=_FILLS[kind], label=_LABELS[kind]) for kind in np.unique(kinds)}
     for arc in plane.arcs:
-        if style := _style(arc, regions):
+        style = _style(arc, regions)
+        if style:
             (line,) = axes.plot(*arc.points.T, **style)
             keys.setdefault(style["label"], line)
     if regions.around:
@@ -145,7 +149,8 @@ def draw_map(axes: "Axes", regions: Regions) -> None:
 
 
 def _style(arc: "Arc", regions: Regions) -> dict[str, Any] | None:
-    on, sides = _whole(arc.on), set(map(_whole, arc.sides))
+    on = _whole(arc.on)
+    sides = set(map(_whole, arc.sides))
     if on not in sides:
         equation = relation(Condition(arc.polynomial, "=="), Notation(regions.family.symbols))
         label = f"{_LABELS[on]} on {formula(equation, 28)}"

@@ -32,8 +32,11 @@ class Cloud:
 
 def cloud_of(certificate: Certificate, information: Information) -> Cloud | None:
     """None if all the values are equal, so that the lemma has no row."""
-    divergence, trues = Divergence("I", to_fmpq(certificate.M0)), range(len(certificate.parameters))
-    points, frontiers, count = [], [], 0
+    divergence = Divergence("I", to_fmpq(certificate.M0))
+    trues = range(len(certificate.parameters))
+    points = []
+    frontiers = []
+    count = 0
     for tradeoff in (Tradeoff(information, true, divergence) for true in trues if information.above(true)[0]):
         _, losses, learned = tradeoff.lemma_rows()
         rows = np.column_stack([learned.ravel(), losses.ravel() * float(information.scale)])
@@ -49,13 +52,15 @@ def cloud_of(certificate: Certificate, information: Information) -> Cloud | None
 
 def draw_tradeoff(axes: "Axes", cloud: Cloud) -> None:
     left, right = panels(axes, 2)
-    m, delta = float(cloud.lemma.M), float(cloud.lemma.delta)
+    m = float(cloud.lemma.M)
+    delta = float(cloud.lemma.delta)
     learned, losses = cloud.points.T
     many = len(learned) > 300
     left.scatter(
         learned, losses, 4 if many else 22, "#0072b2", alpha=0.3 if many else 0.8, linewidths=0, rasterized=many
     )
-    top, reach = max(losses.max(), 0) + 0.15 * (np.ptp(losses) or delta), 1.08 * learned.max() or 1
+    top = max(losses.max(), 0) + 0.15 * (np.ptp(losses) or delta)
+    reach = 1.08 * learned.max() or 1
     end = min(reach, (top + delta) / m)
     left.plot([0, end], [-delta, m * end - delta], color="#d55e00", label="d = −δ + M·I")
     left.axhline(0, color="0.6", linewidth=0.8, zorder=0)

@@ -16,7 +16,8 @@ _SHOWN_STAGES = 24
 
 
 def blocks(solution: BanditSolution) -> Iterator[Block]:
-    game, (a, b) = solution.game, solution.values()
+    game = solution.game
+    a, b = solution.values()
     sizes = "×".join(map(str, game.shape))
     extent = f"{counted(len(game.arms), 'arm')}, {sizes} states, {counted(game.horizon, 'stage')}"
     yield Heading(f"{game.name or 'Bandit game'}: {extent}, discount {game.discount}")
@@ -36,7 +37,8 @@ def blocks(solution: BanditSolution) -> Iterator[Block]:
 
 
 def _trust(solution: BanditSolution) -> Iterator[Block]:
-    gain, error = solution.deviation_gain, at_most(solution.error_bound)
+    gain = solution.deviation_gain
+    error = at_most(solution.error_bound)
     accuracy = (
         "The values are exact." if solution.exact else f"Unrounded, the values are within {error} of the exact ones."
     )
@@ -86,9 +88,11 @@ def _choices(game: BanditGame, choices: Sequence[Choice], count: int) -> Table:
 
 
 def _tables(solution: BanditSolution) -> Table:
-    game, rows = solution.game, []
+    game = solution.game
+    rows = []
     for position in range(min(game.size, _SHOWN_STATES)):
-        state, arms = game.state_at(position), solution.induction.policies[:_SHOWN_STAGES, position]
+        state = game.state_at(position)
+        arms = solution.induction.policies[:_SHOWN_STAGES, position]
         values = (f"{float(value):.8g}" for value in solution.values(state))
         rows.append((state_label(game, state), *values, " ".join(map(str, arms))))
     names = [f"{position} is {quoted(arm.name)}" for position, arm in enumerate(game.arms) if arm.name != str(position)]
@@ -109,7 +113,8 @@ def _arm(game: BanditGame, arm: int) -> str:
 def _value(value: Value) -> str:
     if not isinstance(value, Fraction):
         return f"{value:.10g}"
-    text, rounded = exact_text(value), f"{float(value):.10g}"
+    text = exact_text(value)
+    rounded = f"{float(value):.10g}"
     if value.denominator == 1 and len(text) <= 30:
         return text
     return f"{text} ({'' if Fraction(rounded) == value else '≈'}{rounded})" if len(text) <= 30 else f"≈{rounded}"

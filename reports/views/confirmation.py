@@ -13,9 +13,11 @@ _AGREES = {True: "yes", False: "NO", None: "unclear"}
 
 
 def blocks(confirmation: Confirmation) -> Iterator[Block]:
-    findings, stages = confirmation.results, stage_text(confirmation.horizon)
+    findings = confirmation.results
+    stages = stage_text(confirmation.horizon)
     yield _verdict(findings)
-    if crossings := [_crossing(finding) for finding in findings if finding.crossing]:
+    crossings = [_crossing(finding) for finding in findings if finding.crossing]
+    if crossings:
         yield Bullets(crossings[:_MOST_ROWS])
     shown = findings if len(findings) <= _MOST_ROWS else sorted(findings, key=_interest)[:_MOST_ROWS]
     left_out = f"The most notable {len(shown)} of {len(findings):,}; the JSON has all." * (len(shown) < len(findings))
@@ -77,7 +79,7 @@ def _crossing(finding: Finding) -> str:
 
 
 def _estimation(findings: Sequence[Finding]) -> Iterator[Block]:
-    errors = [(finding, error) for finding in findings if (error := finding.estimation_error)]
+    errors = [(finding, finding.estimation_error) for finding in findings if finding.estimation_error]
     if not errors:
         return
     errors.sort(key=lambda pair: -pair[1].added_loss_per_stage)

@@ -137,7 +137,8 @@ def _spans(pieces: Sequence[Piece], parameter: int) -> list[list[Piece]]:
 def _continues(span: list[Piece], piece: Piece, parameter: int) -> bool:
     interval = next((earlier for earlier in span if not earlier.is_point), None)
     if interval and not piece.is_point:
-        ours, theirs = interval.parameters[parameter], piece.parameters[parameter]
+        ours = interval.parameters[parameter]
+        theirs = piece.parameters[parameter]
         return (ours.value, ours.x_star) == (theirs.value, theirs.x_star)
     interval, point = (interval, piece) if interval else (piece, span[0])
     return interval.stretch.extends_to(point.stretch, parameter)

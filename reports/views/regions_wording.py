@@ -19,7 +19,8 @@ class Line:
     """Names the ends of the pieces: exactly if that is brief, else to enough digits to tell them apart."""
 
     def __init__(self, symbol: str, pieces: Sequence[Piece]) -> None:
-        self.symbol, self._pieces = symbol, pieces
+        self.symbol = symbol
+        self._pieces = pieces
         numbers = list(dict.fromkeys(end for piece in pieces for end in piece.stretch.ends))
         digits = next(
             (n for n in range(4, _MOST_DIGITS) if len({_rounded(number, n) for number in numbers}) == len(numbers)),
@@ -35,7 +36,8 @@ class Line:
 
     def span(self, pieces: Sequence[Piece]) -> str:
         """Consecutive pieces, as in 0 ≤ p < 1/2."""
-        low, high = pieces[0].stretch.ends[0], pieces[-1].stretch.ends[1]
+        low = pieces[0].stretch.ends[0]
+        high = pieces[-1].stretch.ends[1]
         if low == high:
             return f"{self.symbol} = {self.end(low)}"
         left, right = ("≤" if piece.is_point else "<" for piece in (pieces[0], pieces[-1]))
@@ -62,8 +64,8 @@ class Line:
 
 
 def _name(number: Real, digits: int) -> str:
-    if number.rational is not None and len(text := str(number.rational)) <= 11:
-        return text
+    if number.rational is not None and len(str(number.rational)) <= 11:
+        return str(number.rational)
     return f"{_rounded(number, digits)}…"
 
 

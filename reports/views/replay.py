@@ -11,7 +11,8 @@ _MOST_ROWS = 20
 
 
 def blocks(replay: Replay) -> Iterator[Block]:
-    family, steps = replay.learner.family, replay.stages
+    family = replay.learner.family
+    steps = replay.stages
     yield Paragraph(
         f"After {counted(len(steps), 'stage')}, the {replay.strategy} estimate is {quoted(replay.estimate)}. "
         f"Play next: {mix(replay.mixed_action, [family.row_label(row) for row in range(len(family.rows))])}."

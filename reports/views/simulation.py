@@ -29,7 +29,8 @@ def stage_text(stage: int) -> str:
 
 
 def blocks(simulation: Simulation) -> Iterator[Block]:
-    entries, stages = simulation.strategies, stage_text(simulation.horizon)
+    entries = simulation.strategies
+    stages = stage_text(simulation.horizon)
     truth = ("the world's " if simulation.world else "") + quoted(simulation.true)
     setting = f"in {stages} stage{'s' * (simulation.horizon > 1)} against {simulation.opponent}, when {truth} is true"
     best = min(entries, key=lambda entry: entry.loss)
@@ -86,7 +87,9 @@ def _comparison(entries: tuple[Performance, ...]) -> Table:
     for k in _decades(entries[0]):
         points = [entry.curve[k] for entry in entries]
         rows.append([stage_text(points[0].stage), *(measured(point.loss, point.standard_error) for point in points)])
-    if any(bounds := ["" if (bound := entry.curve[-1].bound) is None else at_most(bound) for entry in entries]):
+    finals = [entry.curve[-1] for entry in entries]
+    bounds = ["" if point.bound is None else at_most(point.bound) for point in finals]
+    if any(bounds):
         rows.append(["Bound", *bounds])
     return Table(["Stage", *(entry.strategy for entry in entries)], rows)
 
@@ -94,14 +97,16 @@ def _comparison(entries: tuple[Performance, ...]) -> Table:
 def _estimates(entry: Performance) -> str:
     used = sorted((item for item in entry.estimates.items() if item[1]), key=lambda item: -item[1])
     shares = some((f"{quoted(name)} {_percent(share)}" for name, share in used), 3)
-    text, wrong = f"Estimates by share of stages: {shares}.", entry.last_wrong
+    text = f"Estimates by share of stages: {shares}."
+    wrong = entry.last_wrong
     if wrong is None:
         return text
     if not wrong.latest:
         return f"{text} None was wrong in these runs."
     if wrong.at_horizon:
         return f"{text} The estimate is still wrong at the end in {_percent(wrong.at_horizon)} of runs."
-    middle, latest = wrong.quantiles["0.5"], stage_text(wrong.latest)
+    middle = wrong.quantiles["0.5"]
+    latest = stage_text(wrong.latest)
     half = f"after stage {stage_text(middle)}" if middle else "at all"
     return f"{text} Half the runs have no wrong estimate {half}, and no run has one after stage {latest}."
 

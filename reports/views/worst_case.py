@@ -37,7 +37,8 @@ def blocks(result: WorstCase) -> list[Block]:
 def _amount(result: WorstCase) -> str:
     if result.lower != result.upper:
         return "between {} and {}".format(*_ends(result.lower, result.upper, result.tolerance))
-    whole, brief = exact_text(result.upper), short(result.upper)
+    whole = exact_text(result.upper)
+    brief = short(result.upper)
     if len(whole) > _LONGEST_FRACTION:
         return f"{brief} (--json has the exact fraction)"
     return f"exactly {whole}" + ("" if brief == whole else f" ({brief})")
