@@ -5,6 +5,7 @@ import json
 import os
 import re
 import stat
+import subprocess
 import sys
 from pathlib import Path
 from urllib.parse import unquote
@@ -113,9 +114,27 @@ def test_a_warning_is_one_plain_line_with_the_users_text_escaped(cli, saved, tmp
     assert ended.err.startswith("certeq: CSV does not hold the game's name, \"red\\x1b[31m")
 
 
-def test_the_solver_prints_nothing_into_json(capfd):
-    assert main.run(["check", "inspection", "--repair", "--tune", "--horizon", "100", "--json"]) == 0
-    assert json.loads(capfd.readouterr().out)["parameters"]
+def test_the_solver_prints_nothing():
+    # HiGHS writes to the process's own output, past Python, and so into `--json`.
+    program = (
+        "import cvxpy as cp; from certeq.checks.design.programs import solve_program; x = cp.Variable(2, boolean=True);"
+        "assert solve_program(cp.Problem(cp.Minimize(cp.sum(x)), [x[0] + 1e-12 * x[1] >= 1]))"
+    )
+    ended = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert (ended.returncode, ended.stdout) == (0, "")
+
+
+def test_the_source_distribution_holds_what_the_tests_need(monkeypatch):
+    listing = pytest.importorskip("setuptools.command.egg_info").FileList()
+    monkeypatch.chdir(Path(__file__).parents[2])
+    for line in Path("MANIFEST.in").read_text().splitlines():
+        if not line.startswith("#"):
+            listing.process_template_line(line)
+    needed = {Path("Makefile"), Path("CHANGELOG.md")}
+    needed |= {Path("certeq", layer, "__init__.py") for layer in ("symbolic", "checks", "sim", "reports")}
+    for folder in ("tests", "docs", "benchmarks"):
+        needed |= {file for file in Path(folder).rglob("*.*") if "__pycache__" not in file.parts}
+    assert needed <= set(map(Path, listing.files))
 
 
 @pytest.mark.parametrize(
