@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
 
 from certeq.files.output import write_atomically
 from certeq.model.errors import InputError, unknown
@@ -17,7 +16,7 @@ from certeq.reports.blocks import Block, Figure, Table
 _FORMATS = {"html": "html", "md": "markdown", "tex": "latex"}
 _SPELLINGS = {"htm": "html", "markdown": "md", "latex": "tex"}
 _FIGURE_FILES = {"md": "png", "tex": "pdf"}
-_UNSAFE_IN_LATEX = re.compile(r"[^A-Za-z0-9_-]+")
+_PLAIN = re.compile(r"[A-Za-z0-9_-]+")
 
 
 def read_format(name: str) -> str:
@@ -29,13 +28,14 @@ def read_format(name: str) -> str:
 
 
 def figure_folder(path: Path) -> str:
-    """The name of the folder for a report's figures. No two reports put the same file in one."""
-    form = read_format(path.suffix)
-    name = path.stem if path.suffix == f".{form}" else path.name
-    if form == "tex" and _UNSAFE_IN_LATEX.search(name):
-        digest = hashlib.sha256(os.fsencode(name)).hexdigest()
-        name = f"{_UNSAFE_IN_LATEX.sub('-', name)}-{digest[:8]}"
-    return f"{name}-figures"
+    """The name of the folder for a report's figures, which Markdown and LaTeX can both link to as it stands.
+
+    A hash of the report's name makes up for what that leaves out, so that no two reports share a figure.
+    """
+    if _PLAIN.fullmatch(path.stem) and path.suffix in (".md", ".tex"):
+        return f"{path.stem}-figures"
+    digest = hashlib.sha256(os.fsencode(path.name)).hexdigest()
+    return "-".join([*_PLAIN.findall(path.stem), digest[:8], "figures"])
 
 
 @dataclass(frozen=True, repr=False)
@@ -65,7 +65,7 @@ class Report:
         pictures = {}
         for figure in apart:
             file_name = f"{figure.name}.{_FIGURE_FILES[form]}"
-            links[figure.name] = f"{quote(os.fsencode(folder.name))}/{file_name}"
+            links[figure.name] = f"{folder.name}/{file_name}"
             pictures[folder / file_name] = figure_bytes(figure.draw, _FIGURE_FILES[form], figure.size)
         text = self._text(form, fragment, links)
         if pictures:

@@ -8,7 +8,6 @@ import stat
 import subprocess
 import sys
 from pathlib import Path
-from urllib.parse import unquote
 
 import pytest
 from hypothesis import given
@@ -64,7 +63,7 @@ def test_no_two_reports_share_a_figure(tmp_path, monkeypatch, suffixes, link):
         Report("title", [Figure("plot", lambda name=name: name, "caption")]).save(tmp_path / name)
     for name in names:
         target = re.search(link, (tmp_path / name).read_text("utf-8"), re.ASCII)[1]
-        assert (tmp_path / unquote(target)).read_text("utf-8") == name
+        assert (tmp_path / target).read_text("utf-8") == name
     assert (tmp_path / "a_b-figures").is_dir()
 
 
