@@ -6,6 +6,7 @@ A learner is given as for `certeq.simulate`: `factory(family, rng)` builds an ob
 
 import os
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -16,7 +17,7 @@ from certeq.checks.bounds.upper import loss_ceilings
 from certeq.checks.conditions.solved import solve_family
 from certeq.files.loading import load_family
 from certeq.files.writing import game_document
-from certeq.model.errors import InputError, quoted, unknown
+from certeq.model.errors import InputError, quoted
 from certeq.model.family import Family
 from certeq.model.normal_form import game_digest
 from certeq.model.numbers import read_number
@@ -29,8 +30,8 @@ from certeq.sim.opponents.scripts import Opponent, fixed, pure, read_opponent
 from certeq.sim.runs.custom import Factory, Responder
 from certeq.sim.runs.runner import Runner
 from certeq.sim.runs.simulation import mean_and_error
-from certeq.sim.runs.strategies import Strategy, engine_for, name_of, read_strategies
-from certeq.symbolic.estimators import ESTIMATORS
+from certeq.sim.runs.strategies import UserStrategy, engine_for, name_of, read_strategies
+from certeq.symbolic.strategies import Strategy, read_certified
 
 __all__ = ["assert_plays_like", "assert_within_bounds"]
 
@@ -68,8 +69,7 @@ def assert_within_bounds(
     """
     __tracebackhide__ = True
     game, runner, learner = load_family(family), Runner.read(horizon, runs, seed, jobs), _learner(factory)
-    if strategy not in ESTIMATORS:
-        raise unknown("strategy with certified bounds", strategy, ESTIMATORS)
+    certified = read_certified(strategy)
     if (times := read_number(factor, "factor")) <= 0:
         raise InputError(f"factor: {quoted(factor)} is out of range. Give a positive number.")
     if (extra := read_number(allowance, "allowance")) < 0:
@@ -79,7 +79,7 @@ def assert_within_bounds(
     power, stages, matches = read_exponent(exponent, game), runner.stages.tolist(), _matches(game, true, opponents)
     level = float(rate) / (len(stages) * sum(len(rivals) for _, rivals in matches))
     for arena, rivals in matches:
-        bounds = loss_ceilings(arena.solved, arena.true, strategy, power, stages)
+        bounds = loss_ceilings(arena.solved, arena.true, certified, power, stages)
         limits = [float(times) * float(bound) + float(extra) for bound in bounds]
         for rival in rivals:
             losses = runner.sample(arena, engine_for(arena, learner, rival, power, runner.horizon)).losses
@@ -113,10 +113,10 @@ def assert_plays_like(
     """
     __tracebackhide__ = True
     game, runner, learner = load_family(family), Runner.read(horizon, runs, seed, 1), _learner(factory)
-    if learner.factory is None:
+    if not isinstance(learner, UserStrategy):
         raise InputError(f"{quoted(factory)} is built in. Give a factory of your own, or name it as module:factory.")
     power = read_exponent(exponent, game)
-    shadowed = Strategy(learner.name, partial(_Shadowed, learner.factory, strategy, power))
+    shadowed = replace(learner, factory=partial(_Shadowed, learner.factory, strategy, power), imported=False)
     for arena, rivals in _matches(game, true, opponents):
         for rival in rivals:
             try:
@@ -161,7 +161,7 @@ class _Shadowed:
         )
 
 
-def _learner(factory: object) -> Strategy:
+def _learner(factory: Factory | str) -> Strategy:
     (learner,) = read_strategies([factory])
     return learner
 

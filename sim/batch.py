@@ -7,8 +7,6 @@ from numpy.typing import NDArray
 
 from certeq.model.numeric import Floats, Integers
 
-BASELINES = ("ucb", "thompson", "exp3")
-
 PROGRESS, STOP, IMPOSSIBLE = range(3)
 
 

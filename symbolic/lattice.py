@@ -12,8 +12,6 @@ from certeq.model.precision import working_precision
 _FACTORED = 2**48
 """Below this, factoring is quicker than splitting by common divisors."""
 
-"""FLINT's working precision is global."""
-
 
 class CoprimeBase:
     """Pairwise coprime integers above 1, in rising order, of whose powers each given number is a product."""

@@ -10,11 +10,11 @@ from certeq.checks.worst_case import DEFAULT_MEMORY, Budget, Process, WorstCase,
 from certeq.checks.worst_case.budget import DEFAULT_EFFORT
 from certeq.files.loading import load_family
 from certeq.files.options import Reading, takes_reading
-from certeq.model.errors import InputError, quoted, unknown
+from certeq.model.errors import InputError, quoted
 from certeq.model.family import Family
 from certeq.model.numbers import read_count, read_number
 from certeq.model.options import MAX_HORIZON, read_exponent, refuse_too_large
-from certeq.symbolic.estimators import ESTIMATORS
+from certeq.symbolic.strategies import read_estimator
 
 DEFAULT_TOLERANCE = fmpq(1, 10**6)
 
@@ -71,12 +71,11 @@ def worst_case(
 
 def process_of(family: Family, true: object, strategy: str, exponent: object) -> Process:
     """Player 2's decision process, from a user's options."""
-    if strategy not in ESTIMATORS:
-        raise unknown("strategy", strategy, ESTIMATORS)
+    estimator = read_estimator(strategy, "the worst case")
     index, power = family.index(true), read_exponent(exponent, family)
     family.require_finite("the worst case", "Use simulate, or the bounds of check.")
     refuse_too_large(family)
-    return Process(solve_family(family), index, strategy, power)
+    return Process(solve_family(family), index, estimator, power)
 
 
 def _read_memory(given: object) -> int:

@@ -19,6 +19,7 @@ from certeq.checks.conditions.solved import SolvedFamily
 from certeq.model.laws import Divergence
 from certeq.model.numeric import Floats
 from certeq.model.rationals import to_fraction, to_fractions
+from certeq.symbolic.strategies import MLE, Estimator, Strategy, read_certified, read_estimator
 
 
 class Menus(NamedTuple):
@@ -53,24 +54,24 @@ class Bounds:
         work = len(information.order) * self._prices.ratios.size
         self._menus = next(menus for most, menus in _MENUS if work <= most)
         self._flat, self._flat_s = self._prices.log_terms(self._menus.flat, 0.0)
-        self._used: dict[str, dict[int, fmpq]] = {}
-        self.compensations: dict[str, Compensation] = {}
+        self._used: dict[Estimator, dict[int, fmpq]] = {}
+        self.compensations: dict[Estimator, Compensation] = {}
 
     @property
     def largest_loss(self) -> Fraction:
         return to_fraction(self._prices.largest_loss)
 
-    def s_used(self, strategy: str) -> tuple[Fraction, ...]:
+    def s_used(self, strategy: Estimator) -> tuple[Fraction, ...]:
         return tuple(sorted(set(to_fractions(self._used.get(strategy, {}).values()))))
 
     def mle(self, estimates: Sequence[int] | None = None) -> Fraction | None:
-        """B2, over all the parameters or over those that the MLE can reach. None if one of them breaks C1."""
+        """The bound for the MLE (B2), over all parameters or over those it can reach. None if one of them breaks C1."""
         places = np.arange(len(self._flat)) if estimates is None else self._information.place[list(estimates)]
         if (bound := ceiling(total(self._flat[places]))) is not None:
-            self._use("mle", (self._flat_s[place] for place in places.tolist()))
+            self._use(MLE, (self._flat_s[place] for place in places.tolist()))
         return bound
 
-    def biased(self, strategy: str) -> Fraction | None:
+    def biased(self, strategy: Estimator) -> Fraction | None:
         """The lesser of B3, where β = 0, and B4, under C2. None if neither applies."""
         lower, log_visits = self._lower_values(strategy, None)
         unlimited = total([*self._prices.log_prices(fmpq(0))[: self._higher], self._equal_values(strategy)])
@@ -84,10 +85,10 @@ class Bounds:
                 unlimited, self.compensations[strategy] = compensated, compensation
         return ceiling(total([lower, unlimited]))
 
-    def at_horizon(self, strategy: str, horizon: int, bound: Fraction | None) -> Fraction:
+    def at_horizon(self, strategy: Estimator, horizon: int, bound: Fraction | None) -> Fraction:
         """The least of the bound for every n, the trivial n·max d⁺, and B3."""
         options = [bound, horizon * self.largest_loss]
-        if strategy != "mle":
+        if strategy.biased:
             thresholds = np.zeros(len(self._flat))
             thresholds[: self._higher] = self._weights(strategy) * (float(self._exponent) * math.log(horizon))
             terms, chosen = self._prices.log_terms(self._menus.rising, thresholds)
@@ -96,7 +97,7 @@ class Bounds:
             options.append(ceiling(total(parts)))
         return min(option for option in options if option is not None)
 
-    def log_beta(self, strategy: str) -> float:
+    def log_beta(self, strategy: Estimator) -> float:
         """The logarithm of β in Theorem 5.1."""
         return total(self._slopes[: self._higher] + np.log(self._weights(strategy)))
 
@@ -121,15 +122,15 @@ class Bounds:
             for s in self._menus.compensating
         ]
 
-    def _weights(self, strategy: str) -> Floats:
+    def _weights(self, strategy: Estimator) -> Floats:
         """How many times log K_t each higher value is favoured by."""
-        return self._gaps[: self._higher].astype(float) if strategy == "cost-biased" else np.ones(self._higher)
+        return strategy.bias(self._gaps[: self._higher]).astype(float)
 
-    def _equal_values(self, strategy: str) -> float:
+    def _equal_values(self, strategy: Estimator) -> float:
         self._use(strategy, self._flat_s[self._higher : self._stop])
         return total(self._flat[self._higher : self._stop])
 
-    def _lower_values(self, strategy: str, horizon: int | None) -> tuple[float, float]:
+    def _lower_values(self, strategy: Estimator, horizon: int | None) -> tuple[float, float]:
         """The logarithms of the loss at estimates of lower value, and of the number of such stages.
 
         Each such estimate is either priced, as the MLE's are, or has its stages counted by Markov's inequality.
@@ -139,8 +140,10 @@ class Bounds:
             return -np.inf, -np.inf
         self._use(strategy, self._flat_s[self._stop :])
         c, last = self._exponent, np.inf if horizon is None else horizon
-        if strategy == "cost-biased":
-            visits = _log_tails(-self._gaps[self._stop :] * float(c), self.first_stage, last)
+        if not strategy.allowance:
+            visits = _log_tails(
+                strategy.bias(-self._gaps[self._stop :]).astype(float) * float(c), self.first_stage, last
+            )
             # At stage 1 nothing is favoured yet, and the first parameter is the estimate.
             visits = np.where(self._information.order[self._stop :] == 0, np.logaddexp(visits, 0), visits)
             return total(np.minimum(terms, worst + visits)), total(visits)
@@ -152,7 +155,7 @@ class Bounds:
         mixed = total([*terms[priced], worst[~priced].max(initial=-np.inf) + stages])
         return min(worst.max() + stages, mixed), stages
 
-    def _use(self, strategy: str, chosen: Iterable[fmpq]) -> None:
+    def _use(self, strategy: Estimator, chosen: Iterable[fmpq]) -> None:
         # The menus' own objects come back, and their identity is far cheaper to hash than their value.
         self._used.setdefault(strategy, {}).update((id(s), s) for s in chosen)
 
@@ -168,15 +171,16 @@ def _log_tails(powers: Floats, first: int, last: float) -> Floats:
 
 
 def loss_ceilings(
-    solved: SolvedFamily, true: int, strategy: str, exponent: fmpq, stages: Iterable[int]
+    solved: SolvedFamily, true: int, strategy: Strategy | str, exponent: fmpq, stages: Iterable[int]
 ) -> list[Fraction]:
     """The certified upper bound on the worst-case loss at each of these stages."""
+    estimator = read_estimator(read_certified(strategy), "a bound at a horizon")
     bounds = Bounds(information_of(solved), true, exponent)
-    if strategy == "mle":
+    if estimator.biased:
+        bound = bounds.biased(estimator)
+    else:
         from certeq.checks.traps import find_reach
 
         reach = find_reach(solved, true)
         bound = bounds.mle(reach.estimates if reach else None)
-    else:
-        bound = bounds.biased(strategy)
-    return [bounds.at_horizon(strategy, int(stage), bound) for stage in stages]
+    return [bounds.at_horizon(estimator, int(stage), bound) for stage in stages]

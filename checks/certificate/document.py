@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Literal
 from certeq.checks.conditions.choices import Verdict
 from certeq.model.family import Family
 from certeq.model.results import HIDDEN, OPTIONAL, Result
+from certeq.symbolic.strategies import read_certified
 
 if TYPE_CHECKING:
     from certeq.checks.design.repair import Repair
@@ -192,10 +193,9 @@ class ParameterClaims(Conditions, Solution):
     any_learner: AnyLearner
 
     def loss_of(self, strategy: str) -> MleLoss | BiasedLoss:
-        """The claims about "mle", "value-biased" or "cost-biased"."""
-        losses: dict[str, MleLoss | BiasedLoss]
-        losses = {"mle": self.mle, "value-biased": self.value_biased, "cost-biased": self.cost_biased}
-        return losses[strategy]
+        """The claims about a certified strategy: "mle", "value-biased" or "cost-biased"."""
+        loss: MleLoss | BiasedLoss = getattr(self, str(read_certified(strategy).certificate_field))
+        return loss
 
 
 @dataclass(frozen=True, repr=False)

@@ -12,15 +12,16 @@ from certeq.checks.conditions.information import Information
 from certeq.checks.conditions.solved import SolvedFamily
 from certeq.checks.floors.any_learner import find_floor
 from certeq.checks.traps import find_reach, find_trap
+from certeq.symbolic.strategies import COST_BIASED, MLE, VALUE_BIASED, Estimator
 
 
 def bounded_growth(information: Information, true: int, exponent: fmpq, horizon: int | None) -> dict[str, Any]:
     """The fields of `ParameterClaims` that this project's own results fill in."""
     solved, bounds = information.solved, Bounds(information, true, exponent)
-    ceilings = {strategy: bounds.biased(strategy) for strategy in ("value-biased", "cost-biased")}
+    ceilings = {strategy: bounds.biased(strategy) for strategy in (VALUE_BIASED, COST_BIASED)}
     floor = find_floor(solved, true) if None in ceilings.values() else None
 
-    def biased(strategy: str) -> BiasedLoss:
+    def biased(strategy: Estimator) -> BiasedLoss:
         bound, log_beta = ceilings[strategy], bounds.log_beta(strategy)
         at_horizon = None if horizon is None else bounds.at_horizon(strategy, horizon, bound)
         return BiasedLoss(
@@ -35,8 +36,8 @@ def bounded_growth(information: Information, true: int, exponent: fmpq, horizon:
     return {
         "largest_loss": bounds.largest_loss,
         "mle": _mle(solved, true, bounds, horizon),
-        "value_biased": biased("value-biased"),
-        "cost_biased": biased("cost-biased"),
+        "value_biased": biased(VALUE_BIASED),
+        "cost_biased": biased(COST_BIASED),
         "any_learner": AnyLearner(floor.log_coefficient if floor else Fraction(0), floor),
     }
 
@@ -50,7 +51,7 @@ def _mle(solved: SolvedFamily, true: int, bounds: Bounds, horizon: int | None) -
     return MleLoss(
         "bounded" if bound is not None else "linear" if trap else "open",
         bound,
-        None if horizon is None else bounds.at_horizon("mle", horizon, bound),
+        None if horizon is None else bounds.at_horizon(MLE, horizon, bound),
         trap.rate if trap else None,
-        MleWitness(bounds.s_used("mle"), reach, trap) if bound is not None or trap else None,
+        MleWitness(bounds.s_used(MLE), reach, trap) if bound is not None or trap else None,
     )

@@ -8,12 +8,13 @@ from typing import NamedTuple
 import numpy as np
 from flint import fmpq
 
-from certeq.checks.conditions.log_table import FAINT, LogTable, law_arrays
 from certeq.checks.conditions.solved import SolvedFamily
 from certeq.model.errors import InputError, quoted
 from certeq.model.laws import Divergence, Enclosure
 from certeq.model.laws.divergences import log_exceeds
 from certeq.model.numeric import ULP, Floats
+from certeq.symbolic.likelihoods import Likelihoods
+from certeq.symbolic.likelihoods.logs import LEAST_WEIGHT
 
 
 class Lessons(NamedTuple):
@@ -40,10 +41,11 @@ class Information:
         self.place = np.argsort(self.order)
         self.ranks = solved.ranks[self.order]
         self.mixes = np.array(
-            [[max(float(w), FAINT) if w else 0.0 for w in solved.x_star[k]] for k in self.order]
+            [[max(float(w), LEAST_WEIGHT) if w else 0.0 for w in solved.x_star[k]] for k in self.order]
         ).T.copy()
 
-        outcomes, chances, logs = law_arrays(family.finite_laws)
+        self._table = Likelihoods(family).in_floats(self.place)
+        outcomes, chances, logs = self._table.outcomes, self._table.chances, self._table.logs
         payoffs = [family.signed(outcome.reward) for outcome in family.outcomes]
         least = min(payoffs)
         self.scale = (max(payoffs) - least) or fmpq(1)
@@ -51,15 +53,9 @@ class Information:
         self._means = means[family.law_ids]
         self._values = [float((value - least) / self.scale) for value in solved.values]
         self._chances, self._logs = chances, logs
+        self.has_exclusions = self._table.has_exclusions
 
-        # An event is an outcome of one cell. The table has its log-probability under each parameter.
-        count, height, width = family.shape
-        keys = np.arange(height * width).reshape(height, width, 1) * len(payoffs) + outcomes[family.law_ids]
-        events, self._events = np.unique(keys, return_inverse=True)
-        self._table = LogTable(self._events, len(events), self.place, logs[family.law_ids], chances[family.law_ids] > 0)
-        self.has_exclusions = self._table.filled < len(events) * count
-
-        self._roundings: float = (height + chances.shape[1] + 16) * ULP
+        self._roundings: float = (family.shape[1] + chances.shape[1] + 16) * ULP
         self._largest_log = 1 - float(logs.min())
         self.loss_error = self._roundings
         self._enclosed: dict[Divergence, dict[tuple[int, int], Enclosure]] = {}
@@ -80,8 +76,7 @@ class Information:
 
     def ratios(self, true: int, stop: int | None = None) -> Floats:
         """The log-likelihood ratio of the true parameter to θ, by row, column, outcome of the true law, and θ."""
-        ratios = self._table.rows(self._events[true], stop)
-        return np.subtract(self._logs[self.solved.law_ids[true], :, None], ratios, out=ratios)
+        return self._table.ratios(true, stop)
 
     def cells(self, divergence: Divergence, true: int, ratios: Floats) -> Floats:
         """The information about θ in each cell, by row, column and θ, within `error(divergence)`."""
@@ -173,14 +168,9 @@ class Information:
         doubt = self._roundings * self._largest_log
         if abs(spreads.max() - nearest) > doubt:
             return fmpq(max(1, math.ceil(spreads.max())))
-        exceeded = any(log_exceeds(self._widest(e), fmpq(nearest)) for e in np.flatnonzero(spreads >= nearest - doubt))
+        widest = map(self._table.widest_ratio, np.flatnonzero(spreads >= nearest - doubt))
+        exceeded = any(log_exceeds(ratio, fmpq(nearest)) for ratio in widest)
         return fmpq(nearest + exceeded)
-
-    def _widest(self, event: np.intp) -> fmpq:
-        law = self.solved.family.finite_law
-        found = np.argwhere((self._events == event) & (self._chances[self.solved.law_ids] > 0)).tolist()
-        chances = [law(parameter, row, column).chances[slot] for parameter, row, column, slot in found]
-        return max(chances) / min(chances)
 
     def truncated(self, truncation: fmpq | None) -> Divergence:
         """The paper's I, for a user's M0 or the default. An M0 that hides a difference between laws is refused."""

@@ -17,6 +17,7 @@ from certeq.checks.design.proposal import propose
 from certeq.model.errors import SolverError
 from certeq.model.family import Family, Mix
 from certeq.model.options import read_exponent
+from certeq.symbolic.strategies import VALUE_BIASED
 
 EXPONENTS = (fmpq(5, 4), fmpq(3, 2), fmpq(2), fmpq(3))
 _STRIDES = (0.99, 0.7, 0.4, 0.15)
@@ -111,4 +112,4 @@ class _Tuner:
         return sorted(self._bounds, key=lambda true: (-self._bounds[true], true))
 
     def _bound(self, solved: SolvedFamily, true: int, exponent: fmpq) -> Fraction:
-        return loss_ceilings(solved, true, "value-biased", exponent, [self._horizon])[0]
+        return loss_ceilings(solved, true, VALUE_BIASED, exponent, [self._horizon])[0]

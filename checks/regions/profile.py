@@ -16,6 +16,7 @@ from certeq.model.family import Family
 from certeq.model.options import DEFAULT_EXPONENT
 from certeq.model.rationals import to_fmpq
 from certeq.symbolic.parametric.reals import between
+from certeq.symbolic.strategies import VALUE_BIASED
 
 _SAMPLES = 120
 
@@ -47,7 +48,7 @@ def _measured(piece: Piece, sample: fmpq) -> list[float]:
         tuple(weight.value([sample]) for weight in piece.stretch.strategies[k, "x"]) for k in range(count)
     )
     certificate, information = certify(game, bounds=False), information_of(solve_family(game))
-    log_beta = max(Bounds(information, true, DEFAULT_EXPONENT).log_beta("value-biased") for true in range(count))
+    log_beta = max(Bounds(information, true, DEFAULT_EXPONENT).log_beta(VALUE_BIASED) for true in range(count))
     exact = certificate.lemma_5_2.M, certificate.lemma_6_1.M, certificate.lemma_6_1.delta
     values = (claims.value for claims in certificate.parameters)
     return [*map(float, exact), math.exp(min(log_beta, 700)), *map(float, values)]

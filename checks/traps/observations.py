@@ -10,6 +10,7 @@ from certeq.checks.conditions.solved import SolvedFamily
 from certeq.model.family import Family
 from certeq.model.laws import Divergence
 from certeq.model.numeric import ExactArray, Floats, Indices, Mask
+from certeq.symbolic.likelihoods import Likelihoods
 
 UNINFORMATIVE = -1
 """The kind of an observation that changes no likelihood ratio."""
@@ -98,10 +99,7 @@ def observations_of(solved: SolvedFamily, true: int) -> Observations:
 
 @lru_cache(maxsize=512)
 def _chances(family: Family, row: int, column: int, outcome: int) -> ExactArray:
-    ids = family.law_ids[:, row, column].tolist()
-    zero = fmpq(0)
-    by_law = {law: dict(family.finite_laws[law]).get(outcome, zero) for law in set(ids)}
-    return np.fromiter(map(by_law.get, ids), dtype=object)
+    return np.fromiter(Likelihoods(family).chances((row, column, outcome)), dtype=object)
 
 
 @lru_cache(maxsize=1)

@@ -15,7 +15,7 @@ Stages = NDArray[np.int64]
 
 
 class Tournament:
-    """The rule of `symbolic.estimators.choose` over arrays of states, each at its own stage.
+    """The rule of `Estimator.choose` over arrays of states, each at its own stage.
 
     leads: as `Lattice.leads` gives them. error: a bound on the error of any comparison in floats.
     """
@@ -28,25 +28,31 @@ class Tournament:
         self._stages = stages
         self._leads, error = self.leads = process.lattice.leads(points)
         self._bias = np.log(stages) * (0 if process.stationary else float(process.exponent))
-        self.error = 4 * error + 16 * ULP * count * float(self._bias.max(initial=0))
+        self.error = 4 * error + 16 * ULP * max(count, process.largest_bias) * float(self._bias.max(initial=0))
 
     def estimates(self) -> Indices:
-        process, everyone = self._process, range(len(self._process.gaps))
-        weighted = process.strategy == "cost-biased" and not process.stationary
-        best = np.full(len(self._states), process.true)
-        for rival in everyone:
+        process = self._process
+        gaps, weight, allowance = process.gaps, process.strategy.weight, process.strategy.allowance
+
+        def weights_over(holders: Indices, rival: int) -> Indices | int:
+            return weight * (gaps[rival] - gaps[holders]) if weight else 0
+
+        leaders = np.full(len(self._states), process.true)
+        for rival in range(len(gaps)):
             if rival != process.true:
-                best[self._beats(rival, best, process.gaps[rival] - process.gaps[best] if weighted else 0)] = rival
-        if weighted or process.stationary:
-            return best
-        likeliest = best.copy()
-        for rival in everyone:
-            above = process.gaps[rival] - process.gaps[best]
+                leaders[self._beats(rival, leaders, weights_over(leaders, rival))] = rival
+        if process.stationary or not allowance:
+            return leaders
+        best = leaders.copy()
+        for rival in range(len(gaps)):
+            above = gaps[rival] - gaps[best]
             # Within one value, whoever beats a likely parameter is likely too.
-            if (peers := (above == 0) & (best != rival)).any():
+            peers = (above == 0) & (best != rival)
+            if peers.any():
                 best[peers & self._beats(rival, best, 0)] = rival
             if above.max(initial=0) > 0:
-                best[(above > 0) & (self.compare(rival, likeliest, 1) >= 0)] = rival
+                likely = self.compare(rival, leaders, weights_over(leaders, rival) + allowance) >= 0
+                best[(above > 0) & likely] = rival
         return best
 
     def _beats(self, rival: int, holders: Indices, power: Indices | int) -> NDArray[np.bool_]:

@@ -14,8 +14,9 @@ from certeq.checks.conditions.information import information_of
 from certeq.checks.conditions.solved import SolvedFamily
 from certeq.checks.worst_case.budget import Budget
 from certeq.model.numeric import ULP, Floats, Indices
-from certeq.model.rationals import to_fmpq
 from certeq.symbolic.lattice import CoprimeBase
+from certeq.symbolic.likelihoods import Likelihoods
+from certeq.symbolic.strategies import Estimator
 
 Points = NDArray[np.int32]
 """By coordinate and state."""
@@ -23,9 +24,6 @@ Points = NDArray[np.int32]
 
 TINY = 1e-100
 """Added to upper ends and taken from lower ones, it covers every underflow."""
-
-Event = tuple[int, int, int]
-"""A row, a column and the index of an outcome."""
 
 
 def by_estimate(estimates: Indices) -> list[tuple[int, Indices]]:
@@ -57,7 +55,8 @@ class Lattice:
         events = [(i, j, outcome) for i in rows for j in range(width) for outcome, _ in family.finite_law(true, i, j)]
         budget.hold(1000 * len(events) * count)
         budget.spend(8000 * len(events) * count)
-        ratios = [_ratios(solved, true, event) for event in events]
+        likelihoods = Likelihoods(family)
+        ratios = [likelihoods.ratios(event, true) for event in events]
         numbers = {number for by_parameter in ratios for ratio in by_parameter if ratio[1] for number in ratio}
         budget.spend(20 * sum(number.bit_length() > 48 for number in numbers) ** 2)
         base = CoprimeBase(numbers)
@@ -102,26 +101,16 @@ class Lattice:
         points[self.flags] = gone
 
 
-def _ratios(solved: SolvedFamily, true: int, event: Event) -> list[tuple[int, int]]:
-    """For each θ, the numerator and denominator of p_θ0 / p_θ. The denominator is 0 if θ excludes the event."""
-    row, column, outcome = event
-    laws = solved.law_ids[:, row, column].tolist()
-    chances = {law: next((p for k, p in solved.family.finite_laws[law] if k == outcome), None) for law in set(laws)}
-    own = to_fmpq(chances[laws[true]] or 0)
-    ratios = {law: (int((own / p).p), int((own / p).q)) if p else (1, 0) for law, p in chances.items()}
-    return [ratios[law] for law in laws]
-
-
 class Process:
     """One learner under one true parameter. Floats count losses in units of the largest one-stage loss, `unit`."""
 
-    def __init__(self, solved: SolvedFamily, true: int, strategy: str, exponent: fmpq) -> None:
+    def __init__(self, solved: SolvedFamily, true: int, strategy: Estimator, exponent: fmpq) -> None:
         self.solved, self.true, self.strategy, self.exponent = solved, true, strategy, exponent
         self.gaps = solved.ranks - solved.ranks[true]
         # With one value there is nothing to favour, and every strategy is the MLE.
-        self.stationary = strategy == "mle" or not self.gaps.any()
-        self.most_favour = 0 if self.stationary else 1 if strategy == "value-biased" else len(self.gaps)
-        """The largest power of K_t by which one parameter can be favoured over another."""
+        self.stationary = not strategy.biased or not self.gaps.any()
+        self.largest_bias = int(strategy.bias(np.ptp(self.gaps)))
+        """The largest power of K_t by which one parameter is favoured over another."""
         self.lattice: Lattice
         self._plays: dict[int, Play] = {}
         self._rounded: dict[int, tuple[Floats, Floats]] = {}
@@ -160,9 +149,8 @@ class Process:
 
     def thresholds(self, horizon: int) -> Floats:
         """b(θ), rounded up: until the horizon, θ bears on the estimate only while Λ(θ0, θ) ≤ b(θ)."""
-        thresholds: Floats = self.gaps.clip(0, self.most_favour) * (
-            float(self.exponent) * math.log(horizon) * (1 + 8 * ULP)
-        )
+        log_k = float(self.exponent) * math.log(horizon) * (1 + 8 * ULP)
+        thresholds: Floats = self.strategy.bias(self.gaps).clip(0) * log_k
         return thresholds
 
     def play(self, estimate: int) -> Play:

@@ -55,6 +55,6 @@ class Staying:
             # An overflow, times a chance of 0, is no number.
             means = np.nan_to_num(means, nan=np.inf, posinf=np.inf).max(axis=2, keepdims=True, initial=1)
             growth = np.log(means) + 1e-12
-        favour = (process.gaps[estimate] - process.gaps).clip(-process.most_favour, process.most_favour)
+        favour = process.strategy.bias(process.gaps[estimate] - process.gaps)
         least, most = play.losses[process.reply(estimate)], max(play.losses)
         return _Estimate(growth, favour[:, None].astype(float), float(least / process.unit), float(most / process.unit))

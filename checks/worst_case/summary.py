@@ -30,17 +30,14 @@ def best_interval(process: Process, horizon: int, tolerance: fmpq, budget: Budge
         if not tolerance:
             aim = shown = process.unit / 10**6
             known = Search(process, horizon, aim, marks).run(Budget(min(budget.effort, 2), budget.memory)).known
-        ceiling = loss_ceilings(process.solved, process.true, process.strategy, process.exponent, [horizon])[0]
-        trap = find_trap(process.solved, process.true) if process.strategy == "mle" else None
-        floor = to_fmpq(trap.loss_at_least(horizon) if trap else 0)
-        known[horizon] = max(known[horizon][0], floor), min(known[horizon][1], to_fmpq(ceiling))
+        known[horizon] = _within_bounds(process, horizon, known[horizon])
     spare = min(max(budget.spent / 2, _LEAST_FOR_CURVE), budget.effort)
     curve = _curve(process, known, [*marks, horizon], aim, Budget(spare, budget.memory))
     points = tuple(CurvePoint(stage, *_written(*ends, shown)) for stage, ends in curve.items())
     lower, upper = points[-1].lower, points[-1].upper
     return WorstCase(
         true=process.solved.family.names[process.true],
-        strategy=process.strategy,
+        strategy=process.strategy.name,
         exponent=to_fraction(process.exponent),
         horizon=horizon,
         lower=lower,
@@ -51,6 +48,18 @@ def best_interval(process: Process, horizon: int, tolerance: fmpq, budget: Budge
         curve=points,
         family=process.solved.family,
     )
+
+
+def _within_bounds(process: Process, horizon: int, interval: Interval) -> Interval:
+    """The interval, narrowed by what a certificate would prove of the strategy."""
+    lower, upper = interval
+    if process.strategy.certified:
+        (ceiling,) = loss_ceilings(process.solved, process.true, process.strategy, process.exponent, [horizon])
+        upper = min(upper, to_fmpq(ceiling))
+    trap = None if process.strategy.biased else find_trap(process.solved, process.true)
+    if trap:
+        lower = max(lower, to_fmpq(trap.loss_at_least(horizon)))
+    return lower, upper
 
 
 def _curve(

@@ -36,7 +36,7 @@ def prism_model(process: Process, horizon: int) -> str:
     shift = -min(fmpq(0), *losses)
     _refuse_beyond_doubles((max(losses) + shift) * horizon)
     lines = [
-        f"// The worst case of the {process.strategy} learner over {horizon} stages, written by certeq.",
+        f"// The worst case of the {process.strategy.name} learner over {horizon} stages, written by certeq.",
         '// The loss is Rmax=? [ F "done" ] minus the offset.',
         f"// offset: {shift * horizon}",
         f"// true parameter: {process.true}",
@@ -69,7 +69,7 @@ def _refuse_near_ties(graph: Graph, horizon: int) -> None:
     """The model compares logarithms in doubles. Check that these decide as the exact rule does, at every stage."""
     process = graph.process
     count = len(graph.process.gaps)
-    powers = min(process.most_favour, int(np.ptp(process.gaps)))
+    powers = process.largest_bias
     for batch in graph.batches(graph.open):
         points = graph.points.take(graph.followed[batch], axis=1)
         leads = process.lattice.leads(points)[0]
@@ -96,6 +96,7 @@ class _Model:
         self._process = graph.process
         self._lattice = graph.process.lattice
         self._everyone = range(len(self._process.gaps))
+        self._has_allowance = self._process.strategy.allowance > 0 and not self._process.stationary
         points = graph.points[:, : graph.size]
         self._least = points.min(axis=1).tolist()
         self._most = points.max(axis=1).tolist()
@@ -125,24 +126,32 @@ class _Model:
             yield f"formula lead_{k} = ({' + '.join(terms) or '0.0'});"
         if not process.stationary:
             yield f"formula bias = ({float(process.exponent) * math.log(2)!r}*log(t, 2)); // log K_t"
-        if process.strategy == "value-biased" and not process.stationary:
-            for k in self._everyone:
-                tests = [f"lead_{k} - lead_{other} <= bias + tie" for other in self._everyone if other != k]
-                yield f"formula likely_{k} = ({' & '.join(tests)});"
+        for k in self._everyone if self._has_allowance else ():
+            tests = [self._is_likely_beside(k, other) for other in self._everyone if other != k]
+            yield f"formula likely_{k} = ({' & '.join(tests)});"
         for k in self._everyone:
             yield f"formula is_{k} = ({' & '.join(self._wins(k)) or 'true'});"
 
-    def _wins(self, k: int) -> Iterator[str]:
+    def _weight_over(self, k: int, other: int) -> int:
+        """The power of K_t by which the other's score is raised above that of k."""
         process = self._process
-        screened = process.strategy == "value-biased" and not process.stationary
-        if screened:
+        return process.strategy.weight * int(process.gaps[other] - process.gaps[k])
+
+    def _is_likely_beside(self, k: int, other: int) -> str:
+        power = self._process.strategy.allowance - self._weight_over(k, other)
+        return f"lead_{k} - lead_{other} <= {'bias' if power == 1 else f'({power})*bias'} + tie"
+
+    def _wins(self, k: int) -> Iterator[str]:
+        gaps = self._process.gaps
+        if self._has_allowance:
             yield f"likely_{k}"
         for other in self._everyone:
-            above = 0 if process.stationary else int(process.gaps[other] - process.gaps[k])
-            if screened and above > 0:
-                yield f"(!likely_{other})"
-            elif other != k and not (screened and above):
-                favour = f" - ({above})*bias" if above else ""
+            if self._has_allowance and gaps[other] != gaps[k]:
+                if gaps[other] > gaps[k]:
+                    yield f"(!likely_{other})"
+            elif other != k:
+                weight = self._weight_over(k, other)
+                favour = f" - ({weight})*bias" if weight else ""
                 yield f"lead_{other} - lead_{k}{favour} {'> tie' if other < k else '>= -tie'}"
 
     def commands(self) -> Iterator[str]:

@@ -20,7 +20,7 @@ from certeq.sim.arena import Arena
 from certeq.sim.confirmation.predictions import STRATEGIES, simple_opponents
 from certeq.sim.runs.runner import Runner, share_of
 from certeq.sim.runs.simulation import compare
-from certeq.sim.runs.strategies import read_strategies
+from certeq.symbolic.strategies import Estimator
 
 _MOST_PICTURED = 3
 _WORST_CASE_EFFORT = 0.3
@@ -59,23 +59,22 @@ def _evidence(
     certificate: Certificate,
     solved: SolvedFamily,
     claims: ParameterClaims,
-    strategy: str,
+    strategy: Estimator,
     runner: Runner,
     progress: Progress | None,
 ) -> Evidence:
     arena = Arena(solved, claims.name)
     exponent = to_fmpq(certificate.exponent)
     opponents = simple_opponents(arena, claims)
-    learner = read_strategies(strategy)
-    worst = max(opponents, key=lambda opponent: compare(arena, learner, opponent, exponent, runner, False).loss)
-    simulation = compare(arena, learner, worst, exponent, runner, True, progress)
+    worst = max(opponents, key=lambda opponent: compare(arena, [strategy], opponent, exponent, runner, False).loss)
+    simulation = compare(arena, [strategy], worst, exponent, runner, True, progress)
     # The worst case reaches far only for few parameters.
     stages = min(1000 if len(solved.values) <= 4 else 20 if len(solved.values) <= 20 else 5, runner.horizon)
     process = Process(solved, arena.true, strategy, exponent)
     curve = best_interval(process, stages, process.unit / 1000, Budget(_WORST_CASE_EFFORT)).curve
     # On a large family the later intervals are too wide to say anything.
     worst_case = [point for point in curve if to_fmpq(point.upper - 2 * point.lower) <= process.unit / 100] or curve[:1]
-    trap = claims.mle.witness.trap if strategy == "mle" and claims.mle.witness else None
+    trap = claims.mle.witness.trap if not strategy.biased and claims.mle.witness else None
     return Evidence(simulation, worst_case, trap)
 
 

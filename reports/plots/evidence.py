@@ -10,11 +10,10 @@ from certeq.checks.traps import Trap
 from certeq.checks.worst_case.result import CurvePoint
 from certeq.reports.plots import brief, panels
 from certeq.sim.runs.simulation import Simulation
+from certeq.symbolic.strategies import read_strategy
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-_NAMES = {"mle": "MLE", "value-biased": "Value-biased"}
 
 
 @dataclass(frozen=True)
@@ -63,5 +62,6 @@ def _draw(axes: "Axes", evidence: Evidence) -> None:
     if bounds[-1] > 100 * max(lower[-1], bounds[len(bounds) // 2]) and lower[-1] > 0:
         axes.set_yscale("log")
         axes.set_ylim(max(lower[lower > 0].min(), lower[-1] / 1000) / 3, 3 * bounds[-1])
-    axes.set_title(f"{_NAMES[simulation.strategy]}, against {brief(simulation.opponent)}", parse_math=False, size=10)
+    label = read_strategy(simulation.strategy).label
+    axes.set_title(f"{label[0].upper()}{label[1:]}, against {brief(simulation.opponent)}", parse_math=False, size=10)
     axes.grid(color="0.93")

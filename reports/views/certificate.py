@@ -12,7 +12,7 @@ from certeq.reports.trivial import is_trivial
 from certeq.reports.verdict import GOOD_LEARNER, assumptions, growth_cell, title, verdict
 from certeq.reports.views import advice
 from certeq.reports.wording import at_least, at_most, capped, mix, short
-from certeq.symbolic.estimators import ESTIMATORS
+from certeq.symbolic.strategies import certified_strategies
 
 _MOST_LINES = 12
 
@@ -71,9 +71,10 @@ def conditions_table(certificate: Certificate, lines: Sequence[ParameterClaims],
 
 
 def loss_table(certificate: Certificate, lines: Sequence[ParameterClaims]) -> Table:
-    header = ["if true", "MLE", "value-biased", "cost-biased"]
+    strategies = certified_strategies()
+    header = ["if true", *(strategy.label for strategy in strategies)]
     rows = [
-        [claims.name, *(growth_cell(claims.loss_of(name), claims.largest_loss) for name in ESTIMATORS)]
+        [claims.name, *(growth_cell(claims.loss_of(each.name), claims.largest_loss) for each in strategies)]
         for claims in lines
     ]
     floors = [claims.any_learner.log_coefficient for claims in lines]
@@ -92,12 +93,13 @@ def loss_table(certificate: Certificate, lines: Sequence[ParameterClaims]) -> Ta
 
 def horizon_table(certificate: Certificate, lines: Sequence[ParameterClaims]) -> Table:
     horizon = certificate.horizon or 0
+    strategies = certified_strategies()
     rows = []
     for claims in lines:
-        cells = [_horizon_cell(claims.loss_of(name).bound_at_horizon, claims, horizon) for name in ESTIMATORS]
+        cells = [_horizon_cell(claims.loss_of(each.name).bound_at_horizon, claims, horizon) for each in strategies]
         trivial = "" if claims.largest_loss is None else capped(horizon * claims.largest_loss)
         rows.append([claims.name, *cells, trivial])
-    header = ("if true", "MLE", "value-biased", "cost-biased", "trivial n·max d")
+    header = ("if true", *(strategy.label for strategy in strategies), "trivial n·max d")
     return Table(header, rows, f"{selection(certificate, lines)}The worst-case loss at n = {horizon:,}.")
 
 

@@ -7,6 +7,7 @@ from certeq.checks.verifier.claims import Claim, Verification
 from certeq.model.rationals import read_literal
 from certeq.reports.blocks import Block, Bullets, Paragraph, Table
 from certeq.reports.wording import counted, short
+from certeq.symbolic.strategies import certified_strategies
 
 _MOST_CLAIMS = 60
 _NUMBER = re.compile(r"(?:(?<=[≤≥=] )|(?<=is )|(?<=than ))-?[0-9./]*[0-9]")
@@ -14,7 +15,7 @@ _BASES = Paragraph(
     "The paper is Shimkin and Shwartz's. Our reading A3 of it counts the true parameter in its own condition C2.",
     "aside",
 )
-_SUBJECTS = {"mle": "MLE", "value_biased": "value-biased", "cost_biased": "cost-biased"}
+_SUBJECTS = {strategy.certificate_field: strategy.label for strategy in certified_strategies()}
 
 
 def blocks(result: Verification) -> list[Block]:

@@ -7,14 +7,15 @@ from certeq.model.errors import quoted
 from certeq.model.rationals import exact_text, magnitude, to_fmpq
 from certeq.reports.blocks import Block, Paragraph, Table
 from certeq.reports.wording import at_least, at_most, counted, short
+from certeq.symbolic.strategies import read_estimator
 
 _LONGEST_FRACTION = 100
 _MOST_LINES = 24
 
 
 def blocks(result: WorstCase) -> list[Block]:
-    biased = f"the {result.strategy} strategy (exponent {result.exponent})"
-    learner = "the MLE" if result.strategy == "mle" else biased
+    strategy = read_estimator(result.strategy, "the worst case")
+    learner = f"the {strategy.label}" + f" strategy (exponent {result.exponent})" * strategy.biased
     lead = (
         f"When {quoted(result.true)} is true, {learner} loses {_amount(result)} "
         f"in {counted(result.horizon, 'stage')} against the worst opponent."

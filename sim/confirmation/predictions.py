@@ -26,11 +26,13 @@ from certeq.sim.engine.leaping import Leaping
 from certeq.sim.opponents.scripts import Opponent, fixed, pure, read_opponent, trapping
 from certeq.sim.runs.runner import Runner, share_of
 from certeq.sim.runs.simulation import mean_and_error
+from certeq.symbolic.strategies import MLE, VALUE_BIASED, Estimator
 
 ERROR_RATE = 1e-6
 """If every bound is right, the chance that any result of one confirmation says otherwise is at most this."""
 
-STRATEGIES = ("mle", "value-biased")
+STRATEGIES = (MLE, VALUE_BIASED)
+"""The strategies that are confirmed."""
 
 
 @dataclass(frozen=True)
@@ -94,13 +96,14 @@ def confirm_family(family: Family, exponent: fmpq, runner: Runner, progress: Pro
     certificate, solved = certify(family, exponent=exponent), solve_family(family)
     worlds, count = resampled_worlds(family, runner.seed), len(family.names)
     findings: list[Finding] = []
-    for k, claims in enumerate(certificate.parameters):
+    for claims in certificate.parameters:
         arena = Arena(solved, claims.name)
         trap, opponents = _trap_of(claims), simple_opponents(arena, claims)
         errors = estimation_errors(arena, worlds, STRATEGIES, exponent, runner)
         for strategy, error in zip(STRATEGIES, errors, strict=True):
-            shown = share_of(progress, 2 * k + STRATEGIES.index(strategy), 2 * count)
-            predicted, held = claims.loss_of(strategy).growth, trap if strategy == "mle" else None
+            shown = share_of(progress, len(findings), len(STRATEGIES) * count)
+            predicted = claims.loss_of(strategy.name).growth
+            held = None if strategy.biased else trap
             finding = _finding(arena, strategy, predicted, held, opponents, exponent, runner, shown)
             findings.append(replace(finding, estimation_error=error))
     options = runner.horizon, runner.runs, runner.seed, to_fraction(exponent)
@@ -132,7 +135,7 @@ def _trap_of(claims: ParameterClaims) -> Trap | None:
 
 def _finding(
     arena: Arena,
-    strategy: str,
+    strategy: Estimator,
     predicted: str,
     trap: Trap | None,
     opponents: Sequence[Opponent],
@@ -158,7 +161,7 @@ def _finding(
     fits = observed == predicted or (predicted == "at-most-logarithmic" and observed in ("bounded", "logarithmic"))
     return Finding(
         arena.name,
-        strategy,
+        strategy.name,
         predicted,
         observed,
         False if crossings else fits or None,

@@ -15,6 +15,7 @@ from certeq.sim.engine.leaping import Leaping
 from certeq.sim.opponents.scripts import read_opponent
 from certeq.sim.runs.runner import Runner
 from certeq.sim.runs.simulation import mean_and_error
+from certeq.symbolic.strategies import Estimator
 
 _WORLDS, _RUNS, _HORIZON = 60, 8, 10_000
 
@@ -54,7 +55,7 @@ def resampled(family: Family, counts: Measurements, rng: np.random.Generator) ->
 
 
 def estimation_errors(
-    arena: Arena, worlds: Sequence[Family], strategies: Sequence[str], exponent: fmpq, runner: Runner
+    arena: Arena, worlds: Sequence[Family], strategies: Sequence[Estimator], exponent: fmpq, runner: Runner
 ) -> Sequence[EstimationError | None]:
     """For each strategy. Off the list an estimate may flicker for ever, and nothing leaps; so the horizon is short."""
     if not worlds:
@@ -71,7 +72,7 @@ def estimation_errors(
     ]
 
 
-def _losses(arena: Arena, strategies: Sequence[str], exponent: fmpq, runner: Runner) -> Floats:
+def _losses(arena: Arena, strategies: Sequence[Estimator], exponent: fmpq, runner: Runner) -> Floats:
     """For each strategy, the mean loss against the worse of two opponents."""
     opponents = [read_opponent(name, arena) for name in ("best-reply", "hide")]
     engines = [[Leaping(arena, strategy, exponent, opponent) for opponent in opponents] for strategy in strategies]

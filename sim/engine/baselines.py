@@ -12,7 +12,7 @@ from numpy.random import Generator
 from certeq.model.family import Family, Mix
 from certeq.model.numeric import Floats, Integers
 from certeq.sim.arena import Arena
-from certeq.sim.batch import BASELINES, IMPOSSIBLE, PROGRESS, STOP, Batch, scratch
+from certeq.sim.batch import IMPOSSIBLE, PROGRESS, STOP, Batch, scratch
 from certeq.sim.engine.draws import Streams, pick, start_run, streams_of
 from certeq.sim.engine.maximin import maximin
 from certeq.sim.engine.native import entry, inner, outlined, whole
@@ -20,17 +20,20 @@ from certeq.sim.engine.tables import Cells, draw_event, floats, tables_of
 from certeq.sim.learners.labels import Reward, as_reward
 from certeq.sim.opponents.scripts import REPLY_TIE
 from certeq.symbolic.compiled import kernel
+from certeq.symbolic.strategies import Baseline, BaselineRule
 
-_UCB, _THOMPSON, _EXP3 = range(3)
+_UCB = int(BaselineRule.UCB)
+_THOMPSON = int(BaselineRule.THOMPSON)
+_EXP3 = int(BaselineRule.EXP3)
 
 
 class Plan(NamedTuple):
-    """logs: as in `Clues`. reply: player 2's fixed mixed column, or nothing for the best reply.
+    """logs: as in `KindTable`. reply: player 2's fixed mixed column, or nothing for the best reply.
 
     tie: losses this close count as equal. bonus: the square of UCB's first one. gamma: Exp3's share of exploration.
     """
 
-    kind: int
+    rule: int
     cells: Cells
     logs: Floats
     x_star: Floats
@@ -56,13 +59,16 @@ class Memory(NamedTuple):
     labels: Integers
 
 
-class Baseline:
-    def __init__(self, arena: Arena, strategy: str, horizon: int, reply: Mix | None) -> None:
-        tables, (self.parameters, height, width) = tables_of(arena), arena.family.shape
+class Stepping:
+    """A baseline against a fixed mixed column, or with none against the best reply."""
+
+    def __init__(self, arena: Arena, baseline: Baseline, horizon: int, reply: Mix | None) -> None:
+        tables = tables_of(arena)
+        self.parameters, height, width = arena.family.shape
         self.plan = Plan(
-            BASELINES.index(strategy),
+            int(baseline.rule),
             tables.cells,
-            np.array([clue.logs for clue in tables.exact]),
+            np.array([kind.logs for kind in tables.likelihoods]),
             tables.x_star,
             floats([reply or ()])[0],
             REPLY_TIE * float(arena.span),
@@ -75,7 +81,7 @@ class Baseline:
         return Memory(
             scratch(height),
             scratch(max(height, width)),
-            scratch(self.parameters if self.plan.kind == _THOMPSON else height),
+            scratch(self.parameters if self.plan.rule == _THOMPSON else height),
             scratch((height, width)),
             scratch((height, width)),
             scratch((height, width)),
@@ -90,8 +96,10 @@ class Baseline:
 class BaselineLearner:
     """A baseline as a learner that Python drives, for an opponent that is a Python function."""
 
-    def __init__(self, arena: Arena, baseline: Baseline, family: Family, rng: np.random.Generator) -> None:
-        self.arena, self.plan, self.memory = arena, baseline.plan, baseline.memory()
+    def __init__(self, arena: Arena, engine: Stepping, family: Family, rng: np.random.Generator) -> None:
+        self.arena = arena
+        self.plan = engine.plan
+        self.memory = engine.memory()
         self.events = {(event.row, event.column, as_reward(event.outcome)): k for k, event in enumerate(arena.events)}
         self.mixed_action = self.memory.mix
         _advance(self.plan, self.memory, -1, -1, -1)
@@ -140,23 +148,23 @@ def _turn(plan: Plan, memory: Memory, row: int, column: int, event: int) -> bool
     """Learn from an event, or start afresh if it is -1, and set the next mix. False if no parameter is left."""
     if event < 0:
         _forget(memory, plan.bonus)
-    elif plan.kind == _UCB:
+    elif plan.rule == _UCB:
         memory.visits[row, column] += 1
         memory.sums[row, column] += plan.cells.rewards[event]
         visits = memory.visits[row, column]
         memory.optimistic[row, column] = memory.sums[row, column] / visits + math.sqrt(plan.bonus / visits)
-    elif plan.kind == _EXP3:
+    elif plan.rule == _EXP3:
         memory.scores[row] += plan.gamma * plan.cells.rewards[event] / (memory.mix[row] * len(memory.mix))
     else:
         logs = plan.logs[plan.cells.kinds[event]]
         for k in range(len(logs)):
             memory.scores[k] += logs[k]
 
-    if plan.kind == _UCB:
+    if plan.rule == _UCB:
         maximin(memory.optimistic, memory.tableau, memory.labels, memory.mix)
-    elif plan.kind == _EXP3:
+    elif plan.rule == _EXP3:
         _exponential_mix(memory, plan.gamma)
-    return plan.kind != _THOMPSON or _posterior_mix(memory, plan.x_star)
+    return plan.rule != _THOMPSON or _posterior_mix(memory, plan.x_star)
 
 
 @inner
@@ -181,7 +189,9 @@ def _draw(rng: Generator, mix: Floats, cumulative: Floats) -> int:
 @inner
 def _reply(plan: Plan, memory: Memory, rng: Generator) -> tuple[int, float]:
     """Player 2's column, and the stage's loss d(x, y)."""
-    best, largest, mean = 0, -np.inf, 0.0
+    best = 0
+    largest = -np.inf
+    mean = 0.0
     for column in range(plan.cells.losses.shape[1]):
         loss = 0.0
         for row in range(len(memory.mix)):
@@ -203,7 +213,9 @@ def _highest(scores: Floats) -> float:
 
 @inner
 def _exponential_mix(memory: Memory, gamma: float) -> None:
-    mix, top, total = memory.mix, _highest(memory.scores), 0.0
+    mix = memory.mix
+    top = _highest(memory.scores)
+    total = 0.0
     for row in range(len(mix)):
         mix[row] = math.exp(memory.scores[row] - top)
         total += mix[row]
@@ -214,7 +226,9 @@ def _exponential_mix(memory: Memory, gamma: float) -> None:
 @inner
 def _posterior_mix(memory: Memory, x_star: Floats) -> bool:
     """x* of a parameter drawn from the posterior, as player 2 sees it: without the draw. False if none is left."""
-    mix, top, total = memory.mix, _highest(memory.scores), 0.0
+    mix = memory.mix
+    top = _highest(memory.scores)
+    total = 0.0
     if top == -np.inf:
         return False
     for row in range(len(mix)):

@@ -14,9 +14,10 @@ from certeq.model.numeric import Floats, Integers
 from certeq.sim.arena import Arena
 from certeq.sim.engine.blocks import Regimes
 from certeq.sim.engine.draws import pick
-from certeq.sim.engine.ledger import Clues
 from certeq.sim.engine.native import inner
-from certeq.sim.learners.evidence import FAINT, NEVER, Chance, Clue, clue_of
+from certeq.sim.engine.state import KindTable
+from certeq.symbolic.likelihoods import Chance, EventLikelihood, Likelihoods
+from certeq.symbolic.likelihoods.events import LEAST_LOG
 
 _FACTORED = 2**32
 """Larger numerators and denominators stay whole. That misses a few ties, which then go to FLINT."""
@@ -47,19 +48,21 @@ def floats(rows: Sequence[Sequence[fmpq]]) -> Floats:
 
 
 class Tables:
-    """exact: a clue of each kind. x_star: by parameter and row."""
+    """likelihoods: those of an event of each kind. kinds: by event. x_star: by parameter and row."""
 
     def __init__(self, arena: Arena) -> None:
-        self.arena, count = arena, arena.family.shape[0]
-        self.exact = [Clue(((1, 1),) * count, np.zeros(count), 0.0)]
+        self.arena = arena
+        count = arena.family.shape[0]
+        table = Likelihoods(arena.family)
+        self.likelihoods = [EventLikelihood(((1, 1),) * count, np.zeros(count), 0.0)]
         known: dict[tuple[Chance, ...], int] = {}
         kinds = []
         for event in arena.events:
-            clue = clue_of(arena.family, event.row, event.column, event.place, max(arena.right, 0))
-            if clue.logs.any() and clue.chances not in known:
-                known[clue.chances] = len(self.exact)
-                self.exact.append(clue)
-            kinds.append(known.get(clue.chances, 0))
+            likelihood = table.of((event.row, event.column, event.place), reference=max(arena.right, 0))
+            if likelihood.logs.any() and likelihood.chances not in known:
+                known[likelihood.chances] = len(self.likelihoods)
+                self.likelihoods.append(likelihood)
+            kinds.append(known.get(likelihood.chances, 0))
         self.kinds = np.array(kinds)
         self.x_star = floats(arena.solved.x_star)
         self._rows = np.array([event.row for event in arena.events])
@@ -69,10 +72,10 @@ class Tables:
     @cached_property
     def cells(self) -> Cells:
         arena, (_, height, width) = self.arena, self.arena.family.shape
-        laws = [arena.world.law(arena.true, row, column) for row in range(height) for column in range(width)]
+        laws = [arena.world.finite_law(arena.true, row, column) for row in range(height) for column in range(width)]
         return Cells(
             _starts(laws),
-            np.array([float(total) for law in laws for total in accumulate(chance for _, chance in law)]),
+            np.array([float(total) for law in laws for total in accumulate(law.chances)]),
             self.kinds,
             np.array([event.place for event in arena.events]),
             np.array([float((arena.family.signed(e.outcome.reward) - arena.least) / arena.span) for e in arena.events]),
@@ -80,19 +83,20 @@ class Tables:
         )
 
     @cached_property
-    def clues(self) -> Clues:
+    def by_kind(self) -> KindTable:
         ids: dict[Chance, int] = {}
-        chances = np.array([[ids.setdefault(chance, len(ids)) for chance in clue.chances] for clue in self.exact])
-        factors = [() if (p, q) == NEVER else _factors(p, 1) + _factors(q, -1) for p, q in ids]
-        atoms: dict[int, int] = {}
-        return Clues(
-            np.array([clue.logs for clue in self.exact]),
-            np.array([clue.reach for clue in self.exact]),
-            chances,
-            _starts(factors),
-            np.array([atoms.setdefault(atom, len(atoms)) for found in factors for atom, _ in found], np.int64),
-            np.array([power for found in factors for _, power in found], np.int64),
-            np.array([float(min(atom, 2**60)) for atom in atoms]),
+        chances = [[ids.setdefault(chance, len(ids)) for chance in kind.chances] for kind in self.likelihoods]
+        factored = [_factors(above, 1) + _factors(below, -1) if above else () for above, below in ids]
+        terms = [term for factors in factored for term in factors]
+        places: dict[int, int] = {}
+        return KindTable(
+            logs=np.array([kind.logs for kind in self.likelihoods]),
+            largest_logs=np.array([kind.largest_log for kind in self.likelihoods]),
+            chances=np.array(chances),
+            starts=_starts(factored),
+            places=np.array([places.setdefault(factor, len(places)) for factor, _ in terms], np.int64),
+            powers=np.array([power for _, power in terms], np.int64),
+            factors=np.array([float(min(factor, 2**60)) for factor in places]),
         )
 
     def regimes(self, pairs: Sequence[tuple[int, Mix]]) -> Regimes:
@@ -105,7 +109,8 @@ class Tables:
             by_kind = np.bincount(self.kinds, weights)
             # The rare come first, where cumulative sums keep their digits.
             order = np.argsort(by_kind, kind="stable")
-            kinds.append(order := order[(by_kind[order] > FAINT) & (order > 0)])
+            order = order[(by_kind[order] > LEAST_LOG) & (order > 0)]
+            kinds.append(order)
             total = by_kind[order].sum()
             informative.append(total / (total + by_kind[0]))
             chances.append(by_kind[order] / total)

@@ -1,9 +1,7 @@
 """The paper's learners, played online."""
 
 import json
-import math
 from bisect import bisect
-from collections import Counter
 from collections.abc import Hashable
 from contextlib import suppress
 from fractions import Fraction
@@ -20,13 +18,12 @@ from certeq.model.family import Outcome
 from certeq.model.normal_form import game_digest, listed, record
 from certeq.model.options import read_exponent
 from certeq.model.rationals import to_fractions
-from certeq.sim.learners.evidence import FAINT, ROUNDING, Clue, clue_of, exact_lead
+from certeq.sim.learners.history import History
 from certeq.sim.learners.labels import read_action, read_outcome
-from certeq.symbolic.estimators import ESTIMATORS, choose
+from certeq.symbolic.likelihoods import Event
+from certeq.symbolic.strategies import Estimator, read_estimator
 
 _FORMAT = "certeq-learner/1"
-_Seen = tuple[int, int, int]
-"""A row, a column, and the index of an outcome."""
 
 # A simulation builds a learner for every run.
 _solved = lru_cache(maxsize=1)(solve_family)
@@ -36,7 +33,6 @@ class Learner:
     """Estimate the game, then play as if certain, one observation at a time. Ties are settled exactly.
 
     strategy: "mle" (4.1), "value-biased" (5.3) or "cost-biased" (5.19). exponent: the c of K_t = t^c.
-    stage: the one about to be played, counted from 1.
 
     >>> learner = Learner("safe-row", strategy="value-biased")
     >>> learner.observe(1, 0, 0)
@@ -44,20 +40,22 @@ class Learner:
     (2, 't1', (Fraction(0, 1), Fraction(1, 1)))
     """
 
-    def __init__(self, family: Any, strategy: str = "value-biased", *, exponent: object = None) -> None:
-        if strategy not in ESTIMATORS:
-            raise unknown("strategy for a learner", strategy, ESTIMATORS)
+    def __init__(self, family: Any, strategy: str | Estimator = "value-biased", *, exponent: object = None) -> None:
+        self._estimator = read_estimator(strategy, "a Learner")
         self.family = load_family(family)
-        self.strategy, self.stage = strategy, 1
+        self.strategy = self._estimator.name
         self._exponent = read_exponent(exponent, self.family)
         self._solved = _solved(self.family)
         self._outcomes = {str(outcome): k for k, outcome in enumerate(self.family.outcomes)}
-        self._counts: Counter[_Seen] = Counter()
-        self._clues: dict[_Seen, tuple[Clue, bool]] = {}
-        self._spellings: dict[Hashable, _Seen] = {}
+        self._history = History(self.family, self._exponent)
+        self._spellings: dict[Hashable, Event] = {}
         self._mixes: dict[int, tuple[tuple[Fraction, ...], list[float]]] = {}
-        self._totals, self._mass, self._error = np.zeros(self.family.shape[0]), 0.0, FAINT * 1e20
         self._estimate: int | None = None
+
+    @property
+    def stage(self) -> int:
+        """The stage about to be played, counted from 1."""
+        return self._history.stage
 
     @property
     def estimate(self) -> str:
@@ -81,16 +79,16 @@ class Learner:
         An observation that no parameter allows raises InputError, and changes nothing.
         """
         try:
-            seen = self._spellings[row, column, type(reward), reward]
+            event = self._spellings[row, column, type(reward), reward]
         except (KeyError, TypeError):
-            seen = self._read(row, column, read_outcome(reward))
+            event = self._read(row, column, read_outcome(reward))
             with suppress(TypeError):
-                self._spellings[row, column, type(reward), reward] = seen
-        self._add(seen, 1)
+                self._spellings[row, column, type(reward), reward] = event
+        self._add(event, 1)
 
     def to_json(self) -> str:
         """The whole state. Its size depends on the game, and not on the number of stages."""
-        counts = [[*cell, str(self.family.outcomes[k]), n] for (*cell, k), n in sorted(self._counts.items())]
+        counts = [[*cell, str(self.family.outcomes[k]), n] for (*cell, k), n in sorted(self._history.counts.items())]
         options = {"strategy": self.strategy, "exponent": str(self._exponent), "stage": self.stage}
         return json.dumps({"format": _FORMAT, "game_digest": self._digest(), **options, "counts": counts})
 
@@ -123,59 +121,34 @@ class Learner:
     def _digest(self) -> str:
         return game_digest(self.family.pinned(self._solved.x_star))
 
-    def _read(self, row: object, column: object, outcome: Outcome) -> _Seen:
+    def _read(self, row: object, column: object, outcome: Outcome) -> Event:
         cell = read_action("row", row, self.family.rows), read_action("column", column, self.family.columns)
-        seen = *cell, self._outcomes.get(str(outcome), -1)
-        if seen not in self._clues:
-            clue = clue_of(self.family, *seen, reference=0)
-            if np.isinf(clue.logs).all():
-                raise InputError(f"no parameter allows {self._described(*cell, outcome)}. Check it, or widen the game.")
-            self._clues[seen] = clue, bool(np.isinf(clue.logs).any())
-        return seen
+        event = *cell, self._outcomes.get(str(outcome), -1)
+        if not self._history.is_possible(event):
+            raise InputError(f"no parameter allows {self._described(*cell, outcome)}. Check it, or widen the game.")
+        return event
 
     def _described(self, row: int, column: int, outcome: Outcome) -> str:
         word = "cost" if self.family.objective == "minimize" else "reward"
         return f"the {word} {quoted(outcome)} at {self.family.row_label(row)}, {self.family.column_label(column)}"
 
-    def _add(self, seen: _Seen, count: int) -> None:
-        clue, excludes = self._clues[seen]
-        totals = self._totals + (clue.logs if count == 1 else count * clue.logs)
-        if excludes and totals.max() == -math.inf:
-            described = self._described(*seen[:2], self.family.outcomes[seen[2]])
+    def _add(self, event: Event, count: int) -> None:
+        if not self._history.add(event, count):
+            row, column, place = event
+            described = self._described(row, column, self.family.outcomes[place])
             raise InputError(
                 f"earlier stages ruled out every parameter that allows {described}. Check it, or widen the game."
             )
-        self._counts[seen] += count
-        self._totals, self._estimate, self.stage = totals, None, self.stage + count
-        self._mass += count * clue.reach
-        self._error += self._mass * ROUNDING
+        self._estimate = None
 
     def _mix(self) -> tuple[tuple[Fraction, ...], list[float]]:
-        if (chosen := self._chosen()) not in self._mixes:
+        chosen = self._chosen()
+        if chosen not in self._mixes:
             mix = to_fractions(self._solved.x_star[chosen])
             self._mixes[chosen] = mix, [float(total) for total in accumulate(mix)]
         return self._mixes[chosen]
 
     def _chosen(self) -> int:
         if self._estimate is None:
-            self._estimate = self._choose()
+            self._estimate = self._history.estimate(self._estimator, self._solved.ranks)
         return self._estimate
-
-    def _choose(self) -> int:
-        """Floats rule out the parameters that are clearly behind, and the exact rule picks among the rest."""
-        totals, ranks, exponent = self._totals, self._solved.ranks, (int(self._exponent.p), int(self._exponent.q))
-        log_k = 0.0 if self.strategy == "mle" else exponent[0] / exponent[1] * math.log(self.stage)
-        error = self._error + ROUNDING * len(totals) * log_k
-        scores, allowance = (totals + log_k * ranks, 0.0) if self.strategy == "cost-biased" else (totals, log_k)
-        contenders: list[int] = (scores >= scores[scores.argmax()] - allowance - 2 * error).nonzero()[0].tolist()
-        if len(contenders) == 1:
-            return contenders[0]
-        sums = totals.tolist()
-
-        def compare(a: int, b: int, bias: int) -> int:
-            if abs(lead := sums[a] - sums[b] - bias * log_k) <= error:
-                seen = ((self._clues[key][0], count) for key, count in self._counts.items())
-                lead = exact_lead(seen, a, b, bias, self.stage, exponent)
-            return int(lead > 0) - int(lead < 0)
-
-        return choose(self.strategy, contenders, ranks.tolist(), compare)

@@ -8,7 +8,7 @@ from flint import fmpq
 
 from certeq.model.numeric import Floats
 from certeq.sim.arena import Arena
-from certeq.sim.learners.evidence import log_ratio
+from certeq.symbolic.likelihoods import log_ratio
 
 _TIE = 1 + 1e-10
 """Divergences that agree to this factor count as equal. Zero and infinity are exact."""

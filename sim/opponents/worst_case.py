@@ -10,8 +10,7 @@ from certeq.checks.worst_case.policy import worst_policy
 from certeq.model.errors import InputError, LimitError
 from certeq.sim.arena import Arena
 from certeq.sim.opponents.scripts import WORST_CASE, Opponent, by_estimate
-from certeq.sim.runs.strategies import Strategy
-from certeq.symbolic.estimators import ESTIMATORS
+from certeq.symbolic.strategies import Strategy, read_estimator
 
 _PRECISION = 1e-3
 _EFFORT = 30
@@ -19,12 +18,11 @@ _EFFORT = 30
 
 def worst_opponents(arena: Arena, strategies: Sequence[Strategy], exponent: fmpq, horizon: int) -> list[Opponent]:
     """The worst opponent of each strategy at this horizon. At earlier stages another may do more harm."""
-    if not arena.on_the_list or any(strategy.factory or strategy.name not in ESTIMATORS for strategy in strategies):
-        raise InputError(
-            f'the opponent "{WORST_CASE}" is known only for {", ".join(ESTIMATORS)}, with the truth on the '
-            'learner\'s list. Try the opponent "hide".'
-        )
-    processes = (Process(arena.solved, arena.true, strategy.name, exponent) for strategy in strategies)
+    task = f'the opponent "{WORST_CASE}"'
+    estimators = [read_estimator(strategy, task) for strategy in strategies]
+    if not arena.on_the_list:
+        raise InputError(f'{task} needs the truth to be on the learner\'s list. Try "hide" with a world.')
+    processes = (Process(arena.solved, arena.true, estimator, exponent) for estimator in estimators)
     return [_opponent(arena, process, horizon) for process in processes]
 
 
@@ -33,7 +31,7 @@ def _opponent(arena: Arena, process: Process, horizon: int) -> Opponent:
         script = worst_policy(process, horizon, _PRECISION, Budget(_EFFORT))
     except Exhausted:
         raise LimitError(
-            f'the opponent "{WORST_CASE}" of {process.strategy} is out of reach at {horizon:,} stages. '
+            f'the opponent "{WORST_CASE}" of {process.strategy.name} is out of reach at {horizon:,} stages. '
             'Try a shorter --horizon, or the opponent "hide".'
         ) from None
     return by_estimate(WORST_CASE, [process.reply(estimate) for estimate in range(len(process.gaps))], arena, script)

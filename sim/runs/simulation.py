@@ -25,8 +25,8 @@ from certeq.sim.opponents.scripts import Opponent
 from certeq.sim.opponents.worst_case import worst_opponents
 from certeq.sim.runs.custom import Responder
 from certeq.sim.runs.runner import Runner, Sample, share_of
-from certeq.sim.runs.strategies import Strategy, engine_for, name_of
-from certeq.symbolic.estimators import ESTIMATORS
+from certeq.sim.runs.strategies import engine_for, name_of
+from certeq.symbolic.strategies import Strategy
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -137,8 +137,8 @@ def compare(
         engine = engine_for(arena, strategy, rival, exponent, runner.horizon)
         sample = runner.sample(arena, engine, share_of(progress, k, len(strategies)))
         stages = runner.stages.tolist()
-        certified = bounds and arena.on_the_list and strategy.factory is None and strategy.name in ESTIMATORS
-        ceilings = loss_ceilings(arena.solved, arena.true, strategy.name, exponent, stages) if certified else None
+        certified = bounds and arena.on_the_list and strategy.certified
+        ceilings = loss_ceilings(arena.solved, arena.true, strategy, exponent, stages) if certified else None
         entries.append(_performance(arena, strategy.name, stages, sample, ceilings))
     return Simulation(
         version=__version__,

@@ -1,58 +1,60 @@
 """From a strategy and an opponent, as the user names them, to the engine that plays them."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from pkgutil import resolve_name
-from typing import NamedTuple
 
 import numpy as np
 from flint import fmpq
 
-from certeq.model.errors import InputError, quoted, unknown
+from certeq.model.errors import InputError, quoted
 from certeq.model.family import Family
 from certeq.sim.arena import Arena
-from certeq.sim.batch import BASELINES, Engine
+from certeq.sim.batch import Engine
 from certeq.sim.learners.online import Learner
 from certeq.sim.opponents.scripts import Opponent
 from certeq.sim.runs.custom import Custom, Factory, Responder
-from certeq.symbolic.estimators import ESTIMATORS
+from certeq.symbolic.strategies import Baseline, Estimator, Strategy, read_strategy
+
+StrategyLike = str | Factory
+"""A strategy's name, "module:factory", or the factory itself."""
 
 
-class Strategy(NamedTuple):
-    """factory: None for the built-in ones. imported: whether the user named it as module:factory."""
+@dataclass(frozen=True, kw_only=True)
+class UserStrategy(Strategy):
+    """A learner in the user's own code. imported: whether it was named as module:factory."""
 
-    name: str
-    factory: Factory | None = None
+    factory: Factory
     imported: bool = False
 
 
-def read_strategies(given: object) -> list[Strategy]:
+def read_strategies(given: StrategyLike | Sequence[StrategyLike]) -> list[Strategy]:
     """One strategy or several. Each has a name of its own."""
     strategies: dict[str, Strategy] = {}
-    for strategy in map(_read_strategy, given if isinstance(given, list | tuple) else [given]):
+    for strategy in map(_read_one, given if isinstance(given, list | tuple) else [given]):
         if strategy.name not in strategies:
             strategies[strategy.name] = strategy
         elif strategy not in strategies.values():
             name = f"{strategy.name} ({len(strategies) + 1})"
-            strategies[name] = strategy._replace(name=name)
+            strategies[name] = replace(strategy, name=name)
     if not strategies:
         raise InputError('strategy: the list is empty. Give at least one, such as "value-biased".')
     return list(strategies.values())
 
 
-def _read_strategy(given: object) -> Strategy:
+def _read_one(given: object) -> Strategy:
     if callable(given):
-        return Strategy(name_of(given), given)
+        return UserStrategy(name=name_of(given), label=name_of(given), factory=given)
     if not isinstance(given, str) or ":" not in given:
-        if given not in (names := (*ESTIMATORS, *BASELINES)):
-            raise unknown("strategy", given, [*names, "module:factory"])
-        return Strategy(str(given))
+        return read_strategy(given, hints=["module:factory"])
     try:
         factory = resolve_name(given)
     except Exception as error:
         raise InputError(f"strategy {quoted(given)} cannot be imported ({type(error).__name__}: {error}).") from error
     if not callable(factory):
         raise InputError(f"strategy {quoted(given)} cannot be called. Name a class or a function of (family, rng).")
-    return Strategy(given, factory, imported=True)
+    return UserStrategy(name=given, label=given, factory=factory, imported=True)
 
 
 def name_of(function: object) -> str:
@@ -62,22 +64,25 @@ def name_of(function: object) -> str:
 def engine_for(
     arena: Arena, strategy: Strategy, opponent: Opponent | Responder, exponent: fmpq, horizon: int
 ) -> Engine:
-    if strategy.factory is not None:
-        return Custom(arena, strategy.factory, opponent, strategy.name if strategy.imported else None)
-    if strategy.name in BASELINES:
-        from certeq.sim.engine.baselines import Baseline, BaselineLearner
+    """The engine for each form of strategy: a compiled one, unless either player is the user's code."""
+    match strategy:
+        case UserStrategy():
+            return Custom(arena, strategy.factory, opponent, strategy.name if strategy.imported else None)
+        case Estimator() if isinstance(opponent, Opponent):
+            from certeq.sim.engine.leaping import Leaping
 
-        if isinstance(opponent, Opponent):
-            return Baseline(arena, strategy.name, horizon, opponent.fixed)
-        return Custom(
-            arena, partial(BaselineLearner, arena, Baseline(arena, strategy.name, horizon, None)), opponent, None
-        )
-    if not isinstance(opponent, Opponent):
-        return Custom(arena, partial(_learner, strategy.name, exponent), opponent, None)
-    from certeq.sim.engine.leaping import Leaping
+            return Leaping(arena, strategy, exponent, opponent)
+        case Estimator():
+            return Custom(arena, partial(_learner, strategy, exponent), opponent, None)
+        case Baseline():
+            from certeq.sim.engine.baselines import BaselineLearner, Stepping
 
-    return Leaping(arena, strategy.name, exponent, opponent)
+            if isinstance(opponent, Opponent):
+                return Stepping(arena, strategy, horizon, opponent.fixed)
+            factory = partial(BaselineLearner, arena, Stepping(arena, strategy, horizon, None))
+            return Custom(arena, factory, opponent, None)
+    raise InputError(f"the strategy {quoted(strategy.name)} cannot be simulated: no engine plays its form of rule.")
 
 
-def _learner(strategy: str, exponent: fmpq, family: Family, rng: np.random.Generator) -> Learner:
-    return Learner(family, strategy, exponent=exponent)
+def _learner(estimator: Estimator, exponent: fmpq, family: Family, rng: np.random.Generator) -> Learner:
+    return Learner(family, estimator, exponent=exponent)

@@ -11,9 +11,10 @@ from mpmath import mp
 from oracles.conditions import real, truth_of
 
 import certeq
-from certeq.checks.conditions import constants, log_table
+from certeq.checks.conditions import constants
 from certeq.checks.conditions.frontier import Frontier, Row, contenders
 from certeq.strategies import families
+from certeq.symbolic.likelihoods import logs
 
 
 @pytest.fixture(autouse=True, scope="module")
@@ -114,7 +115,7 @@ def test_tiny_gaps_and_extreme_rewards_overflow_nothing(gap, size):
 def test_the_sparse_table_gives_the_same_certificate(monkeypatch):
     family = certeq.Family.deterministic(np.random.default_rng(1).integers(0, 50, (6, 3, 3)))
     dense = certeq.check(family).to_json()
-    monkeypatch.setattr(log_table, "_DENSE_ENTRIES", 0)
+    monkeypatch.setattr(logs, "_DENSE_ENTRIES", 0)
     assert certeq.check(family).to_json() == dense
 
 

@@ -12,7 +12,7 @@ from oracles.conditions import truth_of
 
 import certeq
 from certeq.strategies import families
-from certeq.symbolic.estimators import estimate
+from certeq.symbolic.strategies import STRATEGIES
 
 Step = namedtuple("Step", "stage likelihoods estimate column")
 """What `certeq.Learner` knew and believed at a stage, and the column that it then met."""
@@ -81,7 +81,9 @@ class Case:
 
         @cache
         def rest(likelihoods, stage):
-            played = estimate(strategy, [fmpq(*p.as_integer_ratio()) for p in likelihoods], stage, ranks, exponent)
+            played = STRATEGIES[strategy].estimate(
+                [fmpq(*p.as_integer_ratio()) for p in likelihoods], stage, ranks, exponent
+            )
             totals = []
             for j in self.truth.columns:
                 now = gain(Step(stage, likelihoods, played, j))

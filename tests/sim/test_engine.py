@@ -6,7 +6,7 @@ from fractions import Fraction
 import numpy as np
 import pytest
 from flint import fmpq
-from known import FAMILIES
+from known import ESTIMATORS, FAMILIES
 from oracles import play
 from scipy import stats
 
@@ -18,7 +18,7 @@ from certeq.sim.arena import Arena
 from certeq.sim.engine.leaping import Leaping
 from certeq.sim.opponents.scripts import read_opponent
 from certeq.sim.runs.runner import Runner
-from certeq.symbolic.estimators import ESTIMATORS
+from certeq.symbolic.strategies import STRATEGIES
 
 
 def solved_parts(game):
@@ -99,7 +99,7 @@ def test_leaping_agrees_in_distribution_with_stepping(case, strategy):
     arena = Arena(solve_family(family), "t0")
     leapt, stepped = (
         Runner(3000, runs, seed).sample(
-            arena, Leaping(arena, strategy, fmpq(3, 2), read_opponent(opponent, arena), leaps)
+            arena, Leaping(arena, STRATEGIES[strategy], fmpq(3, 2), read_opponent(opponent, arena), leaps)
         )
         for runs, seed, leaps in ((5000, 1, True), (1000, 2, False))
     )

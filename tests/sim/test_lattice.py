@@ -6,10 +6,11 @@ import pytest
 from flint import fmpq
 from hypothesis import given
 from hypothesis import strategies as st
+from known import ESTIMATORS
 from oracles import play
 
-from certeq.symbolic.estimators import ESTIMATORS, estimate
 from certeq.symbolic.lattice import CoprimeBase, log_sum
+from certeq.symbolic.strategies import STRATEGIES
 
 PARTS = [1, 2, 3, 6, 35, 2**61 - 1, 10**20 + 1, 10**20 - 1, (2**31 - 1) * (2**89 - 1), 2**89 - 1]
 numbers = st.lists(st.sampled_from(PARTS), min_size=1, max_size=4).map(prod)
@@ -44,5 +45,7 @@ def test_huge_powers_tie_or_differ_exactly():
 def test_the_estimators_follow_the_paper_ties_included(strategy, parameters, stage, exponent):
     likelihoods, values = zip(*parameters, (1, 1), strict=True)
     ranks = [sorted(set(values)).index(value) for value in values]
-    chosen = estimate(strategy, list(map(fmpq, likelihoods)), stage, ranks, fmpq(*exponent.as_integer_ratio()))
+    chosen = STRATEGIES[strategy].estimate(
+        list(map(fmpq, likelihoods)), stage, ranks, fmpq(*exponent.as_integer_ratio())
+    )
     assert chosen == play.estimate(strategy, likelihoods, stage, values, exponent)

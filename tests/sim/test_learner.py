@@ -7,7 +7,7 @@ import pytest
 from flint import fmpq
 from hypothesis import given
 from hypothesis import strategies as st
-from known import FAMILIES
+from known import ESTIMATORS, FAMILIES
 from oracles import play
 
 import certeq
@@ -15,10 +15,10 @@ from certeq.checks.conditions.solved import solve_family
 from certeq.model.rationals import to_fractions
 from certeq.sim.arena import Arena
 from certeq.sim.engine.leaping import Leaping
-from certeq.sim.engine.ledger import estimate_after
+from certeq.sim.engine.state import estimate_after
 from certeq.sim.engine.tables import tables_of
 from certeq.sim.opponents.scripts import read_opponent
-from certeq.symbolic.estimators import ESTIMATORS
+from certeq.symbolic.strategies import STRATEGIES
 
 games = st.sampled_from([case["game"] for case in FAMILIES.values()]) | st.integers(0, 10**6).map(
     lambda seed: play.random_game(random.Random(seed), parameters=4)
@@ -27,7 +27,7 @@ games = st.sampled_from([case["game"] for case in FAMILIES.values()]) | st.integ
 
 def engine_in(family, true, strategy, exponent=Fraction(3, 2)):
     arena = Arena(solve_family(family), true)
-    engine = Leaping(arena, strategy, fmpq(*exponent.as_integer_ratio()), read_opponent("uniform", arena))
+    engine = Leaping(arena, STRATEGIES[strategy], fmpq(*exponent.as_integer_ratio()), read_opponent("uniform", arena))
     return arena, engine, tables_of(arena).kinds
 
 
@@ -36,11 +36,11 @@ def test_the_learner_the_engine_and_the_paper_agree_on_every_history(game, strat
     rng, family, laws = random.Random(seed), certeq.load(game), play.laws_of(game)
     arena, engine, kinds = engine_in(family, rng.choice(family.names), strategy, exponent)
     learner, values = certeq.Learner(family, strategy, exponent=exponent), to_fractions(arena.solved.values)
-    likelihoods, counts = (Fraction(1),) * len(laws), np.zeros(len(engine.exact), np.int64)
-    with engine.ledger() as ledger:
+    likelihoods, counts = (Fraction(1),) * len(laws), np.zeros(kinds.max() + 1, np.int64)
+    with engine.new_state() as state:
         for stage in range(1, 30):
             expected = play.estimate(strategy, likelihoods, stage, values, exponent)
-            assert (learner.estimate, estimate_after(ledger, counts, stage)) == (family.names[expected], expected)
+            assert (learner.estimate, estimate_after(state, counts, stage)) == (family.names[expected], expected)
             row, column, outcome, *_ = arena.events[k := rng.randrange(len(kinds))]
             likelihoods = play.updated(laws, likelihoods, row, column, str(outcome))
             counts[kinds[k]] += 1
@@ -57,11 +57,11 @@ def test_a_tie_with_the_bias_is_found_after_a_trillion_stages(late, expected):
     saved = json.loads(certeq.Learner(family).to_json()) | {"stage": stage, "counts": seen}
     assert certeq.Learner.from_json(family, json.dumps(saved)).estimate == expected
     arena, engine, kinds = engine_in(family, "t0", "value-biased")
-    counts, places = np.zeros(len(engine.exact), np.int64), [[e.row, e.column, str(e.outcome)] for e in arena.events]
+    counts, places = np.zeros(kinds.max() + 1, np.int64), [[e.row, e.column, str(e.outcome)] for e in arena.events]
     for *event, count in seen:
         counts[kinds[places.index(event)]] += count
-    with engine.ledger() as ledger:
-        assert family.names[estimate_after(ledger, counts, stage)] == expected
+    with engine.new_state() as state:
+        assert family.names[estimate_after(state, counts, stage)] == expected
 
 
 def test_probabilities_beyond_the_range_of_floats_still_decide():
@@ -120,7 +120,8 @@ def test_actions_follow_the_mixed_action():
         ({"counts": [[0, 0, "1", -1]]}, "positive count"),
         ({"counts": [[0, 0, "7", 1]]}, "no parameter allows"),
         ({"game_digest": "other"}, "another game"),
-        ({"strategy": "ucb"}, "unknown strategy"),
+        ({"strategy": "ucb"}, "not an estimator"),
+        ({"strategy": "mel"}, "unknown strategy"),
         ({"exponent": "1"}, "out of range"),
     ],
 )

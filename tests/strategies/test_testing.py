@@ -157,7 +157,7 @@ def test_summed_floats_are_caught_at_a_tie():
         ({"opponents": []}, "the list is empty"),
         ({"opponents": "bestreply"}, "best-reply"),
         ({"true": "t9"}, "unknown parameter"),
-        ({"strategy": "ucb"}, "unknown strategy"),
+        ({"strategy": "ucb"}, '"ucb" (has no certified bounds|is not an estimator)'),
         ({"runs": 0}, "runs"),
     ],
 )

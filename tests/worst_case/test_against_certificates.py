@@ -2,7 +2,7 @@
 
 import pytest
 from hypothesis import given, settings
-from known import FAMILIES
+from known import ESTIMATORS, FAMILIES
 
 import certeq
 from certeq.checks.conditions.solved import solve_family
@@ -12,7 +12,7 @@ from certeq.checks.worst_case.search import Search
 from certeq.model.options import DEFAULT_EXPONENT
 from certeq.model.rationals import to_fraction
 from certeq.strategies import families
-from certeq.symbolic.estimators import ESTIMATORS
+from certeq.symbolic.strategies import STRATEGIES
 
 
 def compare(family, horizon, effort):
@@ -20,7 +20,7 @@ def compare(family, horizon, effort):
     certificate, solved, tight = certeq.check(family, horizon=horizon), solve_family(family), 0
     for true, entry in enumerate(certificate.parameters):
         for strategy in ESTIMATORS:
-            process = Process(solved, true, strategy, DEFAULT_EXPONENT)
+            process = Process(solved, true, STRATEGIES[strategy], DEFAULT_EXPONENT)
             search = Search(process, horizon, process.unit / 10).run_in_floats(Budget(effort))
             lower, upper = map(to_fraction, search.known[horizon])
             claims = getattr(entry, strategy.replace("-", "_"))

@@ -144,7 +144,8 @@ def test_a_large_family_gets_its_first_stages():
         ((5, "--memory", 2), "as in 2GB"),
         ((5, "--memory", "lots"), "memory"),
         ((5, "--effort", -1), "effort"),
-        ((5, "--strategy", "ucb"), "unknown strategy"),
+        ((5, "--strategy", "ucb"), "not an estimator"),
+        ((5, "--strategy", "mel"), "unknown strategy"),
         ((5, "--true", "t2"), "unknown parameter"),
     ],
 )

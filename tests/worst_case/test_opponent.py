@@ -4,10 +4,10 @@ import json
 import random
 
 import pytest
+from known import ESTIMATORS
 from oracles import play
 
 import certeq
-from certeq.symbolic.estimators import ESTIMATORS
 
 
 def assert_attained(game, runs, **options):
@@ -55,11 +55,14 @@ def test_each_strategy_meets_its_own_worst_opponent_who_beats_the_best_reply(cli
     assert biased > losses("best-reply")[1][0] + 4 * error
 
 
-@pytest.mark.parametrize("options", [("--strategy", "mle", "--strategy", "ucb"), ("--world", "safe-row")])
-def test_there_is_no_worst_opponent_of_a_baseline_or_in_another_world(cli, options):
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [(("--strategy", "mle", "--strategy", "ucb"), "not an estimator"), (("--world", "safe-row"), "needs the truth")],
+)
+def test_there_is_no_worst_opponent_of_a_baseline_or_in_another_world(cli, options, cause):
     ended = cli("simulate", "informative", "--true", "t0", "--opponent", "worst-case", *options)
     assert (ended.code, ended.out) == (2, "")
-    assert "known only for mle" in ended.err
+    assert cause in ended.err
 
 
 def test_an_opponent_out_of_reach_is_no_answer(cli, monkeypatch):

@@ -6,11 +6,11 @@ from fractions import Fraction
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from known import FAMILIES
+from known import ESTIMATORS, FAMILIES
 
 import certeq
 from certeq.strategies import families
-from certeq.symbolic.estimators import ESTIMATORS
+from certeq.symbolic.strategies import Estimator
 
 
 def by_storm(model, folder):
@@ -38,6 +38,15 @@ def test_storm_finds_the_known_worst_cases(name, tmp_path):
 @given(families(max_parameters=4), st.sampled_from(ESTIMATORS), st.sampled_from(["3/2", "2"]))
 def test_storm_agrees_on_random_families(tmp_path_factory, family, strategy, exponent):
     options = {"true": family.names[-1], "strategy": strategy, "horizon": 4, "exponent": exponent}
+    found = by_storm(certeq.export(family, "prism", **options), tmp_path_factory.mktemp("storm"))
+    assert found == pytest.approx(float(certeq.worst_case(family, exact=True, **options).upper), abs=1e-9)
+
+
+@settings(max_examples=15)
+@given(families(min_parameters=3, max_parameters=4), st.sampled_from([(0, 2), (2, 0), (1, 1)]))
+def test_storm_agrees_on_an_estimator_with_other_biases(tmp_path_factory, family, biases):
+    toy = Estimator(name="toy", label="toy", weight=biases[0], allowance=biases[1])
+    options = {"true": family.names[-1], "strategy": toy, "horizon": 4}
     found = by_storm(certeq.export(family, "prism", **options), tmp_path_factory.mktemp("storm"))
     assert found == pytest.approx(float(certeq.worst_case(family, exact=True, **options).upper), abs=1e-9)
 

@@ -8,7 +8,7 @@ import pytest
 from flint import fmpq
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from known import FAMILIES
+from known import ESTIMATORS, FAMILIES
 from oracles import play
 from oracles.worst_case import worst_loss
 
@@ -24,7 +24,6 @@ from certeq.checks.worst_case.policy import worst_policy
 from certeq.checks.worst_case.sweep import sweep
 from certeq.model.rationals import to_fmpq, to_fraction, to_fractions
 from certeq.strategies import families
-from certeq.symbolic.estimators import ESTIMATORS
 
 SMALL = families(min_parameters=2, max_parameters=4, max_rows=2, max_columns=2, max_outcomes=2)
 EXPONENTS = st.sampled_from([Fraction(3, 2), Fraction(2), Fraction(11, 10)])
@@ -48,7 +47,7 @@ def plainly(process):
 
 def brute(process, horizon, **start):
     return worst_loss(
-        *plainly(process), process.true, process.strategy, horizon, to_fraction(process.exponent), **start
+        *plainly(process), process.true, process.strategy.name, horizon, to_fraction(process.exponent), **start
     )
 
 
@@ -126,7 +125,13 @@ def test_the_estimate_switches_at_the_very_stage_of_the_exact_rule(process, hori
         timeline = [(horizon, final[state]), *zip(switches.stages[own].tolist(), switches.estimates[own], strict=True)]
         for (last, estimate), (before, _) in zip(timeline, [*timeline[1:], (0, None)], strict=True):
             for stage in (last, before + 1):
-                rule = (process.strategy, likelihoods_at(process, point), stage, values, to_fraction(process.exponent))
+                rule = (
+                    process.strategy.name,
+                    likelihoods_at(process, point),
+                    stage,
+                    values,
+                    to_fraction(process.exponent),
+                )
                 assert estimate == play.estimate(*rule)
 
 
@@ -139,7 +144,7 @@ def won_by(policy, process, horizon):
     def won(state, likelihoods, stage):
         if stage > horizon:
             return 0
-        estimate = play.estimate(process.strategy, likelihoods, stage, values, to_fraction(process.exponent))
+        estimate = play.estimate(process.strategy.name, likelihoods, stage, values, to_fraction(process.exponent))
         while state >= 0 and policy.until[state] < stage:
             state += 1
         if state >= 0 and (policy.columns[state] < 0 or policy.estimates[state] != estimate):

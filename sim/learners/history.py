@@ -1,0 +1,79 @@
+"""The likelihoods of one history, and the estimate that they give."""
+
+import math
+from collections import Counter
+
+import numpy as np
+from flint import fmpq
+from numpy.typing import NDArray
+
+from certeq.model.family import Family
+from certeq.symbolic.likelihoods import Event, EventLikelihood, Likelihoods, exact_lead
+from certeq.symbolic.likelihoods.events import LEAST_ERROR, SUM_ERROR
+from certeq.symbolic.strategies import Estimator
+
+
+class History:
+    """The count of each event so far, which is a sufficient statistic, with running log-likelihoods in floats.
+
+    stage: the one about to be played, counted from 1.
+    """
+
+    def __init__(self, family: Family, exponent: fmpq) -> None:
+        self.counts: Counter[Event] = Counter()
+        self.stage = 1
+        self._table = Likelihoods(family)
+        self._exponent = int(exponent.p), int(exponent.q)
+        self._events: dict[Event, EventLikelihood] = {}
+        self._excluding: set[Event] = set()
+        self._totals = np.zeros(family.shape[0])
+        self._size = 0.0
+        """A bound on the size of any finite total."""
+        self._error = LEAST_ERROR
+        """A bound on the error of a difference of two totals."""
+
+    def is_possible(self, event: Event) -> bool:
+        """Whether some parameter allows the event. Ask this before adding it."""
+        if event not in self._events:
+            likelihood = self._table.of(event, reference=0)
+            excluded = np.isinf(likelihood.logs)
+            if excluded.all():
+                return False
+            if excluded.any():
+                self._excluding.add(event)
+            self._events[event] = likelihood
+        return True
+
+    def add(self, event: Event, count: int) -> bool:
+        """Count the event so many times. False, with nothing changed, if that would rule out every parameter."""
+        _, logs, largest_log = self._events[event]
+        totals = self._totals + (logs if count == 1 else count * logs)
+        if event in self._excluding and totals.max() == -math.inf:
+            return False
+        self.counts[event] += count
+        self.stage += count
+        self._totals = totals
+        self._size += count * largest_log
+        self._error += self._size * SUM_ERROR
+        return True
+
+    def estimate(self, estimator: Estimator, ranks: NDArray[np.intp]) -> int:
+        """Floats rule out the parameters that are clearly behind, and the exact rule picks among the rest."""
+        p, q = self._exponent
+        log_k = p / q * math.log(self.stage) if estimator.biased else 0.0
+        error = self._error + SUM_ERROR * (estimator.weight * len(ranks) + estimator.allowance) * log_k
+        scores = self._totals + estimator.weight * log_k * ranks if estimator.weight else self._totals
+        least = scores[scores.argmax()] - estimator.allowance * log_k - 2 * error
+        contenders: list[int] = (scores >= least).nonzero()[0].tolist()
+        if len(contenders) == 1:
+            return contenders[0]
+        totals = self._totals.tolist()
+
+        def compare(a: int, b: int, bias: int) -> int:
+            lead = totals[a] - totals[b] - bias * log_k
+            if abs(lead) <= error:
+                history = ((self._events[event], count) for event, count in self.counts.items())
+                lead = exact_lead(history, a, b, bias, self.stage, self._exponent)
+            return int(lead > 0) - int(lead < 0)
+
+        return estimator.choose(contenders, ranks.tolist(), compare)

@@ -1,0 +1,30 @@
+"""Player 1's strategies: one frozen object each, in one registry. Nothing else branches on a strategy's name."""
+
+from certeq.symbolic.strategies.baseline import Baseline, BaselineRule
+from certeq.symbolic.strategies.estimator import Estimator
+from certeq.symbolic.strategies.registry import (
+    COST_BIASED,
+    MLE,
+    STRATEGIES,
+    VALUE_BIASED,
+    certified_strategies,
+    read_certified,
+    read_estimator,
+    read_strategy,
+)
+from certeq.symbolic.strategies.strategy import Strategy
+
+__all__ = [
+    "COST_BIASED",
+    "MLE",
+    "STRATEGIES",
+    "VALUE_BIASED",
+    "Baseline",
+    "BaselineRule",
+    "Estimator",
+    "Strategy",
+    "certified_strategies",
+    "read_certified",
+    "read_estimator",
+    "read_strategy",
+]
