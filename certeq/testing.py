@@ -108,8 +108,8 @@ def assert_plays_like(
 ) -> None:
     """Fail at the first stage where the learner's mixed action is over 1e-9 from that of the paper's `strategy`.
 
-    This is for another implementation of the same rule, which then has the same bounds. It raises no false alarm.
-    The other options are those of `assert_within_bounds`.
+    This is for another implementation of the same rule. It raises no false alarm, and a pass speaks only of the
+    histories that were drawn. The other options are those of `assert_within_bounds`.
     """
     __tracebackhide__ = True
     game, runner, learner = load_family(family), Runner.read(horizon, runs, seed, 1), _learner(factory)

@@ -1,5 +1,6 @@
 """The learner's family, and the one game that is really played."""
 
+from fractions import Fraction
 from functools import cached_property
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ from flint import fmpq, fmpq_mat
 from certeq.checks.conditions.solved import SolvedFamily
 from certeq.model.errors import InputError, LimitError, located, quoted
 from certeq.model.family import Family, Outcome, numbered
+from certeq.model.rationals import to_fraction
 from certeq.symbolic.games import solve_game
 
 _LARGEST = fmpq(10) ** 100
@@ -60,6 +62,10 @@ class Arena:
         """d(x*(θ), j), by estimate and column."""
         losses: list[list[fmpq]] = (fmpq_mat(list(map(list, self.solved.x_star))) * fmpq_mat(self.shortfalls)).tolist()
         return losses
+
+    def trivial_bound(self, stages: int) -> Fraction:
+        """n·max d⁺: the most that so many stages can lose at the x* of any estimates."""
+        return stages * to_fraction(max(fmpq(0), *map(max, self.losses)))
 
     @cached_property
     def events(self) -> list[Event]:

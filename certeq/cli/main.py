@@ -33,7 +33,7 @@ COMMANDS = (
 HELP = """Decide, exactly, how much is lost by "estimate the game, then play as if certain".
 
 You repeat a zero-sum matrix game with random rewards, and do not know which of several games is the true one.
-certeq proves whether your loss stays bounded, grows like log n, or grows linearly.
+certeq proves whether your loss stays bounded, grows like log n, or grows linearly, or says that it is open.
 
 Start with `certeq check inspection`. `certeq examples inspection` prints that game, as a model for your own file.
 

@@ -1,14 +1,13 @@
 """What `certeq check` prints: the verdict, why, and a line for each parameter."""
 
 from collections.abc import Sequence
-from fractions import Fraction
 
 from certeq.checks.certificate.document import Certificate, ParameterClaims
 from certeq.checks.design.advice import advice_on
 from certeq.reports.blocks import Block, Bullets, Heading, Paragraph, Table
 from certeq.reports.failures import c1_story, c2_story
 from certeq.reports.selection import selection, worst_first
-from certeq.reports.trivial import is_trivial
+from certeq.reports.trivial import bound_cell
 from certeq.reports.verdict import GOOD_LEARNER, assumptions, growth_cell, title, verdict
 from certeq.reports.views import advice
 from certeq.reports.wording import at_least, at_most, capped, mix, short
@@ -96,14 +95,8 @@ def horizon_table(certificate: Certificate, lines: Sequence[ParameterClaims]) ->
     strategies = certified_strategies()
     rows = []
     for claims in lines:
-        cells = [_horizon_cell(claims.loss_of(each.name).bound_at_horizon, claims, horizon) for each in strategies]
+        cells = [bound_cell(claims.loss_of(each.name).bound_at_horizon, claims, horizon) for each in strategies]
         trivial = "" if claims.largest_loss is None else capped(horizon * claims.largest_loss)
         rows.append([claims.name, *cells, trivial])
     header = ("if true", *(strategy.label for strategy in strategies), "trivial n·max d")
     return Table(header, rows, f"{selection(certificate, lines)}The worst-case loss at n = {horizon:,}.")
-
-
-def _horizon_cell(bound: Fraction | None, claims: ParameterClaims, horizon: int) -> str:
-    if bound is None:
-        return ""
-    return f"{capped(bound)} (trivial)" if is_trivial(bound, claims, horizon) else capped(bound)

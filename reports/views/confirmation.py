@@ -63,7 +63,8 @@ def _growth_row(finding: Finding) -> list[str]:
 
 def _loss_row(finding: Finding) -> list[str]:
     floor = finding.lower_bound
-    bound = f"≥ {at_least(floor)}" if floor and floor > 0 else f"≤ {at_most(finding.bound)}"
+    trivial = " (trivial)" if 0 < finding.trivial_bound <= finding.bound else ""
+    bound = f"≥ {at_least(floor)}" if floor and floor > 0 else f"≤ {at_most(finding.bound)}{trivial}"
     loss = measured(finding.loss, finding.standard_error)
     return [finding.parameter, finding.strategy, finding.opponent, loss, bound]
 

@@ -53,6 +53,9 @@ def blocks(simulation: Simulation) -> Iterator[Block]:
     notes.append("A sample can miss rare runs that lose much, and another opponent may do more harm.")
     if any(entry.curve[-1].bound is not None for entry in entries):
         notes.append("A bound is proven for the mean loss against any opponent.")
+    trivial = [entry.strategy for entry in entries if 0 < simulation.trivial_bound <= (entry.curve[-1].bound or 0)]
+    if trivial:
+        notes.append(f"At the horizon, that of {some(trivial)} is only the trivial one: the worst loss at every stage.")
     if any(bound is not None and entry.loss > bound for entry in entries for bound in [entry.curve[-1].bound]):
         notes.append("A few rare runs can lift a sample's mean above it; `certeq confirm` makes a valid test.")
     if simulation.world:

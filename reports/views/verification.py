@@ -15,6 +15,8 @@ _BASES = Paragraph(
     "The paper is Shimkin and Shwartz's. Our reading A3 of it counts the true parameter in its own condition C2.",
     "aside",
 )
+_ONE_PARAMETER = Paragraph("The family has one parameter, so there is nothing to learn.", "caution")
+_LOWER_LIMITS = Paragraph("A liminf speaks only of large n, and may be far above the figure that is proved.", "aside")
 _SUBJECTS = {strategy.certificate_field: strategy.label for strategy in certified_strategies()}
 
 
@@ -28,6 +30,8 @@ def blocks(result: Verification) -> list[Block]:
     verdicts = "".join(f" {claim.statement}." for claim in overall if claim.key in ("C1", "C2"))
     own = [claim for claim in result.claims if claim.parameter is not None]
     shown: list[Block] = [Paragraph(f"Valid: {counted(len(result.claims), 'claim')} proved.{verdicts}", "good"), *notes]
+    if len({claim.parameter for claim in own}) == 1:
+        shown.append(_ONE_PARAMETER)
     if overall:
         shown.append(Table(("proved", "basis"), [(_statement(claim), claim.basis) for claim in overall]))
     if len(own) > _MOST_CLAIMS:
@@ -47,6 +51,8 @@ def blocks(result: Verification) -> list[Block]:
     if result.M0 and result.exponent:
         settings = f"K_t = t^c with c = {short(result.exponent)}, and the truncation M0 = {short(result.M0)}"
         shown.append(Paragraph(f"The claims are for the certificate's own x*, {settings}.", "aside"))
+    if any("liminf" in claim.statement for claim in own):
+        shown.append(_LOWER_LIMITS)
     return [*shown, *([_BASES] if own else []), *digest]
 
 

@@ -64,6 +64,7 @@ class Finding:
     bound: Fraction
     lower_bound: Fraction | None
     crossing: Crossing | None = field(metadata=OPTIONAL)
+    trivial_bound: Fraction = field(metadata=HIDDEN)
     estimation_error: EstimationError | None = field(default=None, metadata=OPTIONAL)
 
 
@@ -171,6 +172,7 @@ def _finding(
         ceilings[-1],
         round_down(to_fmpq(floors[-1])) if floors else None,
         max(crossings, key=lambda crossing: crossing.stage, default=None),
+        arena.trivial_bound(runner.horizon),
     )
 
 

@@ -92,6 +92,7 @@ class Simulation(Result):
     last_wrong: LastWrong | None
     strategies: tuple[Performance, ...]
     family: Family = field(metadata=HIDDEN, compare=False)
+    trivial_bound: Fraction = field(metadata=HIDDEN)
 
     def to_csv(self) -> str:
         """The curves, with a line for each strategy and stage."""
@@ -153,6 +154,7 @@ def compare(
         **vars(entries[0]),
         strategies=tuple(entries),
         family=arena.family,
+        trivial_bound=arena.trivial_bound(runner.horizon),
     )
 
 

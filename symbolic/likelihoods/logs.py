@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from flint import arb, fmpq
+from flint import fmpq
 from numpy.typing import NDArray
 
 from certeq.model.laws import FiniteLaw
 from certeq.model.numeric import Floats
+from certeq.model.precision import float_log
 
 LEAST_WEIGHT = 1e-150
 """Positive weights are raised to this, far inside the error, so that no product of two underflows to 0."""
@@ -81,7 +82,7 @@ def _padded(laws: Sequence[FiniteLaw]) -> tuple[NDArray[np.intp], Floats, Floats
     chances = np.maximum(np.fromiter(map(float, exact), float, len(exact)), LEAST_WEIGHT)
     logs = np.log(chances)
     for raised in np.flatnonzero(chances == LEAST_WEIGHT):
-        logs[raised] = float(arb(exact[raised]).log())
+        logs[raised] = float_log(exact[raised])
     slots = np.arange(sizes.max())
     real = slots < sizes[:, None]
     picks = (sizes.cumsum() - sizes)[:, None] + slots * real

@@ -52,6 +52,19 @@ def test_simulation_names_no_winner_among_strategies_that_it_cannot_set_apart():
     assert "set it apart" not in said("mle", "value-biased")
 
 
+def test_every_command_marks_a_trivial_bound():
+    played = certeq.simulate("safe-row", true="t1", strategy=["mle", "value-biased"], runs=10, seed=1)
+    assert "that of mle is only the trivial one" in words(played)
+    assert "(trivial)" in words(certeq.confirm("near-tie", horizon=1000, runs=10, seed=1))
+    assert "(trivial)" not in words(certeq.confirm("informative", horizon=1000, runs=10, seed=1))
+
+
+def test_verify_qualifies_lower_limits_and_a_family_of_one():
+    assert "only of large n" in words(certeq.verify(certeq.check("safe-row")))
+    assert "nothing to learn" not in words(certeq.verify(certeq.check("safe-row")))
+    assert "nothing to learn" in words(certeq.verify(certeq.check(certeq.Family.bernoulli([[[0.5]]]))))
+
+
 def test_a_trivial_bound_says_so_and_a_floor_keeps_its_qualifiers():
     certificate = certeq.check(CASES / "late-floor.yaml", horizon=1000)
     said = headline(certificate)
