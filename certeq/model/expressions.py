@@ -4,14 +4,14 @@ import ast
 import operator
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from math import comb
-from typing import Any
+from typing import Any, Self
 
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
 
 from certeq.model.errors import InputError, located, quoted, unknown
 from certeq.model.numbers import NumberReader
+from certeq.model.ratios import PolynomialRatio
 
 MAX_SYMBOLS = 50
 MAX_LENGTH = 2_000
@@ -31,19 +31,22 @@ _OPERATIONS: dict[type, Callable[[Any, Any], Any]] = {
 _GRAMMAR = "Use numbers, declared symbols, brackets, + - * / and whole powers, as in 1 - 2*p**2."
 
 
-@dataclass(frozen=True, eq=False)
-class RationalFunction:
-    """A ratio of polynomials in lowest terms, with a monic denominator: equal functions have equal text."""
+class RationalFunction(PolynomialRatio):
+    """A function in a game file, as a ratio of `fmpq_mpoly`. Equal functions have equal text."""
 
-    numerator: fmpq_mpoly
-    denominator: fmpq_mpoly
+    __slots__ = ()
 
-    @classmethod
-    def of(cls, numerator: fmpq_mpoly, denominator: fmpq_mpoly) -> "RationalFunction":
+    def _like(self, numerator: fmpq_mpoly, denominator: fmpq_mpoly) -> Self:
+        return type(self)(numerator, denominator)
+
+    def _reduced(self, numerator: fmpq_mpoly, denominator: fmpq_mpoly) -> Self:
         if denominator.is_zero():
             raise InputError("it divides by zero. Correct the denominator.")
-        common = numerator.gcd(denominator) * denominator.leading_coefficient()
-        return cls(numerator / common, denominator / common)
+        return super()._reduced(numerator, denominator)
+
+    def _product(self, left: fmpq_mpoly, right: fmpq_mpoly) -> fmpq_mpoly:
+        _refuse_large_product(left, right)
+        return left * right
 
     @classmethod
     def constant(cls, number: fmpq | int, ring: fmpq_mpoly_ctx) -> "RationalFunction":
@@ -52,9 +55,7 @@ class RationalFunction:
     @property
     def number(self) -> fmpq | None:
         """The value, if no symbol appears."""
-        if not (self.numerator.is_constant() and self.denominator.is_constant()):
-            return None
-        return self.numerator.leading_coefficient()
+        return self.numerator.leading_coefficient() if self.is_constant else None
 
     def at(self, point: Mapping[int, fmpq], ring: fmpq_mpoly_ctx) -> "RationalFunction":
         """With values for the symbols at these positions. The ring is that of the other symbols."""
@@ -63,26 +64,7 @@ class RationalFunction:
             ring.from_dict({tuple(n for k, n in enumerate(term) if k not in point): c for term, c in part.items()})
             for part in parts
         )
-        return self.of(top, bottom)
-
-    def __add__(self, other: "RationalFunction") -> "RationalFunction":
-        top = _product(self.numerator, other.denominator) + _product(other.numerator, self.denominator)
-        return self.of(top, _product(self.denominator, other.denominator))
-
-    def __neg__(self) -> "RationalFunction":
-        return RationalFunction(-self.numerator, self.denominator)
-
-    def __sub__(self, other: "RationalFunction") -> "RationalFunction":
-        return self + -other
-
-    def __rsub__(self, whole: int) -> "RationalFunction":
-        return self.constant(whole, self.numerator.context()) - self
-
-    def __mul__(self, other: "RationalFunction") -> "RationalFunction":
-        return self.of(_product(self.numerator, other.numerator), _product(self.denominator, other.denominator))
-
-    def __truediv__(self, other: "RationalFunction") -> "RationalFunction":
-        return self * self.of(other.denominator, other.numerator)
+        return self._reduced(top, bottom)
 
     def __pow__(self, power: int) -> "RationalFunction":
         one = self.constant(1, self.numerator.context())
@@ -110,7 +92,7 @@ def ring_of(count: int) -> fmpq_mpoly_ctx:
     return fmpq_mpoly_ctx.get(tuple(f"x{k}" for k in range(count)))
 
 
-def _product(left: fmpq_mpoly, right: fmpq_mpoly) -> fmpq_mpoly:
+def _refuse_large_product(left: fmpq_mpoly, right: fmpq_mpoly) -> None:
     """Every growth in size passes through here, and is refused before it is computed."""
     degree = int(left.total_degree() + right.total_degree())
     used = sum(a > 0 or b > 0 for a, b in zip(left.degrees(), right.degrees(), strict=True))
@@ -120,7 +102,6 @@ def _product(left: fmpq_mpoly, right: fmpq_mpoly) -> fmpq_mpoly:
         raise InputError(
             f"it is past the limits of degree {MAX_DEGREE}, {MAX_TERMS:,} terms and {MAX_BITS:,} bits. Simplify it."
         )
-    return left * right
 
 
 def is_symbol(name: str) -> bool:

@@ -10,7 +10,7 @@ from certeq.model.bandit import REWARD_KEYS, TERMINAL_KEYS, BanditGame
 
 _DISCOUNTS = st.sampled_from(["1/2", "9/10", "1/3", "999/1000", "1/1000"])
 _PLAIN = st.integers(0, 2).map(Fraction)
-_NEARLY_EQUAL = st.builds(lambda whole, hair: whole + Fraction(hair, 10**20), st.integers(0, 1), st.integers(-1, 1))
+_NEARLY_EQUAL = st.builds(lambda whole, steps: whole + Fraction(steps, 10**20), st.integers(0, 1), st.integers(-1, 1))
 _VARIED = st.fractions(-10, 10, max_denominator=12)
 
 

@@ -12,27 +12,30 @@ from certeq.model.rationals import to_fmpq
 
 
 class Form(NamedTuple):
-    """How a mean in [0, 1] becomes a law, as weights: on a coin that pays 0 or 1, and on the mean itself with signals.
+    """The form of a law, apart from its mean in [0, 1]: a mixture, by these weights.
 
+    bernoulli: the weight of a Bernoulli reward. certain: the weights of the mean itself, each with a signal of its own.
     mark: a signal added to every outcome.
     """
 
-    coin: int
-    sure: tuple[int, ...] = ()
+    bernoulli: int
+    certain: tuple[int, ...] = ()
     mark: str = ""
 
 
 class Cell(NamedTuple):
+    """The law of one row and column under one parameter."""
+
     mean: Fraction
     form: Form
 
     def law(self) -> Iterator[tuple[Fraction, str, Fraction]]:
         """Each outcome's payoff, signal and probability."""
-        mean, (coin, sure, mark) = self
-        total = coin + sum(sure)
-        yield Fraction(0), mark, (1 - mean) * coin / total
-        yield Fraction(1), mark, mean * coin / total
-        for k, weight in enumerate(sure):
+        mean, (bernoulli, certain, mark) = self
+        total = bernoulli + sum(certain)
+        yield Fraction(0), mark, (1 - mean) * bernoulli / total
+        yield Fraction(1), mark, mean * bernoulli / total
+        for k, weight in enumerate(certain):
             yield mean, f"{mark}s{k}" if k else mark, Fraction(weight, total)
 
 
@@ -50,7 +53,7 @@ class DrawnFamily(Family):
         printer.text(repr(self))
 
 
-def built(draft: Draft, scale: int = 1, shift: int = 0, objective: str = "maximize") -> Family:
+def family_of(draft: Draft, scale: int = 1, shift: int = 0, objective: str = "maximize") -> Family:
     """The family whose payoffs are scale·a + shift, for the draft's a. No condition depends on these."""
     cells: dict[Cell, int] = {}
     ids = np.array([[[cells.setdefault(cell, len(cells)) for cell in row] for row in game] for game in draft])

@@ -11,27 +11,27 @@ from hypothesis import strategies as st
 from certeq.model.errors import InputError, unknown
 from certeq.model.family import Family
 from certeq.model.numbers import read_count
-from certeq.strategies import surgery
-from certeq.strategies.drafts import Cell, Draft, Form, built
+from certeq.strategies import condition_edits
+from certeq.strategies.drafts import Cell, Draft, Form, family_of
 
 T = TypeVar("T")
 Conditions = str | Iterable[str]
 Sizes = tuple[range, ...]
 
-_HAIR = Fraction(1, 10**20)
+_TINY = Fraction(1, 10**20)
 _ENTRIES = [
     st.integers(0, 1).map(Fraction),
     st.integers(-2, 2).map(Fraction),
     st.fractions(-10, 10, max_denominator=12),
-    st.builds(lambda whole, hairs: whole + hairs * _HAIR, st.integers(0, 1), st.integers(-1, 1)),
+    st.builds(lambda whole, steps: whole + steps * _TINY, st.integers(0, 1), st.integers(-1, 1)),
 ]
 _MEANS = [
     [Fraction(text) for text in texts.split()]
     for texts in ("0 1 1/2", "1/2 1/4 3/4", "1/2 1/3 2/3 1/4 3/4 0 1", "1/2 1/5 2/5 3/5 4/5 1/10 9/10")
 ]
-_CHURNS = (0, 0.25, 0.5, 0.5, 1)
+_REDRAWN_SHARES = (0, 0.25, 0.5, 0.5, 1)
 """The share of a game's cells that are drawn anew."""
-_AIMS = (None, "neither", "C2 alone", "C2 alone", "a choice that matters", None, "a choice that matters")
+_TARGETS = (None, "neither", "C2 alone", "C2 alone", "a choice that matters", None, "a choice that matters")
 _OBJECTIVES = ("maximize", "minimize")
 _KINDS = ("parameters", "rows", "columns")
 
@@ -68,7 +68,8 @@ def families(
     """
     limits = ((min_parameters, max_parameters), (min_rows, max_rows), (min_columns, max_columns))
     sizes = tuple(_sizes(kind, least, most, 3) for kind, (least, most) in zip(_KINDS, limits, strict=True))
-    holding, failing = _conditions(satisfying), _conditions(violating)
+    holding = _conditions(satisfying)
+    failing = _conditions(violating)
     if objective not in _OBJECTIVES:
         raise unknown("objective", objective, _OBJECTIVES)
     for condition in sorted(holding & failing):
@@ -122,11 +123,11 @@ def _grid(
 @st.composite
 def _matrices(draw: st.DrawFn, rows: range, columns: range) -> list[list[Fraction]]:
     places = st.integers(0, max(rows[-1], columns[-1]))
-    blends = [draw(st.lists(st.tuples(places, places, places), max_size=1)) for _ in ("rows", "columns")]
+    averagings = [draw(st.lists(st.tuples(places, places, places), max_size=1)) for _ in ("rows", "columns")]
     grid, kept = _grid(draw, draw(st.sampled_from(_ENTRIES)), rows, columns)
     matrix = [[row[j] for j in kept] for row in grid]
-    for blend in blends:
-        for lines in blend:
+    for averaging in averagings:
+        for lines in averaging:
             replaced, first, second = (line % len(matrix) for line in lines)
             matrix[replaced] = [(a + b) / 2 for a, b in zip(matrix[first], matrix[second], strict=True)]
         matrix = [list(line) for line in zip(*matrix, strict=True)]
@@ -138,25 +139,27 @@ def _families(
     draw: st.DrawFn, sizes: Sizes, outcomes: int, objective: str, holding: str | None, failing: str | None
 ) -> Family:
     # The edits take their choices from one seed, drawn first, so that shrinking the games disturbs no other draw.
-    rng, aim = Random(draw(st.integers(0, 2**16))), draw(st.sampled_from(_AIMS))
+    rng = Random(draw(st.integers(0, 2**16)))
+    target = draw(st.sampled_from(_TARGETS))
     scale, shift = draw(st.sampled_from([(1, 0)] * 4 + [(12, -6)]))
     draft = _draft(draw, rng, sizes, outcomes)
     # Left to chance, C2 would mostly go with C1, and the choice of x* would seldom matter.
     if min(len(draft), len(draft[0]), len(draft[0][0])) > 1:
-        if aim == "a choice that matters":
-            surgery.make_choice_matter(rng, draft)
-        elif aim == "C2 alone" and holding != "C1" and failing != "C2":
-            holding, failing = "C2", "C1"
-        elif aim == "neither" and not holding:
+        if target == "a choice that matters":
+            condition_edits.make_choice_matter(rng, draft)
+        elif target == "C2 alone" and holding != "C1" and failing != "C2":
+            holding = "C2"
+            failing = "C1"
+        elif target == "neither" and not holding:
             failing = "C2"
     if holding:
-        surgery.nudge(rng, draft, holding)
+        condition_edits.perturb_means(rng, draft, holding)
     if failing:
-        draft = surgery.violate(rng, draft, failing, outcomes, keep_c2=bool(holding))
+        draft = condition_edits.violate(rng, draft, failing, outcomes, keep_c2=bool(holding))
     elif holding:
-        surgery.reveal(rng, draft, holding, outcomes)
+        condition_edits.reveal(rng, draft, holding, outcomes)
     # Costs of 1 - a lie where rewards of a do.
-    return built(draft, scale, shift - (objective == "minimize"), objective)
+    return family_of(draft, scale, shift - (objective == "minimize"), objective)
 
 
 def _draft(draw: st.DrawFn, rng: Random, sizes: Sizes, outcomes: int) -> Draft:
@@ -164,15 +167,15 @@ def _draft(draw: st.DrawFn, rng: Random, sizes: Sizes, outcomes: int) -> Draft:
     counts, rows, columns = sizes
     plain = st.sampled_from([Form(1), Form(1), Form(0, (1,))] if outcomes > 1 else [Form(0, (1,))])
     forms = [draw(plain), *draw(st.lists(plain | _forms(outcomes), max_size=2))]
-    palette = [Cell(mean, form) for form, mean in product(forms, draw(st.sampled_from(_MEANS)))]
-    cells = st.sampled_from(palette)
+    choices = [Cell(mean, form) for form, mean in product(forms, draw(st.sampled_from(_MEANS)))]
+    cells = st.sampled_from(choices)
     first, kept = _grid(draw, cells, rows, columns)
     edit = st.tuples(st.integers(0, rows[-1] - 1), st.integers(0, columns[-1] - 1), cells)
-    variants = st.tuples(st.integers(0, counts[-1]), st.sampled_from(_CHURNS), st.lists(edit, max_size=2))
+    variants = st.tuples(st.integers(0, counts[-1]), st.sampled_from(_REDRAWN_SHARES), st.lists(edit, max_size=2))
     draft = [first]
-    for model, churn, edits in _several(draw, variants, range(counts[0] - 1, counts[-1])):
+    for model, share, edits in _several(draw, variants, range(counts[0] - 1, counts[-1])):
         old = draft[model % len(draft)]
-        draft.append([[rng.choice(palette) if rng.random() < churn else cell for cell in row] for row in old])
+        draft.append([[rng.choice(choices) if rng.random() < share else cell for cell in row] for row in old])
         for row, column, cell in edits:
             draft[-1][row % len(first)][column] = cell
     return [[[row[j] for j in kept] for row in game] for game in draft]
@@ -180,6 +183,6 @@ def _draft(draw: st.DrawFn, rng: Random, sizes: Sizes, outcomes: int) -> Draft:
 
 @st.composite
 def _forms(draw: st.DrawFn, outcomes: int) -> Form:
-    coin = draw(st.integers(0, 3)) if outcomes > 2 else 0
-    weights = draw(st.lists(st.integers(1, 3), min_size=1, max_size=outcomes - 2 if coin else outcomes))
-    return Form(coin, (0,) * draw(st.booleans()) + tuple(weights))
+    bernoulli = draw(st.integers(0, 3)) if outcomes > 2 else 0
+    weights = draw(st.lists(st.integers(1, 3), min_size=1, max_size=outcomes - 2 if bernoulli else outcomes))
+    return Form(bernoulli, (0,) * draw(st.booleans()) + tuple(weights))

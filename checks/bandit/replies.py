@@ -24,11 +24,13 @@ def deviation_gain(game: BanditGame, first: int, found: Induction, progress: Pro
         if replies.unit != found.unit or not np.array_equal(replies.values, found.table):
             raise SolverError("the values are not those of the best replies. This is a fault in certeq.")
         return 0.0
-    errors, gain = bounds(game, first).error, 0.0
+    errors = bounds(game, first).error
+    gain = 0.0
     for player in (0, 1):
         values, regret = _best_reply(game, first, found.policies, player, progress)
         values -= found.table[player]
-        gap, error = max(values.max(), -values.min()), errors[-1, player]
+        gap = max(values.max(), -values.min())
+        error = errors[-1, player]
         if not max(gap, regret) <= 4 * errors[:, player].max() + 2 * found.shortfall:
             raise SolverError(
                 f"{PLAYERS[player]}'s best reply differs from its policy by {max(gap, regret):.3g}, which is more than "
@@ -43,7 +45,9 @@ def _best_reply(
 ) -> tuple[Floats, float]:
     """The best value against the other's policy, by state, and the most that the player's own arm ever falls short."""
     values = float_terminals(game)[player].copy()
-    worth, followed, regret = np.empty(game.size), np.zeros(game.size), 0.0
+    pulled = np.empty(game.size)
+    followed = np.zeros(game.size)
+    regret = 0.0
     best = np.empty(game.size)
     expectations = [_expectation(game, arm) for arm in range(len(game.arms))]
     rewards = [as_floats(arm.means[player])[:, None] for arm in game.arms]
@@ -51,14 +55,14 @@ def _best_reply(
         pulls = game.mover(first, left) == player
         best.fill(-np.inf)
         for arm, expect in enumerate(expectations):
-            expect(values, worth)
+            expect(values, pulled)
             if pulls:
-                by_state = worth.reshape(-1, game.shape[arm], game.strides[arm])
+                by_state = pulled.reshape(-1, game.shape[arm], game.strides[arm])
                 by_state += rewards[arm]
-                np.maximum(best, worth, out=best)
-            np.copyto(followed, worth, where=policies[-left] == arm)
+                np.maximum(best, pulled, out=best)
+            np.copyto(followed, pulled, where=policies[-left] == arm)
         if pulls:
-            regret = max(regret, float(np.subtract(best, followed, out=worth).max()))
+            regret = max(regret, float(np.subtract(best, followed, out=pulled).max()))
             values, best = best, values
         else:
             values, followed = followed, values
@@ -68,7 +72,8 @@ def _best_reply(
 
 def _expectation(game: BanditGame, arm: int) -> Callable[[Floats, Floats], object]:
     """A function that writes β·E[values after a pull of the arm] to its second argument."""
-    count, stride = game.shape[arm], game.strides[arm]
+    count = game.shape[arm]
+    stride = game.strides[arm]
     matrix = np.zeros((count, count))
     for state, row in enumerate(game.arms[arm].rows):
         matrix[state, [target for target, _ in row]] = [float(game.discount * chance) for _, chance in row]

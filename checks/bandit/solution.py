@@ -14,6 +14,7 @@ from certeq.model.bandit import CERTIFICATE_FORMAT, PLAYERS, BanditGame
 from certeq.model.bandit_form import bandit_form
 from certeq.model.errors import InputError
 from certeq.model.numbers import read_count
+from certeq.model.numeric import Mask
 from certeq.model.progress import Progress
 from certeq.model.rationals import round_up, to_fmpq, to_fraction
 from certeq.model.results import Result, plain
@@ -62,15 +63,15 @@ class BanditSolution(Result):
 
     def values(self, state: object = None) -> tuple[Value, Value]:
         """A's and B's values from a state, by default the start state: U_{A,·,T} and U_{B,·,T}."""
-        a, b = (
-            self._value(value, self.induction.unit or 1) for value in self.induction.table[:, self._position(state)]
-        )
-        return a, b
+        a, b = self.induction.table[:, self._position(state)]
+        unit = self.induction.unit or 1
+        return self._value(a, unit), self._value(b, unit)
 
     @cached_property
     def all_values(self) -> NDArray[Any]:
         """The values by player (0 for A, 1 for B) and then by each arm's state."""
-        table, unit = self.induction.table, self.induction.unit
+        table = self.induction.table
+        unit = self.induction.unit
         if unit is not None:
             table = np.array([self._value(value, unit) for value in table.ravel()], dtype=object)
         return _read_only(table.reshape(2, *self.game.shape))
@@ -135,7 +136,7 @@ class BanditSolution(Result):
         """The first 100 of those choices, by stage and state."""
         return self._choices(self.induction.unsettled)
 
-    def tied(self, stage: int) -> NDArray[np.bool_]:
+    def tied(self, stage: int) -> Mask:
         """By each arm's state, whether this stage has a tie that matters or an unsettled choice."""
         ties, unsettled = (log.marks(self._stage(stage)) for log in (self.induction.ties, self.induction.unsettled))
         return (ties | unsettled).reshape(self.game.shape)
@@ -154,7 +155,8 @@ class BanditSolution(Result):
         if self.exact or self.full:
             document["policies"] = self.induction.policies.tolist()
         if self.full:
-            table, unit = self.induction.table.tolist(), self.induction.unit
+            table = self.induction.table.tolist()
+            unit = self.induction.unit
             rows = table if unit is None else ([str(fmpq(value, unit)) for value in row] for row in table)
             document["all_values"] = dict(zip(PLAYERS, rows, strict=True))
         return document
@@ -176,7 +178,7 @@ class BanditSolution(Result):
                 stage,
                 self.mover(stage),
                 self.game.state_at(position),
-                tuple(arm for arm in range(len(self.game.arms)) if arms >> arm & 1),
+                tuple(arm for arm in range(len(self.game.arms)) if (arms >> arm) & 1),
                 self._value(stake, unit),
             )
             for stage, position, arms, stake, unit in log.listed

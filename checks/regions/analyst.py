@@ -45,7 +45,7 @@ class Statement(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Finding:
-    """cells: by row and column."""
+    """What holds at one place: the statement, the solved games, each x*, and the laws by row and column."""
 
     statement: Statement
     games: Games[Element]
@@ -54,7 +54,7 @@ class Finding:
 
 
 def verdicts_of(choices: Choices[F]) -> tuple[Verdicts, tuple[Verdicts, ...]]:
-    """Those of the family, and those under each true parameter."""
+    """The verdicts of the family, and those under each true parameter."""
     games = choices.games
     failures = zip(choices.by_true, games.c2_failures, games.c3_failures, strict=True)
     sound = not any(games.c3_failures)
@@ -63,29 +63,33 @@ def verdicts_of(choices: Choices[F]) -> tuple[Verdicts, tuple[Verdicts, ...]]:
 
 
 class Analyst:
-    """on_line: the one symbol is to be swept, by `At` and `Beside`. Otherwise the places are each a `Point`."""
+    """The check of a symbolic family's conditions, at one place after another.
+
+    on_line: the one symbol is to be swept, by `At` and `Beside`. Otherwise the places are each a `Point`.
+    """
 
     def __init__(self, family: ParametricFamily, *, on_line: bool) -> None:
-        self.family, self._on_line = family, on_line
+        self.family = family
+        self._on_line = on_line
         self.field = Field(fmpq_poly(1) if on_line else family.ring.constant(1))
         entries = [self._entry(law) for law in family.laws]
         ids = family.law_ids.tolist()
         self.matrices = [[[entries[law].mean for law in row] for row in game] for game in ids]
-        spots = list(product(*map(range, family.shape[1:])))
-        self._entries = {(i, j): [entries[game[i][j]] for game in ids] for i, j in spots}
+        positions = list(product(*map(range, family.shape[1:])))
+        self._entries = {(i, j): [entries[game[i][j]] for game in ids] for i, j in positions}
         self._constant = np.array([entry.is_constant for entry in entries])[family.law_ids]
         self._fixed_ids: dict[tuple[int, int], list[int]] = {}
         # The id of a law is the position, in the family's array, of the first cell of that row and column to have it.
         self._means = [mean for matrix in self.matrices for row in matrix for mean in row]
-        self._offsets = np.arange(len(spots), dtype=np.int32).reshape(family.shape[1:])
+        self._offsets = np.arange(len(positions), dtype=np.int32).reshape(family.shape[1:])
 
     def _entry(self, law: tuple[Term, ...]) -> Entry:
         sign = self.family.signed(fmpq(1))
-        terms = tuple((self._lifted(reward) * sign, signal, self._lifted(chance)) for reward, signal, chance in law)
+        terms = tuple((self._element(reward) * sign, signal, self._element(chance)) for reward, signal, chance in law)
         mean = sum((payoff * chance for payoff, _, chance in terms), self.field.constant(0))
         return Entry(terms, mean, all(payoff.is_constant and chance.is_constant for payoff, _, chance in terms))
 
-    def _lifted(self, function: RationalFunction) -> Element:
+    def _element(self, function: RationalFunction) -> Element:
         parts = function.numerator, function.denominator
         return Element(self.field, *(map(in_one_symbol, parts) if self._on_line else parts))
 
@@ -93,52 +97,57 @@ class Analyst:
         """What holds at the place, or why the entries are no game there. The same is true wherever the signs hold."""
         with self.field.at(place) as signs:
             cells = {}
-            for spot, entries in self._entries.items():
-                cell = self.field.remembered(spot, partial(cell_of, self.field, entries))
+            for position, entries in self._entries.items():
+                cell = self.field.cached(position, partial(cell_of, self.field, entries))
                 if isinstance(cell, Fault):
-                    return f"{self.family.cell_label(cell.parameter, *spot)}: {cell.cause}", signs
-                cells[spot] = cell
+                    return f"{self.family.cell_label(cell.parameter, *position)}: {cell.cause}", signs
+                cells[position] = cell
             return self._decide(cells), signs
 
     def _decide(self, cells: dict[tuple[int, int], Cell]) -> Finding:
         field = self.field
-        saddles = [field.remembered(k, partial(solve_with_proof, matrix)) for k, matrix in enumerate(self.matrices)]
+        saddles = [field.cached(k, partial(solve_with_proof, matrix)) for k, matrix in enumerate(self.matrices)]
         ids = self._law_ids(cells)
-        with field.searching():
+        with field.unrecorded():
             games = Games(ids, self._means, saddles, self._solve)
         field.ranks(games.values)
-        self._keep_apart(games, cells)
+        self._record_distinct_laws(games, cells)
         pins = {k: tuple(map(field.constant, pin)) for k, pin in enumerate(self.family.pins) if pin}
         refused = tuple(k for k, pin in pins.items() if not is_interior_x(self.matrices[k], saddles[k], pin))
         mixes = tuple(pins[k] if k in pins and k not in refused else default_mix(games, k) for k in range(len(saddles)))
         served = games.ranks_served(mixes)
         c1 = not any(games.shortfalls(true, served).any() for true in range(len(mixes)))
-        rows, columns = tuple(saddle.rows for saddle in saddles), tuple(saddle.columns for saddle in saddles)
-        return Finding(Statement(*verdicts_of(Choices(games, mixes)), c1, rows, columns, refused), games, mixes, cells)
+        rows = tuple(saddle.rows for saddle in saddles)
+        columns = tuple(saddle.columns for saddle in saddles)
+        whole, by_true = verdicts_of(Choices(games, mixes))
+        return Finding(Statement(whole, by_true, c1, rows, columns, refused), games, mixes, cells)
 
     def _solve(self, matrix: list[list[Element]]) -> Saddle[Element]:
         key = tuple(tuple(entry.identity() for entry in row) for row in matrix)
-        return self.field.remembered(key, partial(solve_with_proof, matrix))
+        return self.field.cached(key, partial(solve_with_proof, matrix))
 
     def _law_ids(self, cells: dict[tuple[int, int], Cell]) -> NDArray[np.int32]:
         firsts = np.empty(self.family.shape, dtype=np.int32)
         for (row, column), cell in cells.items():
-            firsts[:, row, column] = equals = self._fixed_ids.get((row, column)) or first_equals(cell)
+            equals = self._fixed_ids.get((row, column)) or first_equals(cell)
+            firsts[:, row, column] = equals
             if self._constant[:, row, column].all():
                 self._fixed_ids[row, column] = equals
         return firsts * self._offsets.size + self._offsets
 
-    def _keep_apart(self, games: Games[Element], cells: dict[tuple[int, int], Cell]) -> None:
+    def _record_distinct_laws(self, games: Games[Element], cells: dict[tuple[int, int], Cell]) -> None:
         """Put on record that no column comes to hide more. Laws that meet without that change nothing."""
-        varying = tuple(cell.pattern for spot, cell in cells.items() if spot not in self._fixed_ids)
+        varying = tuple(cell.pattern for position, cell in cells.items() if position not in self._fixed_ids)
         for played, saddle in enumerate(games.saddles):
             rows = list(saddle.rows)
-            ids, constant = games.law_ids[:, rows], self._constant[:, rows]
+            ids = games.law_ids[:, rows]
+            constant = self._constant[:, rows]
             differing = ids != ids[played]
-            doubtful = differing.any(axis=1) & ~(differing & constant & constant[played]).any(axis=1)
+            always_differing = differing & constant & constant[played]
+            doubtful = differing.any(axis=1) & ~always_differing.any(axis=1)
             if doubtful.any():
                 record = partial(self._record_differences, cells, played, rows, np.argwhere(doubtful).tolist())
-                self.field.remembered((played, saddle.rows, doubtful.tobytes(), varying), record)
+                self.field.cached((played, saddle.rows, doubtful.tobytes(), varying), record)
 
     def _record_differences(
         self, cells: dict[tuple[int, int], Cell], played: int, rows: list[int], pairs: list[list[int]]
@@ -146,4 +155,4 @@ class Analyst:
         for other, column in pairs:
             laws = [(cells[row, column].laws[played], cells[row, column].laws[other]) for row in rows]
             if all(own.keys() == theirs.keys() for own, theirs in laws):
-                self.field.keep_one_nonzero([gap for own, theirs in laws for gap in differences(own, theirs)])
+                self.field.record_some_nonzero([gap for own, theirs in laws for gap in differences(own, theirs)])

@@ -21,8 +21,9 @@ Table = dict[str, tuple[Expression, ...]]
 
 @dataclass(frozen=True)
 class ClosedForms:
-    """Under one true parameter. A formula is a `Piecewise` if the order of the values, or what is hidden, changes.
+    """The formulas of a region, under one true parameter.
 
+    A formula is a `Piecewise` if the order of the values, or what is hidden, changes.
     d, I_hat: the loss (2.4) and the divergence Î (2.8) under x*(θ), for each θ by name and each column.
     lemma_5_2_M: the least M. Where Î is infinite, I takes its place, with the symbol M0 for a truncation
         that is at least the default.
@@ -41,9 +42,8 @@ class ClosedForms:
     def latex(self) -> dict[str, Any]:
         """The same formulas, by the same names."""
         tables = {"d": self.d, "I_hat": self.I_hat}
-        return {
-            key: {name: list(map(latex, line)) for name, line in table.items()} for key, table in tables.items()
-        } | {entry.name: latex(getattr(self, entry.name)) for entry in fields(self)[3:]}
+        written = {key: {name: list(map(latex, line)) for name, line in table.items()} for key, table in tables.items()}
+        return written | {entry.name: latex(getattr(self, entry.name)) for entry in fields(self)[3:]}
 
 
 def closed_forms(family: ParametricFamily, stretch: Stretch, true: int, notation: Notation) -> ClosedForms:
@@ -69,7 +69,7 @@ def is_bounded(stretch: Stretch) -> bool:
     """Whether each true parameter has C2, or β = 0 at every point."""
     by_true = finding_of(stretch.patches[0]).statement.by_true
     return not any(
-        run.is_priced(played, column)
+        run.may_have_positive_ratio(played, column)
         for true, verdicts in enumerate(by_true)
         if not verdicts.C2
         for run in _runs(stretch, true)
@@ -87,16 +87,16 @@ class _Run:
     """Patches on which the constants, under one true parameter, range over the same rows."""
 
     def __init__(self, stretch: Stretch, patches: list[Patch], true: int) -> None:
-        self.patches, self.true = patches, true
+        self.patches = patches
+        self.true = true
         finding = finding_of(patches[0])
-        self.games, self.cells = finding.games, finding.cells
+        self.games = finding.games
+        self.cells = finding.cells
         self.mixes = [stretch.strategies[played, "x"] for played in range(len(finding.mixes))]
         self.hidden = self.games.hidden_from(true)
         gaps = (self.games.ranks - self.games.ranks[true]).tolist()
-        self.higher, self.equal = (
-            [k for k, gap in enumerate(gaps) if gap > 0],
-            [k for k, gap in enumerate(gaps) if not gap],
-        )
+        self.higher = [k for k, gap in enumerate(gaps) if gap > 0]
+        self.equal = [k for k, gap in enumerate(gaps) if not gap]
 
     def pairs(self, parameters: Iterable[int]) -> Iterable[tuple[int, int]]:
         return product(parameters, range(self.hidden.shape[1]))
@@ -123,7 +123,7 @@ class _Run:
     def is_infinite(self, played: int, column: int) -> bool:
         return any(theirs is None for _, _, theirs in self.outcomes(played, played, column))
 
-    def is_priced(self, played: int, column: int) -> bool:
+    def may_have_positive_ratio(self, played: int, column: int) -> bool:
         """Whether d/Î may be positive."""
         return (
             not self.hidden[played, column] and not self.is_infinite(played, column) and self.may_lose(played, column)
@@ -133,8 +133,10 @@ class _Run:
 def _runs(stretch: Stretch, true: int) -> list[_Run]:
     def shape(patch: Patch) -> object:
         finding = finding_of(patch)
-        games, patterns = finding.games, [cell.pattern for cell in finding.cells.values()]
-        above, level = games.ranks > games.ranks[true], games.ranks == games.ranks[true]
+        games = finding.games
+        patterns = [cell.pattern for cell in finding.cells.values()]
+        above = games.ranks > games.ranks[true]
+        level = games.ranks == games.ranks[true]
         return patterns, *(
             array.tobytes() for array in (above, level, games.hidden_from(true), games.hides_higher[level])
         )
@@ -158,9 +160,13 @@ def _until(patch: Patch, notation: Notation) -> Expression:
 
 
 class _Writer:
+    """The formulas on one run of patches."""
+
     def __init__(self, run: _Run, write: Callable[[Element], Expression], notation: Notation) -> None:
-        self._run, self._write = run, write
-        self._truncation, self._delta = notation.spare_symbol("M0"), notation.spare_symbol("delta")
+        self._run = run
+        self._write = write
+        self._truncation = notation.spare_symbol("M0")
+        self._delta = notation.spare_symbol("delta")
         self._information = cache(self._truncated)
 
     def loss(self, played: int, column: int) -> Expression:
@@ -178,24 +184,28 @@ class _Writer:
 
     def beta(self) -> Expression:
         run = self._run
-        priced = ([pair for pair in run.pairs([played]) if run.is_priced(*pair)] for played in run.higher)
-        return sympy.Add(*(_largest(self.loss(*pair) / self.divergence(*pair) for pair in pairs) for pairs in priced))
+        positive = (
+            [pair for pair in run.pairs([played]) if run.may_have_positive_ratio(*pair)] for played in run.higher
+        )
+        return sympy.Add(*(_largest(self.loss(*pair) / self.divergence(*pair) for pair in pairs) for pairs in positive))
 
     def lemma_6_1_delta(self) -> Expression:
-        gains = [self._write(-self._run.loss(*pair)) for pair, learned in self._rows() if learned is None]
+        gains = [self._write(-self._run.loss(*pair)) for pair, information in self._rows() if information is None]
         return _extreme(sympy.Min, gains or [sympy.oo])
 
     def lemma_6_1_m(self) -> Expression:
         rows = self._rows()
-        return _largest((self.loss(*pair) + self._delta) / learned for pair, learned in rows if learned is not None)
+        return _largest(
+            (self.loss(*pair) + self._delta) / information for pair, information in rows if information is not None
+        )
 
     def _rows(self) -> Iterable[tuple[tuple[int, int], Expression | None]]:
-        """Those of Lemma 6.1, each with its information, or None if that is 0."""
+        """The rows of Lemma 6.1, each with its information, or None if that is 0."""
         run = self._run
-        watchful = [played for played in run.equal if run.higher and not run.games.c3_failures[played]]
+        with_c3 = [played for played in run.equal if run.higher and not run.games.c3_failures[played]]
         for pair in run.pairs(run.higher):
             yield pair, None if run.hidden[pair] else self._information(pair[0], *pair)
-        for pair in run.pairs(watchful):
+        for pair in run.pairs(with_c3):
             if run.hidden[pair] and run.games.hides_higher[pair]:
                 yield pair, None
             else:
@@ -204,7 +214,8 @@ class _Writer:
 
     def _truncated(self, other: int, played: int, column: int) -> Expression:
         """I_{true,other}(x*(played), column)."""
-        run, write = self._run, self._write
+        run = self._run
+        write = self._write
         if other == played and run.hidden[played, column]:
             return sympy.S.Zero
         return sympy.Add(
@@ -225,6 +236,6 @@ def _largest(terms: Iterable[Expression]) -> Expression:
 
 
 def _extreme(kind: Any, terms: Sequence[Expression]) -> Expression:
-    """Left as it stands unless all are rationals: SymPy would try to compare each pair of formulas."""
+    """The Min or Max of the terms, unevaluated unless all are rationals: SymPy would compare each pair."""
     distinct = list(dict.fromkeys(terms))
     return kind(*distinct, evaluate=all(term.is_Rational for term in distinct)) if distinct[1:] else distinct[0]

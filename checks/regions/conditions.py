@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from flint import fmpq, fmpq_mpoly
 
 from certeq.model.parametric import Symbol
-from certeq.symbolic.parametric.field import Signs, Wall
+from certeq.symbolic.parametric.field import Boundary, Signs
 from certeq.symbolic.parametric.places import Point
 
 Relation = Literal[">", "==", "!="]
@@ -26,22 +26,22 @@ class Condition(NamedTuple):
 
     @property
     def curve(self) -> str:
-        """The same for all conditions with these zeros."""
+        """A key that is the same for all conditions with these zeros."""
         return str(self.polynomial / self.polynomial.leading_coefficient())
 
 
 class Conditions:
-    """Leaves out the factors that have no zero within the symbols' ranges."""
+    """A maker of conditions from recorded signs. It leaves out the factors with no zero within the symbols' ranges."""
 
     def __init__(self, symbols: Sequence[Symbol]) -> None:
         self._box = [(symbol.low, symbol.high) for symbol in symbols]
-        self._factors: dict[Wall, list[tuple[str, fmpq_mpoly, int]]] = {}
+        self._factors: dict[Boundary, list[tuple[str, fmpq_mpoly, int]]] = {}
 
     def of(self, signs: Signs, point: Point) -> list[Condition]:
         """Conditions that hold at the point, and under which each sign is as it is there."""
         found: dict[str, Condition] = {}
-        for wall, sign in signs.items():
-            for key, factor, power in self._factored(wall):
+        for boundary, sign in signs.items():
+            for key, factor, power in self._factored(boundary):
                 own = point.sign(factor)
                 if not own:
                     found[key] = Condition(factor, "==")
@@ -55,25 +55,32 @@ class Conditions:
             key=lambda entry: (entry.relation != "==", entry.polynomial.total_degree(), len(entry.polynomial)),
         )
 
-    def _factored(self, wall: Wall) -> list[tuple[str, fmpq_mpoly, int]]:
-        if wall not in self._factors:
-            factors = wall.polynomial.factor()[1]
-            self._factors[wall] = [
+    def _factored(self, boundary: Boundary) -> list[tuple[str, fmpq_mpoly, int]]:
+        if boundary not in self._factors:
+            factors = boundary.polynomial.factor()[1]
+            self._factors[boundary] = [
                 (str(factor), factor, power) for factor, power in factors if _may_vanish(factor, self._box)
             ]
-        return self._factors[wall]
+        return self._factors[boundary]
 
     def pruned(self, conditions: Sequence[Condition]) -> list[Condition]:
-        """Without those that follow from the tightest bounds on single symbols. All must hold at some one point."""
-        box, bounds = [list(ends) for ends in self._box], {}
+        """The conditions, less those that the tightest bounds on single symbols imply. All must hold at one point."""
+        box = [list(ends) for ends in self._box]
+        bounds = {}
         for condition in conditions:
             polynomial = condition.polynomial
-            if condition.relation != "!=" and polynomial.total_degree() == 1 and len(used := _used(polynomial)) == 1:
-                slope = polynomial.leading_coefficient()
-                root = -polynomial(*[fmpq(0)] * len(box)) / slope
-                for end in (0, 1) if condition.relation == "==" else (int(slope < 0),):
-                    if root <= box[used[0]][1] if end else root >= box[used[0]][0]:
-                        box[used[0]][end], bounds[used[0], end] = root, condition
+            used = _used(polynomial)
+            if condition.relation == "!=" or polynomial.total_degree() != 1 or len(used) != 1:
+                continue
+            (symbol,) = used
+            slope = polynomial.leading_coefficient()
+            root = -polynomial(*[fmpq(0)] * len(box)) / slope
+            ends = (0, 1) if condition.relation == "==" else (int(slope < 0),)
+            for end in ends:
+                tighter = root <= box[symbol][1] if end else root >= box[symbol][0]
+                if tighter:
+                    box[symbol][end] = root
+                    bounds[symbol, end] = condition
         kept = [bounds[key] for key in sorted(bounds) if bounds[key].relation == ">"]
         others = (condition for condition in conditions if not any(condition is bound for bound in kept))
         kept += [entry for entry in others if entry.relation == "==" or _may_vanish(entry.polynomial, box)]
@@ -85,8 +92,12 @@ def _used(polynomial: fmpq_mpoly) -> list[int]:
 
 
 def _may_vanish(polynomial: fmpq_mpoly, whole: Box) -> bool:
-    """False only with a proof: on each of a few boxes that cover the whole, the Taylor series keeps one sign."""
-    used, linear = _used(polynomial), polynomial.total_degree() == 1
+    """Whether the polynomial may have a zero in the box.
+
+    False only with a proof: on each of a few boxes that cover the whole, the Taylor series keeps one sign.
+    """
+    used = _used(polynomial)
+    linear = polynomial.total_degree() == 1
     sign = Point(tuple(low for low, _ in whole)).sign(polynomial)
     if not sign or (len(used) > _MAX_EXPANDED and not linear):
         return True

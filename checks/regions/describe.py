@@ -19,7 +19,8 @@ from certeq.symbolic.parametric.reals import Real
 
 def pieces_of(family: ParametricFamily) -> tuple[Piece, ...]:
     (symbol,) = family.symbols
-    analyst, notation = Analyst(family, on_line=True), Notation(family.symbols)
+    analyst = Analyst(family, on_line=True)
+    notation = Notation(family.symbols)
     patches = list(sweep(analyst, Real.of(symbol.low), Real.of(symbol.high)))
     return tuple(
         Piece(*map(algebraic, stretch.ends), **_fields(family, stretch, notation))
@@ -28,8 +29,11 @@ def pieces_of(family: ParametricFamily) -> tuple[Piece, ...]:
 
 
 def neighbourhood_of(family: ParametricFamily, coordinates: tuple[fmpq, ...]) -> Neighbourhood:
-    analyst, notation, point = Analyst(family, on_line=False), Notation(family.symbols), Point(coordinates)
-    (finding, signs), conditions = analyst.examine(point), Conditions(family.symbols)
+    analyst = Analyst(family, on_line=False)
+    notation = Notation(family.symbols)
+    point = Point(coordinates)
+    finding, signs = analyst.examine(point)
+    conditions = Conditions(family.symbols)
     return Neighbourhood(
         dict(zip(family.symbol_names, map(rational, coordinates), strict=True)),
         tuple(relation(condition, notation) for condition in conditions.pruned(conditions.of(signs, point))),
@@ -49,10 +53,13 @@ def relation(condition: Condition, notation: Notation) -> Expression:
 
 
 def _fields(family: ParametricFamily, stretch: Stretch, notation: Notation) -> dict[str, Any]:
-    finding, shared = stretch.patches[0].finding, {"stretch": stretch, "family": family}
+    finding = stretch.patches[0].finding
+    shared = {"stretch": stretch, "family": family}
     if isinstance(finding, str):
         return shared | {"valid": False, "reason": finding}
-    statement, write, sign = finding.statement, writer(stretch, notation), family.signed(fmpq(1))
+    statement = finding.statement
+    write = writer(stretch, notation)
+    sign = family.signed(fmpq(1))
     parameters = tuple(
         ParameterFormulas(
             name,
@@ -78,7 +85,8 @@ def _fields(family: ParametricFamily, stretch: Stretch, notation: Notation) -> d
 
 def _y_star(stretch: Stretch, parameter: int, notation: Notation) -> tuple[Expression, ...]:
     write = writer(stretch, notation)
-    if weights := stretch.strategies.get((parameter, "y")):
+    weights = stretch.strategies.get((parameter, "y"))
+    if weights:
         return tuple(map(write, weights))
     own = (map(write, finding_of(patch).games.saddles[parameter].y) for patch in stretch.patches)
     return tuple(piecewise(weights, stretch.patches, notation) for weights in zip(*own, strict=True))

@@ -33,7 +33,10 @@ class Cell(NamedTuple):
 
 
 def cell_of(field: Field, entries: Sequence[Entry]) -> Cell | Fault:
-    """It is the same wherever the recorded signs hold: no outcome appears, vanishes or meets another."""
+    """The laws of one row and column at the field's place, or why an entry is no law there.
+
+    It is the same wherever the recorded signs hold: no outcome appears, vanishes or meets another.
+    """
     for parameter, entry in enumerate(entries):
         if not all(payoff.is_finite() and chance.is_finite() for payoff, _, chance in entry.terms):
             return Fault(parameter, "it divides by zero")
@@ -45,9 +48,8 @@ def cell_of(field: Field, entries: Sequence[Entry]) -> Cell | Fault:
     outcomes: dict[int, tuple[str, int]] = {}
     for signal in dict.fromkeys(terms[k][2] for k in possible):
         alike = [k for k in possible if terms[k][2] == signal]
-        outcomes |= {
-            k: (signal, rank) for k, rank in zip(alike, field.ranks([terms[k][1] for k in alike]), strict=True)
-        }
+        ranks = field.ranks([terms[k][1] for k in alike])
+        outcomes |= {k: (signal, rank) for k, rank in zip(alike, ranks, strict=True)}
     numbers: dict[tuple[str, int], int] = {}
     pattern = tuple(numbers.setdefault(outcomes[k], len(numbers)) if k in outcomes else None for k in range(len(terms)))
     laws: tuple[dict[int, Element], ...] = tuple({} for _ in entries)

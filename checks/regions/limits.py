@@ -21,7 +21,8 @@ def refuse_too_large(family: ParametricFamily) -> None:
     _limit(family.law_ids.size, MAX_CELLS, "cells in all")
     degrees = list(map(_degrees, family.laws))
     rows = [sorted(_row_degree(degrees[law] for law in row) for row in game) for game in family.law_ids.tolist()]
-    _limit(varying := sum(map(any, rows)), MAX_VARYING, "parameters with symbols in their entries")
+    varying = sum(map(any, rows))
+    _limit(varying, MAX_VARYING, "parameters with symbols in their entries")
     if varying:
         _limit(min(height, width), MAX_SIDE, "actions for the player with fewer")
     # A value is a ratio of determinants, each on at most so many rows.
@@ -36,14 +37,17 @@ def can_move_an_entry(family: Family) -> bool:
 def _degrees(law: Iterable[Term]) -> tuple[int, dict[str, int]]:
     """A bound on the degree of its mean's numerator, and the degree of each denominator."""
     terms = [(reward, chance) for reward, _, chance in law]
-    top = max(sum(max(int(part.numerator.total_degree()), 0) for part in term) for term in terms)
-    return top, {str(part.denominator): int(part.denominator.total_degree()) for term in terms for part in term}
+    numerator = max(sum(max(int(part.numerator.total_degree()), 0) for part in term) for term in terms)
+    return numerator, {str(part.denominator): int(part.denominator.total_degree()) for term in terms for part in term}
 
 
 def _row_degree(laws: Iterable[tuple[int, dict[str, int]]]) -> int:
-    """Once the row is cleared of its denominators."""
-    tops, bottoms = zip(*laws, strict=True)
-    return int(max(tops) + sum({key: degree for bottom in bottoms for key, degree in bottom.items()}.values()))
+    """A bound on the degree of a row, once it is cleared of its denominators."""
+    numerators, denominators = zip(*laws, strict=True)
+    return int(
+        max(numerators)
+        + sum({key: degree for denominator in denominators for key, degree in denominator.items()}.values())
+    )
 
 
 def _limit(amount: int, most: int, what: str) -> None:

@@ -1,4 +1,4 @@
-"""Joins neighbouring patches that say the same, where one formula for each strategy is proven on them all."""
+"""The merging of neighbouring patches that say the same, where one formula for each strategy is proven on all."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -14,10 +14,10 @@ from certeq.symbolic.parametric.places import Beside, Point
 from certeq.symbolic.parametric.reals import Real, between
 from certeq.symbolic.parametric.saddles import Weights, is_interior_x, is_interior_y, solved_at
 
-Role = tuple[int, Literal["x", "y"]]
+StrategyKey = tuple[int, Literal["x", "y"]]
 """A parameter, and one of its two strategies."""
 
-_MAX_BLENDED_DEGREE = 10
+_MAX_INTERPOLATED_DEGREE = 10
 _SCALES = [fmpq(4) ** power for power in (0, 1, -1, 2, -2, 3, -3)]
 
 
@@ -29,13 +29,13 @@ class Stretch:
     """
 
     patches: tuple[Patch, ...]
-    strategies: dict[Role, Weights]
+    strategies: dict[StrategyKey, Weights]
 
     @classmethod
     def of(cls, patch: Patch) -> "Stretch":
         finding = patch.finding
-        roles = () if isinstance(finding, str) else _roles(finding)
-        return cls((patch,), {role: _own(finding_of(patch), role) for role in roles})
+        keys = () if isinstance(finding, str) else _strategy_keys(finding)
+        return cls((patch,), {key: _own(finding_of(patch), key) for key in keys})
 
     @property
     def ends(self) -> tuple[Real, Real]:
@@ -53,7 +53,7 @@ def finding_of(patch: Patch) -> Finding:
 
 
 def merged(analyst: Analyst, patches: Sequence[Patch]) -> list[Stretch]:
-    """From the patches of a sweep upward. The ends of the range stay single points, as the intervals are open."""
+    """The patches of a sweep upward, merged. The ends of the range stay single points, as the intervals are open."""
     if len(patches) == 1:
         return [Stretch.of(patches[0])]
     runs = [[patches[0]], [patches[1]]]
@@ -66,7 +66,9 @@ def merged(analyst: Analyst, patches: Sequence[Patch]) -> list[Stretch]:
 
 
 def _agree(before: Patch, point: Patch, after: Patch) -> bool:
-    left, middle, right = before.finding, point.finding, after.finding
+    left = before.finding
+    middle = point.finding
+    right = after.finding
     if isinstance(left, str) or isinstance(middle, str) or isinstance(right, str):
         return all(isinstance(finding, str) for finding in (left, middle, right))
     # The value is continuous, so a formula for both sides holds between them too.
@@ -77,14 +79,16 @@ class _Run:
     """Patches that differ at most in the formulas of strategies that are not unique."""
 
     def __init__(self, analyst: Analyst, patches: list[Patch]) -> None:
-        self._analyst, self._patches = analyst, patches
+        self._analyst = analyst
+        self._patches = patches
 
     def stretches(self) -> Iterator[Stretch]:
         patches = self._patches
         if isinstance(patches[0].finding, str):
             yield Stretch(tuple(patches), {})
             return
-        first, strategies = 0, Stretch.of(patches[0]).strategies
+        first = 0
+        strategies = Stretch.of(patches[0]).strategies
         for last in range(2, len(patches), 2):
             extended = self._extended(strategies, patches[first : last + 1])
             if extended is None:
@@ -94,53 +98,60 @@ class _Run:
             strategies = extended or Stretch.of(patches[last]).strategies
         yield self._simplest(patches[first:], strategies)
 
-    def _extended(self, strategies: dict[Role, Weights], patches: list[Patch]) -> dict[Role, Weights] | None:
+    def _extended(
+        self, strategies: dict[StrategyKey, Weights], patches: list[Patch]
+    ) -> dict[StrategyKey, Weights] | None:
         """Strategies for all these patches, given some for all but the last two."""
         extended = {}
-        for role, weights in strategies.items():
-            if self._serves(role, weights, patches[-2:]):
-                extended[role] = weights
-            elif found := next(
-                filter(partial(self._serves, role, patches=patches), self._others(role, weights, patches)), None
-            ):
-                extended[role] = found
-            elif role[1] == "x":
+        for key, weights in strategies.items():
+            if self._serves(key, weights, patches[-2:]):
+                extended[key] = weights
+                continue
+            candidates = self._candidates(key, weights, patches)
+            found = next((other for other in candidates if self._serves(key, other, patches)), None)
+            if found:
+                extended[key] = found
+            elif key[1] == "x":
                 return None
         return extended
 
-    def _simplest(self, patches: list[Patch], strategies: dict[Role, Weights]) -> Stretch:
-        """With constants in place of formulas, where the centre at the middle serves throughout."""
+    def _simplest(self, patches: list[Patch], strategies: dict[StrategyKey, Weights]) -> Stretch:
+        """A stretch with constants in place of formulas, where the centre at the middle serves throughout."""
         if isinstance(patches[0].place, Beside):
-            for role, weights in strategies.items():
+            for key, weights in strategies.items():
                 if not all(weight.is_constant for weight in weights):
-                    centre = self._centre(role, patches)
-                    strategies = strategies | ({role: centre} if self._serves(role, centre, patches) else {})
+                    centre = self._centre(key, patches)
+                    if self._serves(key, centre, patches):
+                        strategies = strategies | {key: centre}
         return Stretch(tuple(patches), strategies)
 
-    def _centre(self, role: Role, patches: list[Patch]) -> Weights:
-        saddle = solved_at(self._analyst.matrices[role[0]], [between(*_ends(patches))])
-        return saddle.x if role[1] == "x" else saddle.y
+    def _centre(self, key: StrategyKey, patches: list[Patch]) -> Weights:
+        saddle = solved_at(self._analyst.matrices[key[0]], [between(*_ends(patches))])
+        return saddle.x if key[1] == "x" else saddle.y
 
-    def _others(self, role: Role, current: Weights, patches: list[Patch]) -> Iterator[Weights]:
+    def _candidates(self, key: StrategyKey, current: Weights, patches: list[Patch]) -> Iterator[Weights]:
         """Candidates, the plainest first."""
-        yield self._centre(role, patches)
+        yield self._centre(key, patches)
         seen = [current]
         for patch in self._patches:
-            if not any(map(partial(_same, weights := _own(finding_of(patch), role)), seen)):
+            weights = _own(finding_of(patch), key)
+            if not any(map(partial(_same, weights), seen)):
                 seen.append(weights)
                 yield weights
-        yield from _blends(current, _own(finding_of(patches[-1]), role), patches)
+        yield from _interpolations(current, _own(finding_of(patches[-1]), key), patches)
 
-    def _serves(self, role: Role, weights: Weights, patches: Sequence[Patch]) -> bool:
+    def _serves(self, key: StrategyKey, weights: Weights, patches: Sequence[Patch]) -> bool:
         return all(
-            _same(weights, _own(finding_of(patch), role)) or patch.proves(self._claim(role, weights, finding_of(patch)))
+            _same(weights, _own(finding_of(patch), key)) or patch.proves(self._claim(key, weights, finding_of(patch)))
             for patch in reversed(patches)
         )
 
-    def _claim(self, role: Role, weights: Weights, finding: Finding) -> Callable[[], bool]:
-        """That the strategy is in the relative interior, and as x* keeps C1 if that holds."""
-        (parameter, player), games = role, finding.games
-        matrix, saddle = self._analyst.matrices[parameter], games.saddles[parameter]
+    def _claim(self, key: StrategyKey, weights: Weights, finding: Finding) -> Callable[[], bool]:
+        """The claim that the strategy is in the relative interior, and as x* keeps C1 if that holds."""
+        parameter, player = key
+        games = finding.games
+        matrix = self._analyst.matrices[parameter]
+        saddle = games.saddles[parameter]
         if player == "y":
             return lambda: is_interior_y(matrix, saddle, weights)
         if self._analyst.family.pins[parameter] and parameter not in finding.statement.refused:
@@ -152,33 +163,38 @@ class _Run:
         )
 
 
-def _blends(left: Weights, right: Weights, patches: list[Patch]) -> Iterator[Weights]:
-    """Means that pass from one formula to the other. The optimal set is convex, so they may serve across."""
-    field, ends = patches[0].field, _ends(patches)
+def _interpolations(left: Weights, right: Weights, patches: list[Patch]) -> Iterator[Weights]:
+    """Convex combinations that pass from one formula to the other. As the optimal set is convex, they may serve."""
+    field = patches[0].field
+    ends = _ends(patches)
     middle = between(*ends)
     # Each is 0 at its end of the range, where the other end's formula must count for nothing, and 1 at the middle.
     rising, falling = (Element(field, end.minimal / end.minimal(middle), field.one) for end in ends)
     for odds in (rising / falling, rising * rising / falling / falling):
         for scale in _SCALES:
             share = odds / (odds + scale)
-            blend = tuple(first + share * (second - first) for first, second in zip(left, right, strict=True))
-            if max(part.degree() for weight in blend for part in (weight.top, weight.bottom)) > _MAX_BLENDED_DEGREE:
+            mixed = tuple(first + share * (second - first) for first, second in zip(left, right, strict=True))
+            if (
+                max(part.degree() for weight in mixed for part in (weight.numerator, weight.denominator))
+                > _MAX_INTERPOLATED_DEGREE
+            ):
                 return
-            yield blend
+            yield mixed
 
 
 def _ends(patches: Sequence[Patch]) -> tuple[Real, Real]:
-    place, end = patches[0].place, patches[-1].end
+    place = patches[0].place
+    end = patches[-1].end
     assert not isinstance(place, Point)
     return place.number, end or place.number
 
 
-def _roles(finding: Finding) -> list[Role]:
+def _strategy_keys(finding: Finding) -> list[StrategyKey]:
     return [(parameter, player) for parameter in range(len(finding.mixes)) for player in ("x", "y")]
 
 
-def _own(finding: Finding, role: Role) -> Weights:
-    return finding.mixes[role[0]] if role[1] == "x" else finding.games.saddles[role[0]].y
+def _own(finding: Finding, key: StrategyKey) -> Weights:
+    return finding.mixes[key[0]] if key[1] == "x" else finding.games.saddles[key[0]].y
 
 
 def _same(first: Sequence[Element], second: Sequence[Element]) -> bool:

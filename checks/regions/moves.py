@@ -16,7 +16,7 @@ _SYMBOL = RationalFunction(_RING.gen(0), _RING.constant(1))
 
 
 class Move(NamedTuple):
-    """In this cell of these parameters, which share its law, one number varies from `value`.
+    """One number that varies from `value`, in this cell of these parameters, which share its law.
 
     outcome: the index of the outcome whose probability that is, or None if it is a certain reward.
     rest: the law of the other outcomes, given that this one does not occur.
@@ -34,16 +34,19 @@ class Move(NamedTuple):
 
 
 class Mover:
+    """A maker of moves in one family, and of the symbolic family of each."""
+
     def __init__(self, family: Family) -> None:
         self.family = family
 
     def move(self, parameter: int, row: int, column: int, outcome: int | None = None, *, shared: bool = False) -> Move:
-        """By default the probability of the cell's largest outcome, or a reward that is certain.
+        """The move of one number: by default the probability of the cell's largest outcome, or a certain reward.
 
         shared: the parameters with the same law in this cell move too.
         """
         family = self.family
-        ids, law = family.law_ids[:, row, column], dict(family.finite_law(parameter, row, column))
+        ids = family.law_ids[:, row, column]
+        law = dict(family.finite_law(parameter, row, column))
         parameters = tuple(np.flatnonzero(ids == ids[parameter]).tolist()) if shared else (parameter,)
         outcomes = sorted(law) if len(law) > 1 else self._two_outcomes(row, column) or sorted(law)
         if outcome is None and len(outcomes) == 1:
@@ -66,7 +69,7 @@ class Mover:
         return None
 
     def family_of(self, move: Move) -> ParametricFamily:
-        """The range of its symbol means nothing: a sweep is told where to stop."""
+        """The family with a symbol for the moving number. Its range means nothing: a sweep is told where to stop."""
         family = self.family
         if move.outcome is None:
             ((outcome, _),) = family.finite_law(move.parameters[0], move.row, move.column)

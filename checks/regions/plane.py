@@ -42,7 +42,10 @@ class Arc(NamedTuple):
 
 @dataclass(frozen=True)
 class Plane:
-    """ticks: the grid's values of each symbol. regions: at each point, an index into `statements`."""
+    """The map of two symbols' ranges.
+
+    ticks: the grid's values of each symbol. regions: at each point, an index into `statements`.
+    """
 
     ticks: tuple[list[fmpq], list[fmpq]]
     regions: NDArray[np.intp]
@@ -53,14 +56,16 @@ class Plane:
 def survey(family: ParametricFamily) -> Plane:
     if len(family.symbols) != 2 or any(symbol.low == symbol.high for symbol in family.symbols):
         raise InputError("a map needs two symbols that vary. Give the others a value with --set.")
-    return _Survey(family).plane()
+    return _PlaneBuilder(family).plane()
 
 
 def _statement(finding: Finding | str) -> Statement | None:
     return None if isinstance(finding, str) else finding.statement
 
 
-class _Survey:
+class _PlaneBuilder:
+    """The state of a map while it is made: the regions so far, and the curves that border them."""
+
     def __init__(self, family: ParametricFamily) -> None:
         self._family = family
         across, up = (
@@ -76,7 +81,8 @@ class _Survey:
         self._slices: dict[tuple[int, int], Analyst | None] = {}
 
     def plane(self) -> Plane:
-        analyst, conditions = Analyst(self._family, on_line=False), Conditions(self._family.symbols)
+        analyst = Analyst(self._family, on_line=False)
+        conditions = Conditions(self._family.symbols)
         while self._regions.min() < 0:
             if len(self._statements) == MAX_REGIONS:
                 raise LimitError(f"the map has over {MAX_REGIONS:,} regions. Narrow the ranges, or --set one symbol.")
@@ -89,9 +95,11 @@ class _Survey:
 
     def _cover(self, start: tuple[int, int], statement: Statement | None, conditions: list[Condition]) -> None:
         """Give one point's statement to every point that meets its conditions."""
-        inside, curves = self._regions < 0, set()
+        inside = self._regions < 0
+        curves = set()
         for condition in conditions:
-            curves.add(curve := condition.curve)
+            curve = condition.curve
+            curves.add(curve)
             wanted = 1 if condition.polynomial.leading_coefficient() > 0 else -1
             if curve not in self._curves:
                 self._curves[curve] = condition.polynomial * wanted
@@ -142,7 +150,8 @@ class _Survey:
     def _on_curve(self, polynomial: fmpq_mpoly, vertex: Floats) -> Iterator[Statement | None]:
         """The statement at the exact point where the curve crosses a line of the grid, if it does so near here."""
         fixed = int(np.argmin(np.abs(vertex - vertex.round())))
-        tick, free = round(vertex[fixed]), self._ticks[1 - fixed]
+        tick = round(vertex[fixed])
+        free = self._ticks[1 - fixed]
         restricted = in_one_symbol(polynomial.subs({fixed: self._ticks[fixed][tick]}))
         roots = [] if restricted.is_zero() else real_roots(restricted)
         misses = [abs(float((root.lower - free[0]) / (free[1] - free[0])) - vertex[1 - fixed]) for root in roots]

@@ -24,8 +24,8 @@ from certeq.symbolic.parametric.notation import Expression, algebraic
 from certeq.symbolic.parametric.places import At, Beside
 from certeq.symbolic.parametric.reals import Real
 
-_NUDGED_CELLS = 40_000
-"""Entries are nudged until this many cells have been examined, counting the whole family for each."""
+_MOST_EXAMINED_CELLS = 40_000
+"""Entries are moved until this many cells have been examined, counting the whole family for each."""
 _SIDES = (-1, 1)
 _SAFETY = {False: 0, "none": 0, "some": 1, "all": 2, True: 2}
 
@@ -87,7 +87,7 @@ class SharedLaws:
 
 @dataclass(frozen=True)
 class Tie:
-    """The least move of the entry changes verdicts."""
+    """An entry whose least move changes verdicts."""
 
     entry: Entry
     down: tuple[Change, ...]
@@ -96,8 +96,9 @@ class Tie:
 
 @dataclass(frozen=True, repr=False)
 class Sensitivity(SymbolicResult):
-    """C1_choices, C2: of the whole family.
+    """How the verdicts of a game depend on its numbers.
 
+    C1_choices, C2: of the whole family.
     ties: moves with which every pair of equal laws stays equal.
     splits: moves of a shared law in one parameter alone, with just the changes that are for the worse.
     untried: moves of entries that take part in a tie, but were past the limit.
@@ -116,7 +117,10 @@ class Sensitivity(SymbolicResult):
 
 
 def sensitivity_of(family: Family, move: Move | None) -> Sensitivity:
-    """Pins play no part: a pinned x* would cease to be optimal as soon as an entry moved."""
+    """The ties of a game, and the interval of the move if one is given.
+
+    Pins play no part: a pinned x* would cease to be optimal as soon as an entry moved.
+    """
     refuse_too_large(family)
     if move and not can_move_an_entry(family):
         raise LimitError(
@@ -124,10 +128,11 @@ def sensitivity_of(family: Family, move: Move | None) -> Sensitivity:
             f"{MAX_MOVED_SIDE} actions for the player with fewer. Use a smaller family."
         )
     solved = solve_family(family.pinned([None] * len(family.names)))
-    choices, mover = Choices(solved, solved.x_star), Mover(solved.family)
+    choices = Choices(solved, solved.x_star)
+    mover = Mover(solved.family)
     answer = verdicts_of(choices)
     together, alone = tied_moves(solved, mover)
-    allowed = _NUDGED_CELLS // family.law_ids.size if can_move_an_entry(family) else 0
+    allowed = _MOST_EXAMINED_CELLS // family.law_ids.size if can_move_an_entry(family) else 0
     ties = [_tie(mover, move, answer) for move in together[:allowed]]
     splits = [_for_the_worse(_tie(mover, move, answer)) for move in alone[: allowed - len(ties)]]
     return Sensitivity(
@@ -166,7 +171,8 @@ def _end(analyst: Analyst, move: Move, side: int, answer: Answer) -> End:
     limit = move.limit(side)
     for patch in sweep(analyst, Real.of(move.value), None if limit is None else Real.of(limit), side):
         assert isinstance(patch.place, At | Beside)
-        if changes := _changes(analyst, answer, patch.finding):
+        changes = _changes(analyst, answer, patch.finding)
+        if changes:
             return End(algebraic(patch.place.number), isinstance(patch.place, Beside), changes)
     return End(side * sympy.oo, False, ()) if limit is None else End(algebraic(Real.of(limit)), True, ())
 
@@ -183,7 +189,7 @@ def _tie(mover: Mover, move: Move, answer: Answer) -> Tie:
 
 
 def _for_the_worse(tie: Tie) -> Tie:
-    """That parting two equal laws can mend a condition is no news: `shared_laws` says so."""
+    """The tie with only its changes for the worse. `shared_laws` already says that parting laws can mend one."""
 
     def worse(changes: tuple[Change, ...]) -> tuple[Change, ...]:
         return tuple(change for change in changes if _SAFETY[change.after] < _SAFETY[change.before])
@@ -193,7 +199,8 @@ def _for_the_worse(tie: Tie) -> Tie:
 
 def _changes(analyst: Analyst, answer: Answer, finding: Finding | str) -> tuple[Change, ...]:
     assert isinstance(finding, Finding), "a move stays within the games"
-    before, after = (answer[0], *answer[1]), (finding.statement.whole, *finding.statement.by_true)
+    before = (answer[0], *answer[1])
+    after = (finding.statement.whole, *finding.statement.by_true)
     return tuple(
         Change(verdict, true, old, new)
         for true, olds, news in zip((None, *analyst.family.names), before, after, strict=True)

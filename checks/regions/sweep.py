@@ -54,8 +54,8 @@ def _next_root(place: Beside, signs: Signs, stop: Real | None) -> Real | None:
     def precedes(first: Real, second: Real) -> bool:
         return first < second if place.side > 0 else second < first
 
-    for wall in signs:
-        for root in wall.roots:
+    for boundary in signs:
+        for root in boundary.roots:
             if precedes(place.number, root) and (stop is None or precedes(root, stop)):
                 stop = root
     return stop

@@ -26,7 +26,7 @@ def tied_moves(solved: SolvedFamily, mover: Mover) -> tuple[list[Move], list[Mov
 
 
 def _tied_parameters(solved: SolvedFamily) -> set[int]:
-    """Unique strategies and strict inequalities outlast a small move, so only these three kinds of tie count."""
+    """The parameters in one of three kinds of tie. Unique strategies and strict inequalities outlast a small move."""
     tied: set[int] = set()
     for played, rank in enumerate(solved.ranks):
         hidden = solved.hiding(played) & (solved.ranks >= rank)[:, None]
@@ -46,7 +46,8 @@ def _tied_parameters(solved: SolvedFamily) -> set[int]:
 
 
 def _is_unique(solved: SolvedFamily, parameter: int) -> bool:
-    rows, columns = solved.relevant_rows[parameter], solved.relevant_columns[parameter]
+    rows = solved.relevant_rows[parameter]
+    columns = solved.relevant_columns[parameter]
     if len(rows) != len(columns):
         return False
     cells = np.array(solved.family.payoffs(parameter).tolist(), dtype=object)

@@ -11,54 +11,63 @@ from certeq.model.bandit import BanditGame, as_floats
 from certeq.model.numeric import Floats, Integers
 from certeq.model.progress import Progress
 from certeq.symbolic.bandit.induction import ChoiceLog, Induction
-from certeq.symbolic.bandit.kernels import DOUBT, Stage, review, sweep
+from certeq.symbolic.bandit.kernels import UNDECIDED, Stage, review, sweep
 from certeq.symbolic.bandit.layout import Layout, layout_of, means_of, weights_of
 from certeq.symbolic.bandit.residues import Residues
 from certeq.symbolic.bandit.rounding import UPWARD, Bounds, above, float_terminals
 
-_CONFUSED = 5
+_INDISTINCT = 5
 """Two values that floats take to be equal differ by less than this many times the rounding error."""
 _MOST_DRIFT = 1000
 """The tolerance takes in the effect of unsettled choices only up to this many times the rounding error."""
 
 
 def solve_in_floats(game: BanditGame, first: int, start: int, limits: Bounds, progress: Progress) -> Induction:
-    layout, weights, count = layout_of(game), as_floats(weights_of(game)), len(game.arms)
+    layout = layout_of(game)
+    weights = as_floats(weights_of(game))
+    count = len(game.arms)
     means = np.array([as_floats(means_of(game, player)) for player in (0, 1)])
     split = min(range(count), key=lambda arm: max(math.prod(game.shape[:arm]), math.prod(game.shape[arm:])))
     policies = np.empty((game.horizon, game.size), dtype=np.uint8)
-    ahead, now = float_terminals(game), np.empty((2, game.size))
-    referee, curve = _Referee(game, first, limits, layout, policies), [ahead[:, start].tolist()]
+    ahead = float_terminals(game)
+    now = np.empty((2, game.size))
+    resolver = _TieResolver(game, first, limits, layout, policies)
+    curve = [ahead[:, start].tolist()]
     for left in range(1, game.horizon + 1):
-        mover, tolerance = game.mover(first, left), referee.begin(left)
+        mover = game.mover(first, left)
+        tolerance = resolver.begin(left)
         stage = Stage(
-            layout, weights, means[mover], referee.kinds(mover), mover, tolerance, ahead, now, policies[-left]
+            layout, weights, means[mover], resolver.kinds(mover), mover, tolerance, ahead, now, policies[-left]
         )
         sweep(stage, split, count)
         if split:
             sweep(stage, 0, split)
-        if stage.policy.max() == DOUBT:
-            referee.settle(left, stage)
+        if stage.policy.max() == UNDECIDED:
+            resolver.settle(left, stage)
         ahead, now = now, ahead
         curve.append(ahead[:, start].tolist())
         progress(left, game.horizon)
     rounding = limits.error[-1]
-    error = above(np.max(rounding + np.minimum(referee.drift, limits.span[-1])))
-    logs = referee.ties, referee.unsettled
-    return Induction(policies, ahead, None, np.array(curve), *logs, error, float(rounding.max()), referee.shortfall)
+    error = above(np.max(rounding + np.minimum(resolver.drift, limits.span[-1])))
+    logs = resolver.ties, resolver.unsettled
+    return Induction(policies, ahead, None, np.array(curve), *logs, error, float(rounding.max()), resolver.shortfall)
 
 
-class _Referee:
-    """Settles the choices in doubt, or else accounts for what they can do to the values.
+class _TieResolver:
+    """The exact decisions among arms that floats cannot tell apart, and a bound on the effect of those left unsettled.
 
     drift: for each player, how much further than by rounding the values may be from the exact solution's.
     """
 
     def __init__(self, game: BanditGame, first: int, limits: Bounds, layout: Layout, policies: NDArray[np.uint8]):
-        self.game, self.first, self.limits = game, first, limits
+        self.game = game
+        self.first = first
+        self.limits = limits
         self.residues = Residues(game, first, layout, policies)
-        self.ties, self.unsettled = ChoiceLog(game.size), ChoiceLog(game.size)
-        self.drift, self.shortfall = [0.0, 0.0], 0.0
+        self.ties = ChoiceLog(game.size)
+        self.unsettled = ChoiceLog(game.size)
+        self.drift = [0.0, 0.0]
+        self.shortfall = 0.0
         self._kinds: dict[tuple[int, bool], Integers] = {}
 
     def begin(self, left: int) -> float:
@@ -82,23 +91,29 @@ class _Referee:
 
     def settle(self, left: int, stage: Stage) -> None:
         """Make the choices that the sweep left in doubt."""
-        mover, number, states = stage.mover, self.game.horizon - left + 1, np.flatnonzero(stage.policy == DOUBT)
+        mover = stage.mover
+        number = self.game.horizon - left + 1
+        states = np.flatnonzero(stage.policy == UNDECIDED)
         arms = np.full(len(states), 2 ** len(self.game.arms) - 1, dtype=np.uint32)
         several, stakes, shortfall = review(stage, states, arms)
-        states, arms, stakes = states[several], arms[several], stakes[several]
+        states = states[several]
+        arms = arms[several]
+        stakes = stakes[several]
         if not len(states):
             return
         visible = 2 * self.limits.error[left, 1 - mover] * UPWARD
-        matter, proven = stakes > visible, not self.unsettled.count
-        tied = proven and self._coarse(left, mover)
-        if proven and not (tied and (matter.all() or self._coarse(left, 1 - mover))):
+        matter = stakes > visible
+        proven = not self.unsettled.count
+        tied = proven and self._is_separated(left, mover)
+        if proven and not (tied and (matter.all() or self._is_separated(left, 1 - mover))):
             differ = self.residues.narrow(left, self._bits.max(axis=1), states, arms)
             if differ is None:
                 # A tie counts as one that matters unless it is proved not to.
                 matter[:] = True
             else:
                 stakes = review(stage, states, arms)[1]
-                matter, tied = differ | (stakes > visible), True
+                matter = differ | (stakes > visible)
+                tied = True
         if tied:
             self.ties.add(number, states[matter], arms[matter], stakes[matter])
         else:
@@ -112,9 +127,9 @@ class _Referee:
         """By stages left and player: log2 of the most multiples of 1/(L D^r) between values that floats confuse."""
         base, step = map(math.log2, self.game.units) if self.game.units else (1e9, 0)
         with np.errstate(divide="ignore"):
-            return np.log2(_CONFUSED * self.limits.error) + base + step * np.arange(self.game.horizon + 1)[:, None]
+            return np.log2(_INDISTINCT * self.limits.error) + base + step * np.arange(self.game.horizon + 1)[:, None]
 
-    def _coarse(self, left: int, player: int) -> bool:
+    def _is_separated(self, left: int, player: int) -> bool:
         """Whether the player's exact values for a pull lie so far apart that those which floats confuse are equal."""
         if self._bits[left, player] < 0:
             return True
@@ -122,7 +137,7 @@ class _Referee:
             return False
         # Nothing follows this pull, so its value is its mean reward.
         gaps = (high - low for low, high in pairwise(sorted(means_of(self.game, player))))
-        return all(float(gap) > _CONFUSED * self.limits.error[left, player] for gap in gaps if gap)
+        return all(float(gap) > _INDISTINCT * self.limits.error[left, player] for gap in gaps if gap)
 
 
 def _kinds(game: BanditGame, mover: int, symmetric: bool) -> Integers:

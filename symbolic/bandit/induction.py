@@ -8,18 +8,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from certeq.model.bandit import LISTED_CHOICES
+from certeq.model.numeric import Floats, Integers, Mask
 
-States = NDArray[np.int64]
+States = Integers
 """Positions in a flat table, in increasing order."""
 ArmSets = NDArray[np.uint32]
 """For each of some states, a set of arms as bits."""
 
 
 def silent(done: float, total: float) -> None:
-    """Progress that nobody watches."""
+    """A progress callback that does nothing."""
 
 
-class Noted(NamedTuple):
+class LoggedChoice(NamedTuple):
     """A choice among several arms. The stake, over its unit, is the range of the other player's values among them."""
 
     stage: int
@@ -35,7 +36,7 @@ class ChoiceLog:
 
     size: int
     count: int = 0
-    listed: list[Noted] = field(default_factory=list)
+    listed: list[LoggedChoice] = field(default_factory=list)
     _packed: dict[int, NDArray[np.uint8]] = field(default_factory=dict)
 
     def add(self, stage: int, states: States, arms: ArmSets, stakes: Iterable[Any], unit: int = 1) -> None:
@@ -44,12 +45,12 @@ class ChoiceLog:
             return
         self.count += len(states)
         details = zip(states[:LISTED_CHOICES].tolist(), arms[:LISTED_CHOICES].tolist(), stakes, strict=False)
-        self.listed = ([Noted(stage, *detail, unit) for detail in details] + self.listed)[:LISTED_CHOICES]
+        self.listed = ([LoggedChoice(stage, *detail, unit) for detail in details] + self.listed)[:LISTED_CHOICES]
         marks = np.zeros(self.size, dtype=bool)
         marks[states] = True
         self._packed[stage] = np.packbits(marks)
 
-    def marks(self, stage: int) -> NDArray[np.bool_]:
+    def marks(self, stage: int) -> Mask:
         """For each state, whether it has such a choice at this stage."""
         if stage not in self._packed:
             return np.zeros(self.size, dtype=bool)
@@ -73,7 +74,7 @@ class Induction:
     policies: NDArray[np.uint8]
     table: NDArray[Any]
     unit: int | None
-    curve: NDArray[np.float64]
+    curve: Floats
     ties: ChoiceLog
     unsettled: ChoiceLog
     error: float = 0.0

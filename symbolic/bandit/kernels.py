@@ -5,14 +5,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from certeq.model.numeric import Floats, Integers
+from certeq.model.numeric import Floats, Integers, Mask
 from certeq.symbolic.bandit.induction import ArmSets, States
 from certeq.symbolic.bandit.lanes import LANES, add_product, any_above, column, filled, if_above, load, prefetch, store
 from certeq.symbolic.bandit.layout import Layout
 from certeq.symbolic.compiled import kernel
 
-DOUBT = 128
-"""Stands in a policy where another arm is within the tolerance of the best."""
+UNDECIDED = 128
+"""The entry of a policy where another arm is within the tolerance of the best."""
 _SQUARE = LANES * LANES
 
 
@@ -45,79 +45,90 @@ def sweep(stage: Stage, low: int, high: int) -> None:
     tile, which fits the cache. An arm is passed over where a lower one is of the same kind.
     """
     (first_rows, strides, starts, moves), weights, means, kinds, mover, tolerance, ahead, now, policy = stage
-    merging, apart = high < len(strides), strides[high - 1]
-    places = (strides[low - 1] if low else len(policy)) // apart
-    breadth, moves = len(policy) // places, moves // apart * LANES
-    own_now, other_now, rows = now[mover], now[1 - mover], first_rows.copy()
-    own, other, square, hidden = _tile(places), _tile(places), _tile(3 * LANES), _tile(len(kinds))
+    merging = high < len(strides)
+    stride = strides[high - 1]
+    places = (strides[low - 1] if low else len(policy)) // stride
+    breadth = len(policy) // places
+    moves = moves // stride * LANES
+    own_now = now[mover]
+    other_now = now[1 - mover]
+    rows = first_rows.copy()
+    own = _tile(places)
+    other = _tile(places)
+    square = _tile(3 * LANES)
+    masked = _tile(len(kinds))
     for corner in range(0, breadth, LANES):
         lanes = min(LANES, breadth - corner)
         for tile, table in ((own, ahead[mover]), (other, ahead[1 - mover])):
             if merging:
                 for place in range(places):
-                    prefetch(table, (place + 16) * apart + corner)
-                    store(tile, place * LANES, LANES, load(table, place * apart + corner, lanes))
+                    prefetch(table, (place + 16) * stride + corner)
+                    store(tile, place * LANES, LANES, load(table, place * stride + corner, lanes))
             else:
                 _transpose_in(tile, square, table[corner * places :], places, lanes)
-        hidden[:] = 0.0
+        masked[:] = 0.0
         for lane in range(lanes):
             for arm in range(low):
-                hidden[kinds[rows[arm]] * LANES + lane] = -np.inf
+                masked[kinds[rows[arm]] * LANES + lane] = -np.inf
             advance(rows, first_rows, 0, low)
 
         for place in range(places):
-            best = second = left_over = choice = filled(-np.inf)
+            best = second = other_value = choice = filled(-np.inf)
             in_square = place % LANES
-            there = place * apart + corner if merging else (corner + in_square) * places + place - in_square
-            soon = there + 6 * apart if merging else there
-            prefetch(own_now, soon)
-            prefetch(other_now, soon)
-            prefetch(policy, soon)
+            position = place * stride + corner if merging else (corner + in_square) * places + place - in_square
+            prefetched = position + 6 * stride if merging else position
+            prefetch(own_now, prefetched)
+            prefetch(other_now, prefetched)
+            prefetch(policy, prefetched)
             if merging:
-                best, left_over = load(own_now, there, lanes), load(other_now, there, lanes)
-                choice = load(policy, there, lanes)
+                best = load(own_now, position, lanes)
+                other_value = load(other_now, position, lanes)
+                choice = load(policy, position, lanes)
             for arm in range(low, high):
-                row, repeated = rows[arm], False
+                row = rows[arm]
+                repeated = False
                 for lower in range(low, arm):
                     repeated |= kinds[rows[lower]] == kinds[row]
                 if repeated:
                     continue
-                start, stop = np.uint64(starts[row]), np.uint64(starts[row + 1])
-                earned = add_product(load(hidden, kinds[row] * LANES, LANES), 1.0, filled(means[row]))
+                start = np.uint64(starts[row])
+                stop = np.uint64(starts[row + 1])
+                earned = add_product(load(masked, kinds[row] * LANES, LANES), 1.0, filled(means[row]))
                 for k in range(start, stop):
                     earned = add_product(earned, weights[k], load(own, place * LANES + moves[k], LANES))
                 if any_above(earned, best):
                     left = filled(0.0)
                     for k in range(start, stop):
                         left = add_product(left, weights[k], load(other, place * LANES + moves[k], LANES))
-                    left_over = if_above(earned, best, left, left_over)
+                    other_value = if_above(earned, best, left, other_value)
                     choice = if_above(earned, best, filled(arm), choice)
                 second = if_above(earned, best, best, if_above(earned, second, earned, second))
                 best = if_above(earned, best, earned, best)
-            choice = if_above(add_product(best, -1.0, second), filled(tolerance), choice, filled(DOUBT))
+            choice = if_above(add_product(best, -1.0, second), filled(tolerance), choice, filled(UNDECIDED))
             advance(rows, first_rows, low, high)
 
             if merging:
-                store(own_now, there, lanes, best)
-                store(other_now, there, lanes, left_over)
-                store(policy, there, lanes, choice)
+                store(own_now, position, lanes, best)
+                store(other_now, position, lanes, other_value)
+                store(policy, position, lanes, choice)
                 continue
             store(square, in_square * LANES, LANES, best)
-            store(square, in_square * LANES + _SQUARE, LANES, left_over)
+            store(square, in_square * LANES + _SQUARE, LANES, other_value)
             store(square, in_square * LANES + 2 * _SQUARE, LANES, choice)
             if in_square == LANES - 1 or place == places - 1:
                 for lane in range(lanes):
-                    there = (corner + lane) * places + place - in_square
-                    store(own_now, there, in_square + 1, column(square, lane))
-                    store(other_now, there, in_square + 1, column(square, lane + _SQUARE))
-                    store(policy, there, in_square + 1, column(square, lane + 2 * _SQUARE))
+                    position = (corner + lane) * places + place - in_square
+                    store(own_now, position, in_square + 1, column(square, lane))
+                    store(other_now, position, in_square + 1, column(square, lane + _SQUARE))
+                    store(policy, position, in_square + 1, column(square, lane + 2 * _SQUARE))
 
 
 @kernel
 def _tile(places: int) -> Floats:
     """Zeros for the lanes of so many places, starting on a cache line."""
     room = np.zeros(places * LANES + 8)
-    return room[-np.int64(room.ctypes.data) % 64 // 8 :]
+    bytes_to_line = -np.int64(room.ctypes.data) % 64
+    return room[bytes_to_line // 8 :]
 
 
 @kernel
@@ -151,38 +162,53 @@ def rows_at(layout: Layout, state: int, rows: Integers) -> None:
 
 
 @kernel
-def review(stage: Stage, states: States, arms: ArmSets) -> tuple[NDArray[np.bool_], Floats, float]:
+def review(stage: Stage, states: States, arms: ArmSets) -> tuple[Mask, Floats, float]:
     """Keep, of each state's arms, those within the tolerance of the best, and choose the lowest of them.
 
     Return where the arms kept are of several kinds; the range of the other player's values among them;
     and the most by which a chosen arm fell short of the best.
     """
     layout, weights, means, kinds, mover, tolerance, ahead, now, policy = stage
-    own_ahead, other_ahead = ahead[mover], ahead[1 - mover]
-    rows, earned = np.empty_like(layout.strides), np.empty(len(layout.strides))
-    several, stakes, shortfall = np.zeros(len(states), dtype=np.bool_), np.empty(len(states)), 0.0
+    own_ahead = ahead[mover]
+    other_ahead = ahead[1 - mover]
+    rows = np.empty_like(layout.strides)
+    earned = np.empty(len(layout.strides))
+    several = np.zeros(len(states), dtype=np.bool_)
+    stakes = np.empty(len(states))
+    shortfall = 0.0
     for k, state in enumerate(states):
         rows_at(layout, state, rows)
         best = -np.inf
         for arm, row in enumerate(rows):
-            earned[arm] = means[row] + _later(layout, weights, own_ahead, state, row) if arms[k] >> arm & 1 else -np.inf
+            allowed = (arms[k] >> arm) & 1
+            earned[arm] = means[row] + _expected(layout, weights, own_ahead, state, row) if allowed else -np.inf
             best = max(best, earned[arm])
-        kept, kind, least, most = 0, -1, np.inf, -np.inf
+        kept = 0
+        kind = -1
+        least = np.inf
+        most = -np.inf
         for arm, row in enumerate(rows):
             if best - earned[arm] <= tolerance:
                 if kinds[row] != kind:
-                    other = _later(layout, weights, other_ahead, state, row)
-                    least, most, several[k] = min(least, other), max(most, other), kept != 0
+                    other = _expected(layout, weights, other_ahead, state, row)
+                    least = min(least, other)
+                    most = max(most, other)
+                    several[k] = kept != 0
                     if not kept:
-                        policy[state], now[mover, state], now[1 - mover, state] = arm, earned[arm], other
-                        kind, shortfall = kinds[row], max(shortfall, best - earned[arm])
+                        policy[state] = arm
+                        now[mover, state] = earned[arm]
+                        now[1 - mover, state] = other
+                        kind = kinds[row]
+                        shortfall = max(shortfall, best - earned[arm])
                 kept |= 1 << arm
-        arms[k], stakes[k] = kept, most - least
+        arms[k] = kept
+        stakes[k] = most - least
     return several, stakes, shortfall
 
 
 @kernel
-def _later(layout: Layout, weights: Floats, values: Floats, state: int, row: int) -> float:
+def _expected(layout: Layout, weights: Floats, values: Floats, state: int, row: int) -> float:
+    """β·E[values] after a pull of this row's arm."""
     total = 0.0
     for transition in range(np.uint64(layout.starts[row]), np.uint64(layout.starts[row + 1])):
         total += weights[transition] * values[np.uint64(state + layout.moves[transition])]

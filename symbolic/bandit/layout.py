@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 from flint import fmpq
-from numpy.typing import NDArray
 
 from certeq.model.bandit import BanditGame
+from certeq.model.numeric import Integers
 
 
 class Layout(NamedTuple):
@@ -16,10 +16,10 @@ class Layout(NamedTuple):
     moves: for each transition, the distance from the game's state to the next one in a flat table.
     """
 
-    first_rows: NDArray[np.int64]
-    strides: NDArray[np.int64]
-    starts: NDArray[np.int64]
-    moves: NDArray[np.int64]
+    first_rows: Integers
+    strides: Integers
+    starts: Integers
+    moves: Integers
 
 
 def layout_of(game: BanditGame) -> Layout:

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 from flint import fmpq
-from numpy.typing import NDArray
 
 from certeq.model.bandit import BanditGame, as_floats
-from certeq.model.numeric import ROUNDOFF
+from certeq.model.numeric import ROUNDOFF, Floats
 from certeq.symbolic.bandit.layout import means_of
 
 UPWARD = 1 + 2.0**-48
@@ -19,16 +18,16 @@ _TINY = 2.0**-500
 
 @dataclass(frozen=True)
 class Bounds:
-    """Each is indexed by the number of stages left, then by the player, and holds under any policies.
+    """Bounds on the values under any policies, each by the number of stages left and then by the player.
 
     size: the most that a value can be in size. It is 0 only if every value is exactly 0.
     span: the most by which two values can differ.
     error: the most by which a value computed in floats can differ from the exact value of the same policies.
     """
 
-    size: NDArray[np.float64]
-    span: NDArray[np.float64]
-    error: NDArray[np.float64]
+    size: Floats
+    span: Floats
+    error: Floats
 
 
 def above(number: fmpq | float) -> float:
@@ -37,28 +36,32 @@ def above(number: fmpq | float) -> float:
 
 
 def bounds(game: BanditGame, first: int) -> Bounds:
-    discount, steps = above(game.discount), max(arm.width for arm in game.arms) + 3
+    discount = above(game.discount)
+    steps = max(arm.width for arm in game.arms) + 3
     table = []
     for player in (0, 1):
-        means, end = means_of(game, player), game.terminals[player]
+        means = means_of(game, player)
+        end = game.terminals[player]
         pull_size, pull_span = _size_and_span(means, as_floats(means))
         size, span = _size_and_span(end.amounts, end.floats)
-        rows = [(size, span, error := size * ROUNDOFF * UPWARD)]
+        error = size * ROUNDOFF * UPWARD
+        rows = [(size, span, error)]
         for left in range(1, game.horizon + 1):
             pulls = game.mover(first, left) == player
-            size, span = above(pulls * pull_size + discount * size), above(pulls * pull_span + discount * span)
+            size = above(pulls * pull_size + discount * size)
+            span = above(pulls * pull_span + discount * span)
             error = (discount * error + steps * ROUNDOFF * (size + error)) * UPWARD
             rows.append((size, span, error))
         table.append(rows)
     return Bounds(*np.transpose(table, (2, 1, 0)))
 
 
-def _size_and_span(amounts: Sequence[fmpq], floats: NDArray[np.float64]) -> tuple[float, float]:
+def _size_and_span(amounts: Sequence[fmpq], floats: Floats) -> tuple[float, float]:
     size = above(abs(floats).max() + _TINY) if any(amounts) else 0.0
     return size, above(np.ptp(floats) + 2 * ROUNDOFF * size)
 
 
-def float_terminals(game: BanditGame) -> NDArray[np.float64]:
+def float_terminals(game: BanditGame) -> Floats:
     """The values of A and of B at every state when no stage is left."""
     table = np.zeros((2, game.size))
     for player, terminal in enumerate(game.terminals):

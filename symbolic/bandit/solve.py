@@ -1,4 +1,4 @@
-"""Chooses between rationals and floats for a bandit game, and refuses one that is too large for either."""
+"""The solver of a bandit game. It chooses between rationals and floats, and refuses a game too large for either."""
 
 import math
 import os

@@ -15,7 +15,7 @@ from certeq.symbolic.games.ranks import independent_columns
 
 _DENOMINATORS = np.array([*range(1, 61), *(step * 10.0**power for power in range(2, 16) for step in (1, 2, 5))])
 # Both are odd figures, so that the simple fractions which centres often are do not fall on a boundary.
-_LEEWAY = 0.1937
+_MOST_CHANGE = 0.1937
 _HALF = 0.50137
 
 
@@ -39,7 +39,7 @@ def central_strategy(
         # Weights that look equal are made so, unless the equations forbid it.
         for tolerance in (1e-7, -1.0):
             found = face.rounded(centre, tolerance)
-            if found and game.beats(found[0], rows, found[1], tight):
+            if found and game.is_strictly_optimal(found[0], rows, found[1], tight):
                 return found
     except (np.linalg.LinAlgError, ZeroDivisionError):
         pass
@@ -47,18 +47,21 @@ def central_strategy(
 
 
 class _Face:
-    """The z = (-v, weights) with positive weights, `equations`·z = (1, 0, ..., 0) and `positives`·z > 0.
+    """The relative interior of a player's optimal set.
 
+    It is the z = (-v, weights) with positive weights, `equations`·z = (1, 0, ..., 0) and `positives`·z > 0.
     The equations are exact and independent; `floats` is their image.
     """
 
     def __init__(
         self, game: Payoffs, rows: Sequence[int], tight: Sequence[int], equations: Cells, needed: list[int]
     ) -> None:
-        self.all_equations, self.equations = equations, equations[needed]
+        self.all_equations = equations
+        self.equations = equations[needed]
         floats = bordered(game.floats.take(rows, 0)).T
         kept = [0, *(column + 1 for column in tight)]
-        self.floats, self.positives = floats[kept][needed], game.sign * np.delete(floats, kept, axis=0)
+        self.floats = floats[kept][needed]
+        self.positives = game.sign * np.delete(floats, kept, axis=0)
 
     def centre(self, start: Floats) -> Floats | None:
         """The analytic centre, by Newton's method in the smallest weights, on which the others depend."""
@@ -75,7 +78,8 @@ class _Face:
         weights = _newton(table[:, 0], table[:, 1:], point[free])
         if weights is None:
             return None
-        point[free], point[basic] = weights, solved @ np.append(1, weights)
+        point[free] = weights
+        point[basic] = solved @ np.append(1, weights)
         return point
 
     def rounded(self, centre: Floats, tolerance: float) -> tuple[fmpq, list[fmpq]] | None:
@@ -85,14 +89,16 @@ class _Face:
         first = np.append([True, True], ranked[1:-1] - ranked[2:] > tolerance * ranked[2:])
         if len(self.equations) == len(order):
             first[:] = True
-        starts, groups = np.flatnonzero(first), (np.cumsum(first) - 1)[np.argsort(order)]
+        starts = np.flatnonzero(first)
+        groups = (np.cumsum(first) - 1)[np.argsort(order)]
         merged, floats, positives = (
             np.add.reduceat(table[:, order], starts, axis=1) for table in (self.equations, self.floats, self.positives)
         )
         basic = independent_columns(merged)
         kept = independent_columns(merged[:, basic].T) if len(basic) < len(merged) else list(range(len(merged)))
         free = np.delete(np.arange(len(starts)), basic)
-        sizes, right = [fmpq(0)] * len(starts), fmpq_mat(len(kept), 1, [1] + [0] * (len(kept) - 1))
+        sizes = [fmpq(0)] * len(starts)
+        right = fmpq_mat(len(kept), 1, [1] + [0] * (len(kept) - 1))
         if len(free):
             slopes = -np.linalg.solve(floats[kept][:, basic], floats[kept][:, free])
             middle = ranked[starts]
@@ -115,11 +121,11 @@ def _newton(offsets: Floats, slopes: Floats, point: Floats) -> Floats | None:
         if not (point.min() > 0 and others.min(initial=1) > 0):
             return None
         scaled = slopes * point / others[:, None]
-        pull = 1 + scaled.sum(axis=0)
+        gradient = 1 + scaled.sum(axis=0)
         if len(point) <= len(others):
-            step = np.linalg.solve(np.eye(len(point)) + scaled.T @ scaled, pull)
+            step = np.linalg.solve(np.eye(len(point)) + scaled.T @ scaled, gradient)
         else:
-            step = pull - np.linalg.solve(np.eye(len(others)) + scaled @ scaled.T, scaled @ pull) @ scaled
+            step = gradient - np.linalg.solve(np.eye(len(others)) + scaled @ scaled.T, scaled @ gradient) @ scaled
         growth = np.append(step, scaled @ step)
         point = point * (1 + step / max(1, 0.5 - growth.min() * 1.25))
         if np.abs(growth).max() < 1e-6:
@@ -128,14 +134,14 @@ def _newton(offsets: Floats, slopes: Floats, point: Floats) -> Floats | None:
 
 
 def _simplest(free: Floats, others: Floats, slopes: Floats, weights: int) -> list[fmpq]:
-    """The coarsest rounding of the free weights that changes them, and the others, by less than the leeway.
+    """The coarsest rounding of the free weights that changes them, and the others, by less than `_MOST_CHANGE`.
 
     The others, which follow with these slopes, are so many weights and then the margins.
     """
     numerators = np.floor(np.outer(free, _DENOMINATORS) + _HALF)
     errors = numerators / _DENOMINATORS - free[:, None]
     changes = slopes @ errors
-    near = np.abs(np.vstack([errors / free[:, None], changes / others[:, None]])).max(axis=0) < _LEEWAY
+    near = np.abs(np.vstack([errors / free[:, None], changes / others[:, None]])).max(axis=0) < _MOST_CHANGE
     # Better still is a small denominator that the other weights share.
     multiples = (others[:weights, None] + changes[:weights]) * _DENOMINATORS
     shared = near & (np.abs(multiples - np.rint(multiples)) < 1e-6).all(axis=0) & (_DENOMINATORS <= 1000)

@@ -9,7 +9,7 @@ import numpy as np
 from flint import fmpq, fmpq_mat, fmpz_mat
 from numpy.typing import NDArray
 
-from certeq.model.numeric import Floats
+from certeq.model.numeric import ULP, Floats
 from certeq.symbolic.games.saddle import Saddle
 
 Cells = NDArray[Any]
@@ -49,8 +49,10 @@ class Payoffs:
         """What these weights on these rows earn in each of the columns."""
         return list((fmpq_mat([list(weights)]) * exact_matrix(self.block(rows, columns))).entries())
 
-    def beats(self, value: fmpq, rows: Sequence[int], weights: Sequence[fmpq], tight: Sequence[int]) -> bool:
-        """Given that the weights sum to 1 and earn the value in the tight columns: are they strictly optimal?
+    def is_strictly_optimal(
+        self, value: fmpq, rows: Sequence[int], weights: Sequence[fmpq], tight: Sequence[int]
+    ) -> bool:
+        """Whether the weights are strictly optimal, given that they sum to 1 and earn the value in the tight columns.
 
         That is, each weight is positive, and each other column is better for the player than the value.
         """
@@ -58,7 +60,9 @@ class Payoffs:
             return False
         earned = np.dot([self.sign * float(weight) for weight in weights], self.floats.take(rows, 0)).tolist()
         # Each product is within (rows + 8)·2^-52 of the truth, in any order of summation.
-        level, error, known = earned[tight[0]], (len(rows) + 8) * 2.0**-50, set(tight)
+        level = earned[tight[0]]
+        error = 4 * (len(rows) + 8) * ULP
+        known = set(tight)
         if min(earned) < level - error:
             return False
         close = [column for column, amount in enumerate(earned) if amount <= level + error and column not in known]
@@ -79,14 +83,16 @@ def float_image(cells: Cells) -> Floats:
     shifted = cells - sample[len(sample) // 2]
     with suppress(OverflowError):
         floats = shifted.astype(np.float64)
-        if (size := np.abs(floats).max()) > 1e-200:
+        size = np.abs(floats).max()
+        if size > 1e-200:
             return np.asarray(np.ldexp(floats, -np.frexp(size)[1]))
     size = np.abs(shifted).max()
     return np.asarray(shifted / (size or 1), dtype=np.float64)
 
 
 def exact_matrix(cells: Cells) -> fmpq_mat:
-    (height, width), entries = cells.shape, cells.ravel().tolist()
+    height, width = cells.shape
+    entries = cells.ravel().tolist()
     return fmpq_mat(height, width, entries) if cells.dtype == object else fmpq_mat(fmpz_mat(height, width, entries))
 
 
@@ -95,7 +101,8 @@ def bordered(block: NDArray[Any]) -> NDArray[Any]:
     height, width = block.shape
     system = np.empty((height + 1, width + 1), dtype=block.dtype)
     system[0] = system[:, 0] = 1
-    system[0, 0], system[1:, 1:] = 0, block
+    system[0, 0] = 0
+    system[1:, 1:] = block
     return system
 
 

@@ -19,7 +19,7 @@ _HUGE = fmpq(10) ** 150
 def optimal_simplex(game: Payoffs, guess: Guess | None) -> Simplex[fmpq]:
     """An exactly optimal basis, sought near the guess."""
     try:
-        basis = _Factored(game, _regular_part(game, guess) if guess else {0, game.cells.shape[1]})
+        basis = _ImplicitBasis(game, _regular_part(game, guess) if guess else {0, game.cells.shape[1]})
         points = basis.points()
     except ZeroDivisionError:
         return optimal_simplex(game, None)
@@ -33,8 +33,9 @@ def optimal_simplex(game: Payoffs, guess: Guess | None) -> Simplex[fmpq]:
                 swapped = set(points[COLUMNS]) ^ set(improve(_ball_tableau(basis, points), points))
                 if not swapped:
                     break
-                better = _Factored(game, basis.played ^ swapped)
-                points, basis = better.points(), better
+                better = _ImplicitBasis(game, basis.played ^ swapped)
+                points = better.points()
+                basis = better
     simplex = Simplex(basis, points, fmpq(1))
     simplex.repair()
     return simplex
@@ -43,9 +44,11 @@ def optimal_simplex(game: Payoffs, guess: Guess | None) -> Simplex[fmpq]:
 def _regular_part(game: Payoffs, guess: Guess) -> set[int]:
     """The labels of a large square part of the guess that is far from singular, by complete pivoting."""
     block = game.floats[np.ix_(guess.rows, guess.columns)]
-    row, column = int(guess.x.argmax()), int(guess.y.argmax())
+    row = int(guess.x.argmax())
+    column = int(guess.y.argmax())
     block = block - block[row] - block[:, column, None] + block[row, column]
-    least, played = 1e-9 * np.abs(block).max(), set()
+    least = 1e-9 * np.abs(block).max()
+    played = set()
     block[row] = block[:, column] = 0
     while True:
         played |= {guess.columns[column], game.cells.shape[1] + guess.rows[row]}
@@ -56,9 +59,10 @@ def _regular_part(game: Payoffs, guess: Guess) -> set[int]:
         block[row] = block[:, column] = 0
 
 
-def _ball_tableau(basis: "_Factored", points: list[dict[int, fmpq]]) -> Tableau[arb]:
+def _ball_tableau(basis: "_ImplicitBasis", points: list[dict[int, fmpq]]) -> Tableau[arb]:
     """The table in more digits than floats have, so that it keeps what is far smaller than the payoffs."""
-    basic, nonbasic = list(points[COLUMNS]), list(points[ROWS])
+    basic = list(points[COLUMNS])
+    nonbasic = list(points[ROWS])
     edges = basis.moves(COLUMNS, nonbasic, lambda cells: arb_mat(exact_matrix(cells)))
     return Tableau([[edge[label] for edge in edges] for label in basic], basic, nonbasic)
 
@@ -74,9 +78,9 @@ def _in_floats(balls: Tableau[arb], points: list[dict[int, fmpq]]) -> list[int]:
     table = np.array([[float(entry) if entry != 0 else 0.0 for entry in line] for line in balls.table])
     tableau = _FloatTableau(table, balls.basic, balls.nonbasic)
     violation = -min(min(point.values()) for point in points)
-    zoomed = [{label: float(min(size / violation, _HUGE)) for label, size in point.items()} for point in points]
+    scaled = [{label: float(min(size / violation, _HUGE)) for label, size in point.items()} for point in points]
     with suppress(_OutOfPivotsError):
-        Simplex(tableau, zoomed, 1.0).repair()
+        Simplex(tableau, scaled, 1.0).repair()
     return tableau.basic
 
 
@@ -85,7 +89,7 @@ class _OutOfPivotsError(Exception):
 
 
 class _FloatTableau(Tableau[float]):
-    """What cancellation leaves of an entry counts as 0, whatever the game's scales."""
+    """A tableau in floats. What cancellation leaves of an entry counts as 0, whatever the game's scales."""
 
     table: Any
 
@@ -94,23 +98,28 @@ class _FloatTableau(Tableau[float]):
         self.pivots_left = 10 * sum(table.shape)
 
     def eliminate(self, row: int, column: int) -> None:
-        table, pivot = self.table, self.table[row, column]
+        table = self.table
+        pivot = self.table[row, column]
         self.pivots_left -= 1
         if not self.pivots_left or not np.isfinite(pivot):
             raise _OutOfPivotsError
-        factors, solved = table[:, column] / pivot, -table[row] / pivot
+        factors = table[:, column] / pivot
+        solved = -table[row] / pivot
         change = np.outer(factors, table[row])
         table -= change
         table *= np.abs(table) > 1e-10 * np.abs(change)
-        table[:, column], table[row], table[row, column] = factors, solved, 1 / pivot
+        table[:, column] = factors
+        table[row] = solved
+        table[row, column] = 1 / pivot
 
 
-class _Factored:
+class _ImplicitBasis:
     """A basis kept as the actions that each player plays. Each edge is one exact solve with their block."""
 
     def __init__(self, game: Payoffs, played: set[int]) -> None:
         height, width = game.cells.shape
-        self.views, self.played = (game.opponent, game), played
+        self.views = (game.opponent, game)
+        self.played = played
         self.labels = range(width), range(width, width + height)
 
     def exchange(self, label: int, other: int) -> None:
@@ -127,21 +136,23 @@ class _Factored:
         self, player: int, labels: list[int] | list[None], matrix: Callable[[Cells], Any] = exact_matrix
     ) -> list[dict[int, Any]]:
         """The player's edge for each label, or their basic variables for None."""
-        game, mine, theirs = self.views[player], self.labels[player], self.labels[1 - player]
+        game = self.views[player]
+        mine = self.labels[player]
+        theirs = self.labels[1 - player]
         own, tight = ([k for k, label in enumerate(side) if label in self.played] for side in (mine, theirs))
-        loose = [k for k, label in enumerate(theirs) if label not in self.played]
-        system = bordered(game.block(own, tight + loose)).T
+        slack = [k for k, label in enumerate(theirs) if label not in self.played]
+        system = bordered(game.block(own, tight + slack)).T
         direct = np.zeros((len(system), len(labels)), dtype=system.dtype)
         for place, label in enumerate(labels):
             if label is None:
                 direct[0, place] = -1
             elif label in mine:
-                direct[:, place] = np.append(1, game.cells[mine.index(label), tight + loose])
+                direct[:, place] = np.append(1, game.cells[mine.index(label), tight + slack])
             else:
                 direct[1 + tight.index(theirs.index(label)), place] = -game.sign
         size = len(own) + 1
         solved = -matrix(system[:size]).solve(matrix(direct[:size]))
         margins = (matrix(system[size:]) * solved + matrix(direct[size:])) * game.sign
-        names = [mine[k] for k in own] + [theirs[k] for k in loose]
+        names = [mine[k] for k in own] + [theirs[k] for k in slack]
         lines = solved.tolist()[1:] + margins.tolist()
         return [dict(zip(names, move, strict=True)) for move in zip(*lines, strict=True)]

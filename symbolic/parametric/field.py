@@ -9,21 +9,22 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 from flint import fmpq, fmpq_mpoly
 
 from certeq.model.errors import LimitError
-from certeq.symbolic.parametric.places import At, Place, Polynomial, key_of
+from certeq.model.ratios import Polynomial, PolynomialRatio
+from certeq.symbolic.parametric.places import At, Place, key_of
 from certeq.symbolic.parametric.reals import Real, real_roots, sign_of
 
 MAX_TERMS = 1_500
-_REMEMBERED = 12
+_MOST_CACHED = 12
 
 T = TypeVar("T")
 
 
-class Wall:
+class Boundary:
     """A polynomial at whose zeros an answer may change."""
 
     def __init__(self, polynomial: Polynomial) -> None:
@@ -34,7 +35,7 @@ class Wall:
         return real_roots(self.polynomial)
 
 
-Signs = dict[Wall, int]
+Signs = dict[Boundary, int]
 
 
 class Field:
@@ -43,60 +44,58 @@ class Field:
     def __init__(self, one: Polynomial) -> None:
         self.one = one
         self.place: Place
-        self._asked: Signs | None = None
+        self._recorded: Signs | None = None
         self._signs: Signs = {}
-        self._walls: dict[object, Wall] = {}
-        self._results: dict[object, deque[tuple[Any, Signs]]] = defaultdict(lambda: deque(maxlen=_REMEMBERED))
+        self._boundaries: dict[object, Boundary] = {}
+        self._results: dict[object, deque[tuple[Any, Signs]]] = defaultdict(lambda: deque(maxlen=_MOST_CACHED))
 
     def constant(self, number: fmpq | int) -> "Element":
         return Element(self, self.one * number, self.one)
 
-    def ratio(self, top: Polynomial, bottom: Polynomial) -> "Element":
-        if not bottom.is_one():
-            common = top.gcd(bottom) * bottom.leading_coefficient()
-            top, bottom = top / common, bottom / common
-        if len(top) + len(bottom) > MAX_TERMS:
-            raise LimitError(f"a formula has grown past the limit of {MAX_TERMS:,} terms. Fix more symbols with --set.")
-        return Element(self, top, bottom)
-
     @contextmanager
     def at(self, place: Place) -> Iterator[Signs]:
         """Move to a place, and collect the signs that are asked for there."""
-        self.place, self._signs = place, {}
+        self.place = place
+        self._signs = {}
         asked: Signs = {}
         with self._recording(asked):
             yield asked
 
-    def searching(self) -> AbstractContextManager[None]:
+    def unrecorded(self) -> AbstractContextManager[None]:
         """A context whose comparisons are not recorded, for a search whose result is then checked."""
         return self._recording(None)
 
     @contextmanager
     def _recording(self, asked: Signs | None) -> Iterator[None]:
-        outer, self._asked = self._asked, asked
+        outer = self._recorded
+        self._recorded = asked
         try:
             yield
         finally:
-            self._asked = outer
+            self._recorded = outer
 
     def sign(self, polynomial: Polynomial) -> int:
         if polynomial.is_constant():
             return sign_of(polynomial.leading_coefficient())
-        if self._asked is None:
+        if self._recorded is None:
             return self.place.sign(polynomial)
-        wall = self._walls.setdefault(key_of(polynomial), Wall(polynomial))
-        self._asked[wall] = sign = self._sign(wall)
+        boundary = self._boundaries.setdefault(key_of(polynomial), Boundary(polynomial))
+        sign = self._sign(boundary)
+        self._recorded[boundary] = sign
         return sign
 
-    def _sign(self, wall: Wall) -> int:
-        if wall not in self._signs:
-            self._signs[wall] = self.place.sign(wall.polynomial)
-        return self._signs[wall]
+    def _sign(self, boundary: Boundary) -> int:
+        if boundary not in self._signs:
+            self._signs[boundary] = self.place.sign(boundary.polynomial)
+        return self._signs[boundary]
 
-    def remembered(self, key: object, compute: Callable[[], T]) -> T:
+    def _hold_here(self, signs: Signs) -> bool:
+        return all(self._sign(boundary) == sign for boundary, sign in signs.items())
+
+    def cached(self, key: object, compute: Callable[[], T]) -> T:
         """An earlier result for this key whose recorded signs hold here too, or else a new one."""
         known = self._results[key]
-        entry = next((entry for entry in known if all(self._sign(w) == sign for w, sign in entry[1].items())), None)
+        entry = next((entry for entry in known if self._hold_here(entry[1])), None)
         if entry is None:
             asked: Signs = {}
             with self._recording(asked):
@@ -104,89 +103,74 @@ class Field:
             # What is found at a number may be made for that number alone, and a sweep that kept it might never end.
             if not isinstance(self.place, At):
                 known.appendleft(entry)
-        if self._asked is not None:
-            self._asked.update(entry[1])
+        if self._recorded is not None:
+            self._recorded.update(entry[1])
         result: T = entry[0]
         return result
 
     def ranks(self, elements: Sequence["Element"]) -> list[int]:
         """The rank of each among the distinct values. Only neighbours in the order go on record."""
-        with self.searching():
+        with self.unrecorded():
             order = sorted(range(len(elements)), key=elements.__getitem__)
         ranks = [0] * len(elements)
         for lower, higher in pairwise(order):
             ranks[higher] = ranks[lower] + (elements[lower] < elements[higher])
         return ranks
 
-    def keep_one_nonzero(self, elements: Sequence["Element"]) -> None:
+    def record_some_nonzero(self, elements: Sequence["Element"]) -> None:
         """Put on record that these, of which one is not 0 here, do not all vanish."""
-        tops = [element.top for element in elements if not element.top.is_zero()]
-        common = tops[0]
-        for top in tops[1:]:
-            common = common.gcd(top)
+        numerators = [element.numerator for element in elements if not element.numerator.is_zero()]
+        common = numerators[0]
+        for numerator in numerators[1:]:
+            common = common.gcd(numerator)
         self.sign(common * common)
-        rest = [top / common for top in tops]
+        rest = [numerator / common for numerator in numerators]
         # In one symbol, polynomials without a common factor have no common root.
         if isinstance(common, fmpq_mpoly) and not any(part.is_constant() for part in rest):
             self.sign(sum(part * part for part in rest))
 
 
-class Element:
-    """A ratio of polynomials in lowest terms, with a monic denominator."""
+class Element(PolynomialRatio):
+    """A rational function that compares by its value at the place of its field."""
 
-    __slots__ = ("bottom", "field", "top")
+    __slots__ = ("field",)
 
-    def __init__(self, field: Field, top: Polynomial, bottom: Polynomial) -> None:
-        self.field, self.top, self.bottom = field, top, bottom
+    def __init__(self, field: Field, numerator: Polynomial, denominator: Polynomial) -> None:
+        super().__init__(numerator, denominator)
+        self.field = field
 
-    @property
-    def is_constant(self) -> bool:
-        return bool(self.top.is_constant() and self.bottom.is_one())
+    def _like(self, numerator: Polynomial, denominator: Polynomial) -> Self:
+        if len(numerator) + len(denominator) > MAX_TERMS:
+            raise LimitError(f"a formula has grown past the limit of {MAX_TERMS:,} terms. Fix more symbols with --set.")
+        return type(self)(self.field, numerator, denominator)
 
     def is_finite(self) -> bool:
         """Whether it has no pole at the place."""
-        return self.field.sign(self.bottom * self.bottom) != 0
+        return self.field.sign(self.denominator * self.denominator) != 0
 
     def is_identically(self, other: "Element") -> bool:
-        return bool(self.top == other.top and self.bottom == other.bottom)
+        return bool(self.numerator == other.numerator and self.denominator == other.denominator)
 
     def identity(self) -> object:
-        """Equal just for equal functions."""
-        return key_of(self.top), key_of(self.bottom)
+        """A hashable key that is equal just for equal functions."""
+        return key_of(self.numerator), key_of(self.denominator)
 
     def sign(self) -> int:
-        return self.field.sign(self.top) * (1 if self.bottom.is_one() else self.field.sign(self.bottom))
+        return self.field.sign(self.numerator) * (1 if self.denominator.is_one() else self.field.sign(self.denominator))
 
     def key(self) -> object:
-        """Equal just for the elements that are equal at the place. It puts nothing on record."""
-        return self.field.place.key(self.top, self.bottom)
+        """A hashable key that is equal just for the elements that are equal at the place. It records no sign."""
+        return self.field.place.key(self.numerator, self.denominator)
 
     def value(self, point: Sequence[fmpq]) -> fmpq:
-        number: fmpq = self.top(*point) / self.bottom(*point)
+        number: fmpq = self.numerator(*point) / self.denominator(*point)
         return number
 
-    def __add__(self, other: Any) -> "Element":
-        if not isinstance(other, Element):
-            return Element(self.field, self.top + self.bottom * other, self.bottom)
-        if self.bottom == other.bottom:
-            return self.field.ratio(self.top + other.top, self.bottom)
-        return self.field.ratio(self.top * other.bottom + other.top * self.bottom, self.bottom * other.bottom)
-
-    def __neg__(self) -> "Element":
-        return Element(self.field, -self.top, self.bottom)
-
-    def __sub__(self, other: Any) -> "Element":
-        return self.__add__(-other)
-
-    def __mul__(self, other: Any) -> "Element":
-        if not isinstance(other, Element):
-            return self.field.ratio(self.top * other, self.bottom)
-        return self.field.ratio(self.top * other.top, self.bottom * other.bottom)
-
-    def __truediv__(self, other: Any) -> "Element":
-        if not isinstance(other, Element):
-            return Element(self.field, self.top / other, self.bottom)
-        return self.field.ratio(self.top * other.bottom, self.bottom * other.top)
+    def __add__(self, other: Any) -> Self:
+        # The entries of a tableau often share a denominator.
+        if isinstance(other, Element) and self.denominator == other.denominator:
+            return self._reduced(self.numerator + other.numerator, self.denominator)
+        return super().__add__(other)
 
     def __lt__(self, other: Any) -> bool:
         return self.__sub__(other).sign() < 0

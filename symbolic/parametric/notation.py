@@ -12,8 +12,9 @@ from sympy.printing.latex import LatexPrinter
 from sympy.printing.str import StrPrinter
 
 from certeq.model.parametric import Symbol
+from certeq.model.ratios import Polynomial
 from certeq.symbolic.parametric.field import Element
-from certeq.symbolic.parametric.places import At, Polynomial
+from certeq.symbolic.parametric.places import At
 from certeq.symbolic.parametric.reals import Real
 
 Expression = Any
@@ -23,7 +24,7 @@ _SIMPLE_BITS = 40
 
 
 class Notation:
-    """Writes the functions of some symbols."""
+    """A writer of the functions of some symbols, as SymPy expressions."""
 
     def __init__(self, symbols: Sequence[Symbol]) -> None:
         self.symbols = tuple(sympy.Symbol(symbol.name) for symbol in symbols)
@@ -46,11 +47,12 @@ class Notation:
         """A polynomial as it stands, and a ratio in factors."""
         key = element.identity()
         if key not in self._known:
-            if element.bottom.is_one():
-                self._known[key] = self.polynomial(element.top)
+            if element.denominator.is_one():
+                self._known[key] = self.polynomial(element.numerator)
             else:
-                (above, top), (below, bottom) = map(self._factored, (element.top, element.bottom))
-                self._known[key] = sympy.Mul(rational(above / below), *top, *(1 / factor for factor in bottom))
+                above, upper = self._factored(element.numerator)
+                below, lower = self._factored(element.denominator)
+                self._known[key] = sympy.Mul(rational(above / below), *upper, *(1 / factor for factor in lower))
         return self._known[key]
 
     def _factored(self, polynomial: Polynomial) -> tuple[fmpq, list[Expression]]:
@@ -65,7 +67,7 @@ class Notation:
 
     def at(self, number: Real, element: Element) -> Expression:
         """The function's value: a number if that is simple, else a formula that holds at that value of the symbol."""
-        residue = At(number).residue(element.top, element.bottom)
+        residue = At(number).residue(element.numerator, element.denominator)
         if residue.is_constant():
             return rational(residue[0])
         if _is_quadratic(number):
@@ -94,34 +96,37 @@ def algebraic(number: Real) -> Expression:
 
 
 def _is_quadratic(number: Real) -> bool:
-    """With small coefficients only: SymPy factors what stands under a square root."""
+    """Whether it is quadratic with small coefficients. SymPy factors what stands under a square root."""
     return bool(number.minimal.degree() == 2 and number.minimal.numer().height_bits() <= _SIMPLE_BITS)
 
 
-class _Remembering:
-    """The constants repeat the same losses and divergences many times, and SymPy is slow to order their terms."""
+class _Caching:
+    """A mixin for printers that caches sums and products.
+
+    The constants repeat the same losses and divergences many times, and SymPy is slow to order their terms.
+    """
 
     def _print(self, expression: Expression, **options: Any) -> str:
         if options or not isinstance(expression, sympy.Add | sympy.Mul):
-            return self._afresh(expression, **options)
+            return self._uncached(expression, **options)
         printer: Any = type(self)
         return _printed(printer, expression)
 
-    def _afresh(self, expression: Expression, **options: Any) -> str:
+    def _uncached(self, expression: Expression, **options: Any) -> str:
         return str(super()._print(expression, **options))  # type: ignore[misc]
 
 
 @lru_cache(maxsize=20_000)
-def _printed(printer: type[_Remembering], expression: Expression) -> str:
-    return printer()._afresh(expression)
+def _printed(printer: type[_Caching], expression: Expression) -> str:
+    return printer()._uncached(expression)
 
 
-class _LatexPrinter(_Remembering, LatexPrinter):  # type: ignore[misc]
+class _LatexPrinter(_Caching, LatexPrinter):  # type: ignore[misc]
     pass
 
 
-class _Printer(_Remembering, StrPrinter):  # type: ignore[misc]
-    """Writes numbers through FLINT, as Python refuses to print over 4,300 digits."""
+class _Printer(_Caching, StrPrinter):  # type: ignore[misc]
+    """A printer that writes numbers through FLINT, as Python refuses to print over 4,300 digits."""
 
     def _print_Rational(self, number: Expression) -> str:
         return str(fmpq(number.p, number.q))

@@ -1,14 +1,14 @@
-"""The places at which rational functions are ordered: a real number, just beside one, or a point in several symbols."""
+"""The places at which rational functions are ordered: a real number, just beside one, or a point in several symbols.
+
+Polynomials are `fmpq_poly` at `At` and `Beside`, and `fmpq_mpoly` at a `Point`.
+"""
 
 from dataclasses import dataclass
-from typing import Any
 
 from flint import fmpq, fmpq_poly
 
+from certeq.model.ratios import Polynomial
 from certeq.symbolic.parametric.reals import Real, sign_of
-
-Polynomial = Any
-"""An `fmpq_poly` at `At` and `Beside`, and an `fmpq_mpoly` at a `Point`."""
 
 _STEP = fmpq(1, 2**32)
 
@@ -22,14 +22,14 @@ class At:
     def sign(self, polynomial: fmpq_poly) -> int:
         return self.number.sign(polynomial)
 
-    def residue(self, top: fmpq_poly, bottom: fmpq_poly) -> fmpq_poly:
+    def residue(self, numerator: fmpq_poly, denominator: fmpq_poly) -> fmpq_poly:
         """The one polynomial of least degree that has the ratio's value."""
         minimal = self.number.minimal
-        return (top if bottom.is_one() else top * bottom.xgcd(minimal)[1]) % minimal
+        return (numerator if denominator.is_one() else numerator * denominator.xgcd(minimal)[1]) % minimal
 
-    def key(self, top: fmpq_poly, bottom: fmpq_poly) -> object:
-        """Equal just for the ratios that are equal here."""
-        return key_of(self.residue(top, bottom))
+    def key(self, numerator: fmpq_poly, denominator: fmpq_poly) -> object:
+        """A hashable key that is equal just for the ratios that are equal here."""
+        return key_of(self.residue(numerator, denominator))
 
     def nearby(self) -> list[tuple[fmpq, ...]]:
         """Rational points at which a game is likely to have the same relevant actions, between them."""
@@ -44,15 +44,19 @@ class Beside:
     side: int = 1
 
     def sign(self, polynomial: fmpq_poly) -> int:
-        while not (sign := self.number.sign(polynomial)):
+        """The sign of the first derivative, towards this side, that is not 0 at the number."""
+        sign = self.number.sign(polynomial)
+        while not sign:
             polynomial = polynomial.derivative() * self.side
+            sign = self.number.sign(polynomial)
         return sign
 
-    def key(self, top: fmpq_poly, bottom: fmpq_poly) -> object:
-        return key_of(top), key_of(bottom)
+    def key(self, numerator: fmpq_poly, denominator: fmpq_poly) -> object:
+        return key_of(numerator), key_of(denominator)
 
     def nearby(self) -> list[tuple[fmpq, ...]]:
-        return [(((self.number.lower / _STEP).floor() + 2 * self.side) * _STEP,)]
+        steps = (self.number.lower / _STEP).floor() + 2 * self.side
+        return [(steps * _STEP,)]
 
 
 @dataclass(frozen=True)
@@ -64,8 +68,8 @@ class Point:
     def sign(self, polynomial: Polynomial) -> int:
         return sign_of(polynomial(*self.coordinates))
 
-    def key(self, top: Polynomial, bottom: Polynomial) -> object:
-        return str(top(*self.coordinates) / bottom(*self.coordinates))
+    def key(self, numerator: Polynomial, denominator: Polynomial) -> object:
+        return str(numerator(*self.coordinates) / denominator(*self.coordinates))
 
     def nearby(self) -> list[tuple[fmpq, ...]]:
         return [self.coordinates]
@@ -75,7 +79,7 @@ Place = At | Beside | Point
 
 
 def key_of(polynomial: Polynomial) -> object:
-    """A hashable stand-in, which FLINT's polynomials lack."""
+    """A hashable key for a polynomial, as FLINT's are not hashable."""
     if isinstance(polynomial, fmpq_poly):
         return int(polynomial.denom()), *map(int, polynomial.numer().coeffs())
     return str(polynomial)

@@ -13,14 +13,16 @@ _HALF = fmpq(1, 2)
 
 
 class Real:
-    """Equality is decided by the polynomials. Enclosures only order numbers that are known to differ.
+    """A real algebraic number.
 
+    Equality is decided by the polynomials. Enclosures only order numbers that are known to differ.
     minimal: irreducible, with coprime integer coefficients and a positive leading one.
     index: the position among its real roots, from the least.
     """
 
     def __init__(self, minimal: fmpq_poly, index: int = 0) -> None:
-        self.minimal, self.index = minimal, index
+        self.minimal = minimal
+        self.index = index
         self._coefficients = tuple(map(int, minimal.numer().coeffs()))
         self.rational: fmpq | None = -minimal[0] / minimal[1] if minimal.degree() == 1 else None
         self._precision = _PRECISION // 2
@@ -34,7 +36,8 @@ class Real:
         self._precision *= 2
         if self.rational is None:
             self._ball = _isolated(self._coefficients, self._precision)[self.index]
-            self.lower, self.upper = lower_end(self._ball), upper_end(self._ball)
+            self.lower = lower_end(self._ball)
+            self.upper = upper_end(self._ball)
         else:
             self.lower = self.upper = self.rational
 

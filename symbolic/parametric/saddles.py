@@ -19,7 +19,7 @@ def solve_with_proof(matrix: Matrix) -> Saddle[Element]:
     field = matrix[0][0].field
     if all(entry.is_constant for row in matrix for entry in row):
         return solved_at(matrix, field.place.nearby()[0])
-    with field.searching():
+    with field.unrecorded():
         saddle = _guessed(field, matrix)
         if not (saddle and _is_solution(matrix, saddle)):
             saddle = solve_in_field(matrix)
@@ -51,9 +51,8 @@ def _is_interior(
     if not all(weight.is_finite() and weight.sign() == (k in played) for k, weight in enumerate(weights)):
         return False
     margins = (sum((weights[k] * reply[k] for k in played), -value) for reply in replies)
-    return sum(weights[1:], weights[0]) == 1 and all(
-        margin.sign() * side == (k not in tight) for k, margin in enumerate(margins)
-    )
+    total = sum(weights[1:], weights[0])
+    return total == 1 and all(margin.sign() * side == (k not in tight) for k, margin in enumerate(margins))
 
 
 def _is_solution(matrix: Matrix, saddle: Saddle[Element]) -> bool:
@@ -69,8 +68,10 @@ def _guessed(field: Field, matrix: Matrix) -> Saddle[Element] | None:
         near = [solved_at(matrix, point) for point in place.nearby()]
         rows = sorted({row for saddle in near for row in saddle.rows})
         columns = sorted({column for saddle in near for column in saddle.columns})
-        part, zero = solve_in_field([[matrix[i][j] for j in columns] for i in rows]), field.constant(0)
-        x, y = dict(zip(rows, part.x, strict=True)), dict(zip(columns, part.y, strict=True))
+        part = solve_in_field([[matrix[i][j] for j in columns] for i in rows])
+        zero = field.constant(0)
+        x = dict(zip(rows, part.x, strict=True))
+        y = dict(zip(columns, part.y, strict=True))
         return Saddle(
             part.value,
             tuple(x.get(row, zero) for row in range(len(matrix))),

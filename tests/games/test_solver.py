@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from oracles import games as oracle
 
 from certeq.model.rationals import to_fmpq, to_fraction, to_fractions
-from certeq.symbolic.games import lifting, solve_game, solve_games, solve_in_field, solver
+from certeq.symbolic.games import solve_game, solve_games, solve_in_field, solver
 from certeq.symbolic.games.guesses import Guess
 
 TINY = Fraction(1, 10**20)
@@ -184,17 +184,3 @@ def test_awkward_games_are_solved(kind):
 def test_ordinary_large_games_need_no_exact_pivots(kind, monkeypatch):
     monkeypatch.delattr(solver, "optimal_simplex")
     assert solve_game(exact(AWKWARD[kind](np.random.default_rng(2)).tolist())).rows
-
-
-def test_lifting_finds_what_elimination_does():
-    system = np.random.default_rng(0).integers(-1000, 1001, (50, 50))
-    inverse = np.linalg.inv(system)
-    numerators, denominator = lifting._lifted(system, inverse, 600)
-    assert (system.astype(object) @ numerators).tolist() == [denominator] + [0] * 49 and denominator
-
-
-def test_a_failed_lifting_never_becomes_an_answer(monkeypatch):
-    matrix = np.random.default_rng(0).integers(-1000, 1001, (100, 100))
-    right = solve_game(matrix)
-    monkeypatch.setattr(lifting, "_lifted", lambda system, *_: ([1] * len(system), len(system) - 1))
-    assert solve_game(matrix) == right

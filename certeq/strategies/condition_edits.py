@@ -9,14 +9,14 @@ import numpy as np
 
 from certeq.checks.conditions.definitions import Hiding
 from certeq.checks.conditions.solved import SolvedFamily, solve_family
-from certeq.strategies.drafts import Cell, Draft, Form, built
+from certeq.strategies.drafts import Cell, Draft, Form, family_of
 
 _INNER = [Fraction(text) for text in ("1/2", "1/4", "3/4", "1/3", "2/3")]
-_NUDGES = 2
+_MOST_PERTURBATIONS = 2
 
 
-class Site(NamedTuple):
-    """Where a failure is planted: `higher` will hide behind `lower` in the column, and owe its value to the row.
+class FailurePlace(NamedTuple):
+    """The place of a failure to be made: `higher` will hide behind `lower` in the column, and owe its value to the row.
 
     spare: another column, if there is one.
     """
@@ -38,9 +38,9 @@ def failures(solved: SolvedFamily, condition: str) -> list[Hiding]:
     return [hiding for hiding in found if hiding.column in solved.relevant_columns[hiding.lower]]
 
 
-def nudge(rng: Random, draft: Draft, condition: str) -> None:
+def perturb_means(rng: Random, draft: Draft, condition: str) -> None:
     """Change a mean in each failure. The laws keep their forms, but values move, so new failures may arise."""
-    for _ in range(rng.randint(0, _NUDGES)):
+    for _ in range(rng.randint(0, _MOST_PERTURBATIONS)):
         solved = _solved(draft)
         for lower, higher, column in failures(solved, condition):
             row = draft[higher][rng.choice(solved.relevant_rows[lower])]
@@ -55,7 +55,8 @@ def reveal(rng: Random, draft: Draft, condition: str, outcomes: int, spared: Seq
     for lower, higher, column in failures(solved, condition):
         rows = solved.relevant_rows[lower]
         if own.isdisjoint((parameter, i, column) for parameter in (lower, higher) for i in rows):
-            changed, row = higher if lower in spared else lower, rng.choice(rows)
+            changed = higher if lower in spared else lower
+            row = rng.choice(rows)
             cell = draft[changed][row][column]
             draft[changed][row][column] = cell._replace(form=rng.choice(_own_forms(cell, changed, outcomes)))
             own.add((changed, row, column))
@@ -74,67 +75,72 @@ def _own_forms(cell: Cell, parameter: int, outcomes: int) -> list[Form]:
 
 def violate(rng: Random, draft: Draft, condition: str, outcomes: int, *, keep_c2: bool) -> Draft:
     """A family near the draft that violates the condition, and satisfies C2 if it must."""
-    site = _site(rng, draft)
-    for _ in _escalations(rng, draft, site, outside=keep_c2):
+    place = _random_place(rng, draft)
+    for _ in _stronger_edits(rng, draft, place, outside=keep_c2):
         trial = [[list(row) for row in game] for game in draft]
         if keep_c2:
-            reveal(rng, trial, "C2", outcomes, (site.lower, site.higher))
+            reveal(rng, trial, "C2", outcomes, (place.lower, place.higher))
         if failures(_solved(trial), condition):
             return trial
-    raise AssertionError("the last edit always plants the failure")
+    raise AssertionError("the last edit always makes the condition fail")
 
 
-def _escalations(rng: Random, draft: Draft, site: Site, *, outside: bool) -> Iterator[None]:
+def _stronger_edits(rng: Random, draft: Draft, place: FailurePlace, *, outside: bool) -> Iterator[None]:
     """Edit the draft ever more, pausing after each edit. `outside` keeps the hiding column out of the relevant ones."""
-    lower, higher = draft[site.lower], draft[site.higher]
+    lower = draft[place.lower]
+    higher = draft[place.higher]
     yield
-    _hide(draft, site, outside=outside)
+    _hide(draft, place, outside=outside)
     yield
-    _set(higher, [site.row], range(len(higher[0])), Fraction(1))
-    _hide(draft, site, outside=outside)
+    _set(higher, [place.row], range(len(higher[0])), Fraction(1))
+    _hide(draft, place, outside=outside)
     yield
     # The row becomes the worst in one game and the best in the other, so nothing played in the first reveals it.
-    others = [i for i in range(len(lower)) if i != site.row]
+    others = [i for i in range(len(lower)) if i != place.row]
     for i, j in np.ndindex(len(lower), len(lower[0])):
         if lower[i][j].mean in (0, 1):
             _set(lower, [i], [j], rng.choice(_INNER))
     if outside:
         low, high = sorted(rng.sample(_INNER, 2))
-        _set(lower, others, [site.spare], low)
-        _set(lower, others, [site.column], high)
-    _set(lower, [site.row], range(len(lower[0])), Fraction(0))
-    _set(higher, [site.row], range(len(higher[0])), Fraction(1))
-    _hide(draft, site, outside=outside)
+        _set(lower, others, [place.spare], low)
+        _set(lower, others, [place.column], high)
+    _set(lower, [place.row], range(len(lower[0])), Fraction(0))
+    _set(higher, [place.row], range(len(higher[0])), Fraction(1))
+    _hide(draft, place, outside=outside)
     yield
 
 
-def _hide(draft: Draft, site: Site, *, outside: bool) -> None:
-    """Copy a column's cells on the relevant rows from the lower game to the higher, preferring the site's column."""
-    solved = _solved([draft[site.lower]])
+def _hide(draft: Draft, place: FailurePlace, *, outside: bool) -> None:
+    """Copy a column's cells on the relevant rows from the lower game to the higher, preferring the place's column."""
+    solved = _solved([draft[place.lower]])
     fitting = [j for j in range(len(draft[0][0])) if (j in solved.relevant_columns[0]) != outside]
-    column = site.column if site.column in fitting or not fitting else fitting[0]
+    column = place.column if place.column in fitting or not fitting else fitting[0]
     for row in solved.relevant_rows[0]:
-        draft[site.higher][row][column] = draft[site.lower][row][column]
+        draft[place.higher][row][column] = draft[place.lower][row][column]
 
 
 def make_choice_matter(rng: Random, draft: Draft) -> None:
     """Give one game a wide optimal set, of which only a part earns another game's value in a column that hides it."""
-    site = _site(rng, draft)
-    lower, higher = draft[site.lower], draft[site.higher]
-    rows, columns = range(len(lower)), range(len(lower[0]))
-    _set(lower, rows, [site.spare], Fraction(0))
-    _set(lower, rows, [site.column], rng.choice([Fraction(0), Fraction(1, 5)]))
-    _set(lower, [site.row], [site.column], Fraction(1))
-    _set(higher, rows, [site.spare], value := rng.choice(_INNER))
-    _set(higher, [site.row], [j for j in columns if higher[site.row][j].mean < value], value)
+    place = _random_place(rng, draft)
+    lower = draft[place.lower]
+    higher = draft[place.higher]
+    rows = range(len(lower))
+    columns = range(len(lower[0]))
+    _set(lower, rows, [place.spare], Fraction(0))
+    _set(lower, rows, [place.column], rng.choice([Fraction(0), Fraction(1, 5)]))
+    _set(lower, [place.row], [place.column], Fraction(1))
+    value = rng.choice(_INNER)
+    _set(higher, rows, [place.spare], value)
+    _set(higher, [place.row], [j for j in columns if higher[place.row][j].mean < value], value)
     for row in rows:
-        higher[row][site.column] = lower[row][site.column]
+        higher[row][place.column] = lower[row][place.column]
 
 
-def _site(rng: Random, draft: Draft) -> Site:
+def _random_place(rng: Random, draft: Draft) -> FailurePlace:
     lower, higher = rng.sample(range(len(draft)), 2)
-    columns = rng.sample(range(width := len(draft[0][0])), width)
-    return Site(lower, higher, rng.randrange(len(draft[0])), columns[0], columns[-1])
+    width = len(draft[0][0])
+    columns = rng.sample(range(width), width)
+    return FailurePlace(lower, higher, rng.randrange(len(draft[0])), columns[0], columns[-1])
 
 
 def _set(game: list[list[Cell]], rows: Iterable[int], columns: Sequence[int], mean: Fraction) -> None:
@@ -144,4 +150,4 @@ def _set(game: list[list[Cell]], rows: Iterable[int], columns: Sequence[int], me
 
 
 def _solved(draft: Draft) -> SolvedFamily:
-    return solve_family(built(draft))
+    return solve_family(family_of(draft))
