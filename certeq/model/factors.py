@@ -1,0 +1,179 @@
+"""The factors of a family: sets of cells whose laws vary independently of the rest (docs/theory/budgets.md).
+
+They are found from the laws alone, so a family listed by a script has the same ones as a grid of unknowns.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from certeq.model.family import Layout
+from certeq.model.numeric import Indices
+
+Cell = tuple[int, int]
+"""A row and a column."""
+
+
+@dataclass(frozen=True, eq=False)
+class Factor:
+    """Some cells, with their *levels*: the distinct ways in which the family fills them with laws.
+
+    levels: for each parameter, its level. Levels are numbered in the order in which they first appear.
+    law_ids: by level and cell, an index into the family's `laws`.
+    """
+
+    cells: tuple[Cell, ...]
+    levels: Indices
+    law_ids: NDArray[np.int32]
+
+    @classmethod
+    def of(cls, family: Layout, cells: Iterable[Cell]) -> "Factor":
+        ordered = tuple(sorted(cells))
+        rows, columns = zip(*ordered, strict=True)
+        laws = family.law_ids[:, rows, columns]
+        levels = _numbered(laws)
+        return cls(ordered, levels, laws[_firsts(levels)])
+
+    @cached_property
+    def examples(self) -> Indices:
+        """For each level, the first parameter that has it."""
+        return _firsts(self.levels)
+
+
+class Factoring:
+    """A split of the cells in which the parameters differ into disjoint factors.
+
+    levels: by parameter and factor. Parameters with the same laws everywhere have the same levels.
+    """
+
+    def __init__(self, family: Layout, cells: Iterable[Iterable[Cell]]) -> None:
+        self.factors = tuple(Factor.of(family, own) for own in cells)
+        self.levels: Indices = np.zeros((len(family.names), len(self.factors)), np.intp)
+        for position, factor in enumerate(self.factors):
+            self.levels[:, position] = factor.levels
+
+    def members(self, levels: Indices) -> Indices:
+        """For each row of levels, the first parameter that has them, or -1 if there is none."""
+        found = np.zeros(len(levels), np.intp)
+        for factor, known, wanted in zip(self.factors, self._prefixes, levels.T, strict=True):
+            codes = found * len(factor.law_ids) + wanted
+            places = np.searchsorted(known, codes).clip(max=len(known) - 1)
+            found = np.where(known[places] == codes, places, -1)
+        return np.where(found < 0, -1, self._first_members[found])
+
+    def twins(self, true: int, positions: Sequence[int]) -> Indices:
+        """Each parameter's *twin*, which has the true parameter's laws on these factors and its own elsewhere."""
+        levels = self.levels.copy()
+        levels[:, positions] = levels[true, positions]
+        return self.members(levels)
+
+    @cached_property
+    def _prefixes(self) -> list[Indices]:
+        """For each factor, the sorted codes of the levels up to it. Renumbering at each step keeps the codes small."""
+        found = np.zeros(len(self.levels), np.intp)
+        prefixes = []
+        for factor in self.factors:
+            known, found = np.unique(found * len(factor.law_ids) + factor.levels, return_inverse=True)
+            prefixes.append(known)
+        return prefixes
+
+    @cached_property
+    def _first_members(self) -> Indices:
+        return np.unique(self.levels, axis=0, return_index=True)[1]
+
+
+@lru_cache(maxsize=1)
+def product_factors(family: Layout) -> Factoring:
+    """The finest factors of which the family is the product: every choice of a level for each is a parameter.
+
+    A family with no such structure has one factor, and one whose parameters all have the same laws has none.
+    """
+    varying = np.argwhere((family.law_ids != family.law_ids[0]).any(axis=0)).tolist()
+    return Factoring(family, sorted(_merged(_alike_cells(family, map(tuple, varying)), _entangled)))
+
+
+@lru_cache(maxsize=1)
+def loose_factors(family: Layout) -> Factoring:
+    """The product factors, split further where the family is only part of a product. Some twins are then missing."""
+    cells: list[tuple[Cell, ...]] = []
+    for factor in product_factors(family).factors:
+        cells += _merged(_alike_cells(family, factor.cells), _determined)
+    return Factoring(family, sorted(cells))
+
+
+class _Group(NamedTuple):
+    cells: tuple[Cell, ...]
+    levels: Indices
+
+
+_Rule = Callable[[list[Indices], Indices], list[bool]]
+"""From the levels of the groups so far and of some new cells, which of the groups those cells join."""
+
+
+def _alike_cells(family: Layout, cells: Iterable[Cell]) -> list[_Group]:
+    """The cells, grouped by how they divide the parameters. Those with most levels come first."""
+    groups: dict[bytes, tuple[list[Cell], Indices]] = {}
+    for row, column in cells:
+        levels = _numbered(family.law_ids[:, row, column])
+        groups.setdefault(levels.tobytes(), ([], levels))[0].append((row, column))
+    return sorted((_Group(tuple(own), levels) for own, levels in groups.values()), key=lambda g: -g.levels.max())
+
+
+def _merged(pieces: Iterable[_Group], rule: _Rule) -> list[tuple[Cell, ...]]:
+    """The cells of each group, after taking in the pieces one by one."""
+    groups: list[_Group] = []
+    for piece in pieces:
+        joins = rule([group.levels for group in groups], piece.levels)
+        joined = [piece, *(group for group, join in zip(groups, joins, strict=True) if join)]
+        groups = [group for group, join in zip(groups, joins, strict=True) if not join]
+        cells = tuple(cell for group in joined for cell in group.cells)
+        groups.append(_Group(cells, _joint([group.levels for group in joined])))
+    return [tuple(sorted(group.cells)) for group in groups]
+
+
+def _entangled(groups: list[Indices], new: Indices) -> list[bool]:
+    """The groups that are no longer independent of all the rest."""
+    whole = _count([*groups, new])
+    return [whole != _count([group]) * _count([*rest, new]) for group, rest in _each_with_rest(groups)]
+
+
+def _determined(groups: list[Indices], new: Indices) -> list[bool]:
+    """The groups that decide the new cells' level, or whose own level the rest now decide."""
+    whole = _count([*groups, new])
+    if whole > _count(groups):
+        return [whole == _count([*rest, new]) for _, rest in _each_with_rest(groups)]
+    needed = [_count([*rest, new]) > _count(rest) for _, rest in _each_with_rest(groups)]
+    return needed if any(needed) else [True] * len(groups)
+
+
+def _each_with_rest(groups: list[Indices]) -> list[tuple[Indices, list[Indices]]]:
+    return [(group, groups[:position] + groups[position + 1 :]) for position, group in enumerate(groups)]
+
+
+def _count(groups: list[Indices]) -> int:
+    """How many combinations of these groups' levels occur."""
+    return int(_joint(groups).max()) + 1 if groups else 1
+
+
+def _joint(groups: list[Indices]) -> Indices:
+    joint = groups[0]
+    for levels in groups[1:]:
+        joint = np.unique(joint * (levels.max() + 1) + levels, return_inverse=True)[1]
+    return joint
+
+
+def _numbered(items: NDArray[np.integer[Any]]) -> Indices:
+    """A number for each distinct item, in the order of first appearance."""
+    if items.ndim > 1:
+        numbers: dict[bytes, int] = {}
+        return np.array([numbers.setdefault(item.tobytes(), len(numbers)) for item in items], np.intp)
+    _, firsts, places = np.unique(items, return_index=True, return_inverse=True)
+    return np.argsort(np.argsort(firsts))[places]
+
+
+def _firsts(levels: Indices) -> Indices:
+    return np.unique(levels, return_index=True)[1]
