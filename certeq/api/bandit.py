@@ -5,6 +5,7 @@ from typing import Any
 
 from certeq.checks.bandit.solution import BanditSolution
 from certeq.files.bandits import read_bandit, read_horizon
+from certeq.files.options import check_values
 from certeq.files.text import MAX_BYTES, MAX_VALUES
 from certeq.model.bandit import PLAYERS, BanditGame
 from certeq.model.errors import InputError, LimitError, located, unknown
@@ -18,9 +19,13 @@ _CHECKED_AT_ONCE = 1_000_000
 """Up to so many choices, best replies are computed before the solution is returned."""
 
 
-def load_bandit(source: Any) -> BanditGame:
-    """Read a bandit game: a path, an example's name, a mapping in the shape of a file, or a certificate."""
-    return read_bandit(source)
+def load_bandit(source: Any, *, encoding: str | None = None) -> BanditGame:
+    """Read a bandit game: a path, an example's name, a mapping in the shape of a file, or a certificate.
+
+    encoding: as for `load`.
+    """
+    check_values({"encoding": encoding})
+    return read_bandit(source, encoding)
 
 
 def solve_bandit(

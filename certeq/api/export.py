@@ -50,7 +50,7 @@ def _smtlib(request: Request) -> str:
     source = request.source
     if isinstance(source, list | tuple) and len(source) == 1:
         source = source[0]
-    kind, certificate = kind_of(source)
+    kind, certificate = kind_of(source, request.reading.get("encoding"))
     if kind.startswith("bandit"):
         raise InputError(
             "smtlib is for matrix games, and this is a bandit game. Use `certeq verify` on its certificate."

@@ -41,7 +41,7 @@ def report(
     simulate: False leaves out simulated play and the worst case, which take most of the time.
     runs: for each simulation. The default is 1,000, or 200 for over 20 parameters.
     """
-    kind, given = kind_of(source)
+    kind, given = kind_of(source, reading.get("encoding"))
     if kind.endswith("certificate"):
         if reading.get("set") or exponent is not None:
             raise InputError("a certificate is reported as it stands. Drop --set and --exponent, or give its game.")

@@ -50,7 +50,8 @@ def simulate(
     """
     game, strategies = load_family(family, **reading), read_strategies(strategy)
     runner, power = Runner.read(horizon, runs, seed, jobs, scheduler), read_exponent(exponent, game)
-    arena = Arena(solve_family(game), true, None if world is None else load_family(world))
+    for_world = reading | {"set": None}
+    arena = Arena(solve_family(game), true, None if world is None else load_family(world, **for_world))
     if opponent == WORST_CASE:
         return compare(arena, strategies, WORST_CASE, power, runner, bounds, progress)
     rival = opponent if callable(opponent) else read_opponent(str(opponent), arena)

@@ -7,13 +7,16 @@ from itertools import chain
 from typing import Any, Unpack
 
 import numpy as np
+from flint import fmpq
 
 from certeq.checks.conditions.solution import Solution, family_solution, matrix_solution
 from certeq.files.loading import load_family
 from certeq.files.options import Reading, takes_reading
+from certeq.files.sources import Bimatrix, GameSource, Matrix
 from certeq.model.arrays import read_array
 from certeq.model.errors import InputError
 from certeq.model.family import Layout
+from certeq.model.matrices import entries_of, is_default, is_frame
 from certeq.model.numbers import NumberReader
 from certeq.model.results import Result
 from certeq.symbolic.games import Cells
@@ -22,30 +25,56 @@ _SHAPE = "Give a matrix with rows of one length, such as [[4, 1], [1, 2]]"
 
 
 @takes_reading
-def solve(source: Any, **reading: Unpack[Reading]) -> Solution:
+def solve(source: GameSource | Matrix | Bimatrix, **reading: Unpack[Reading]) -> Solution:
     """Solve a zero-sum game exactly: its value, central optimal strategies and relevant sets. The rows maximise.
 
-    source: a matrix (lists, NumPy, SymPy, or a zero-sum `nashpy.Game`), a family, or anything that `load` takes.
+    source: a matrix (lists, NumPy, SymPy, pandas, or a constant-sum `nashpy.Game`), or anything that `load` takes.
     reading: the keywords of `load`.
 
     >>> solve([[4, 1], [1, 2]]).value
     Fraction(7, 4)
     """
-    paths = source if isinstance(source, list | tuple) else [source]
-    if isinstance(source, Layout | Mapping | Result) or (paths and isinstance(paths[0], str | os.PathLike)):
-        return family_solution(load_family(source, **reading))
+    given: Any = source
+    if _is_loaded(given):
+        return family_solution(load_family(given, **reading))
     if reading.get("set") or reading.get("pool") is not None:
         raise InputError("a matrix has no symbols or counts. Drop `set` and `pool`, or give a game file.")
+    if hasattr(given, "payoff_matrices"):
+        given = _constant_sum(*given.payoff_matrices)
+    given = entries_of(given)
+    if reading.get("labels") not in (None, "none"):
+        raise InputError("a matrix has no labels. Drop `labels`, or give a file or a frame.")
+    if any(reading.get(name) is not None for name in ("diagonal", "objective", "entries")):
+        parameter = {reading.get("entries") or "deterministic": _matrix(given)}
+        return family_solution(load_family({"parameters": [parameter]}, **reading))
     reader = NumberReader()
-    if hasattr(source, "payoff_matrices"):
-        cells, theirs = (_cells(matrix, reader) for matrix in source.payoff_matrices)
-        if not np.array_equal(cells.astype(object), -theirs.astype(object)):
-            raise InputError(
-                "the game is not zero-sum. To find what the row player can guarantee, give `game.payoff_matrices[0]`."
-            )
-    else:
-        cells = _cells(source, reader)
+    cells = _cells(given, reader)
     return matrix_solution(cells, reader.adjustments)
+
+
+def _is_loaded(source: Any) -> bool:
+    """Whether the source is one for `load`. A frame of numbers with no labels is just a matrix."""
+    if is_frame(source):
+        unlabelled = is_default(source.index) and is_default(source.columns)
+        return not unlabelled or any(column.dtype.kind not in "iuf" for _, column in source.items())
+    first = source[0] if isinstance(source, list | tuple) and source else source
+    return isinstance(source, Layout | Mapping | Result) or isinstance(first, str | os.PathLike) or is_frame(first)
+
+
+def _constant_sum(ours: Any, theirs: Any) -> Any:
+    """The row player's matrix, if the two players' payoffs have one sum in every cell."""
+    first, second = (_cells(matrix, NumberReader()).astype(object) for matrix in (ours, theirs))
+    if first.shape == second.shape:
+        totals = first + second
+        # Payoffs computed in floats, as 1 - A, are off in their last digit.
+        in_floats = any(np.asarray(matrix).dtype.kind == "f" for matrix in (ours, theirs))
+        slack = max(abs(first).max(), abs(second).max()) * fmpq(int(in_floats), 2**48)
+        if totals.max() - totals.min() <= slack:
+            return ours
+    raise InputError(
+        "the game is not zero-sum or constant-sum. "
+        "To find what the row player can guarantee, give `game.payoff_matrices[0]`."
+    )
 
 
 def _cells(source: Any, reader: NumberReader) -> Cells:

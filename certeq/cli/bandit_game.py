@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from certeq.cli.common import JSON, OUTPUT, emit, progress_bar
+from certeq.files.options import FLAGS
 from certeq.files.output import check_output
 
 
@@ -20,6 +21,7 @@ from certeq.files.output import check_output
 @click.option("--full", is_flag=True, help="Give the values and the policies at every state.")
 @click.option("--runs", metavar="R", help="Also play so many games, and compare the rewards with the values.")
 @click.option("--seed", metavar="K", default="0", help="The seed of those games.")
+@click.option("--encoding", metavar="NAME", help=FLAGS["encoding"].help)
 @JSON
 @OUTPUT
 def command(
@@ -32,6 +34,7 @@ def command(
     full: bool,
     runs: str | None,
     seed: str,
+    encoding: str | None,
     as_json: bool,
     output: Path | None,
 ) -> None:
@@ -49,15 +52,16 @@ def command(
     certeq bandit-game shared-fishery --exact -o fishery.json
     certeq verify fishery.json
     """
-    from certeq.api.bandit import read_play_options, simulate_bandit, solve_bandit
+    from certeq.api.bandit import load_bandit, read_play_options, simulate_bandit, solve_bandit
 
     if output:
         check_output(output, [file])
     if runs is not None:
         read_play_options(runs, seed)
+    game = load_bandit(file, encoding=encoding)
     with progress_bar("Solving, then checking") as progress:
         solution = solve_bandit(
-            file, first=first, state=state, horizon=horizon, exact=exact, check=check, full=full, progress=progress
+            game, first=first, state=state, horizon=horizon, exact=exact, check=check, full=full, progress=progress
         )
         solution.check_equilibrium(progress)
         played = None if runs is None else simulate_bandit(solution, runs=runs, seed=seed, progress=progress)

@@ -12,7 +12,7 @@ from typing import Any, TextIO
 
 import click
 
-from certeq.files.loading import load_family
+from certeq.files.loading import MATRIX_SUFFIXES, load_family
 from certeq.files.options import FLAGS, Reading
 from certeq.files.output import check_output, write_atomically
 from certeq.model.errors import InputError, quoted
@@ -20,7 +20,7 @@ from certeq.model.family import Family
 from certeq.model.results import Result
 
 FILE_HELP = (
-    "FILE is a game file (.yaml, .json, .toml, .csv, .xlsx, .nfg), a certificate, or the name of an "
+    "FILE is a game file (.yaml, .json, .toml, .csv, .md, .xlsx, .npy, .nfg), a certificate, or the name of an "
     "example. Several matrix files form one family."
 )
 FILES = click.argument("files", nargs=-1, required=True, metavar="FILE...")
@@ -40,6 +40,7 @@ REQUIRE = click.option(
 )
 TRUE_NAME = click.option("--true", metavar="NAME", required=True, help="The parameter that is in fact true.")
 
+_READ = "certeq.read"
 _BETWEEN_PAIRS = re.compile(r",(?=[^,=]+=)")
 
 
@@ -80,7 +81,14 @@ def open_family(files: Sequence[str], reading: Reading, *outputs: Path | None) -
         check_output(output, files)
         if paths.count(os.path.realpath(output)) > 1:
             raise InputError(f"{output} is named for two outputs. Give each its own file.")
-    return load_family(files, **reading)
+    return noted(load_family(files, **reading), files)
+
+
+def noted(family: Family, files: Sequence[str]) -> Family:
+    """The family. If it came from a table, whose layout had to be judged, `emit` will say what it was read as."""
+    if any(file.lower().endswith(MATRIX_SUFFIXES) for file in files):
+        click.get_current_context().meta[_READ] = family
+    return family
 
 
 def emit(result: Result, as_json: bool, output: Path | None, more: Iterable[Result] = ()) -> None:
@@ -94,12 +102,18 @@ def emit(result: Result, as_json: bool, output: Path | None, more: Iterable[Resu
 def _page(results: list[Result]) -> str:
     from rich.console import Console
 
+    from certeq.reports.blocks import Paragraph
     from certeq.reports.display import blocks_of
     from certeq.reports.terminal import show
+    from certeq.reports.views.reading import as_read
 
     screen, page = Console(), StringIO()
     console = Console(file=page, width=min(screen.width, 120), force_terminal=screen.is_terminal)
-    show((block for result in results for block in blocks_of(result)), console)
+    blocks = [block for result in results for block in blocks_of(result)]
+    family = click.get_current_context().meta.get(_READ)
+    if family and results[0].view != "solution":  # which always says so itself
+        blocks.append(Paragraph(as_read(family.rows, family.columns, family.objective), "aside"))
+    show(blocks, console)
     return "".join(line.rstrip() + "\n" for line in page.getvalue().splitlines())
 
 

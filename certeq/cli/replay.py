@@ -44,4 +44,5 @@ def command(
     if output:
         check_output(output, [log])
     family = open_family(files, reading, output)
-    emit_data(replay(family, log=log, strategy=strategy, exponent=exponent), as_json, output)
+    for_log = reading | {"set": None}
+    emit_data(replay(family, log=log, strategy=strategy, exponent=exponent, **for_log), as_json, output)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from certeq.cli.common import EXPONENT, FILE_HELP, FILES, JSON, TRUE_NAME, progress_bar, reading_options
+from certeq.cli.common import EXPONENT, FILE_HELP, FILES, JSON, TRUE_NAME, noted, progress_bar, reading_options
 from certeq.cli.playing import DATA_OUTPUT, JOBS, SEED, allow_local_modules, emit_data
 from certeq.files.loading import load, load_family
 from certeq.files.options import Reading
@@ -83,6 +83,7 @@ def command(
     if plot and figure_format(plot) and output and plot.resolve() == output.resolve():
         raise InputError(f"{plot} is named for both the plot and the data. Give each its own file.")
     family, real = _games(files, world, reading)
+    noted(family, files)
     allow_local_modules(strategy)
     with progress_bar("Simulating") as progress:
         result = simulate(

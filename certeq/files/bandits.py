@@ -17,8 +17,7 @@ from certeq.files.documents import (
     read_document,
     scalar,
 )
-from certeq.files.loading import find_file
-from certeq.files.tables import TABLE_SUFFIXES
+from certeq.files.loading import MATRIX_SUFFIXES, OTHER_FORMATS, find_file, unread_format
 from certeq.model.bandit import CERTIFICATE_FORMAT, MAX_HORIZON, REWARD_KEYS, TERMINAL_KEYS, Arm, BanditGame
 from certeq.model.bandit_form import read_bandit_form, read_terminals
 from certeq.model.errors import InputError, located, quoted, unknown
@@ -34,16 +33,18 @@ _NOT_A_BANDIT = (
 )
 
 
-def read_bandit(source: Any) -> BanditGame:
+def read_bandit(source: Any, encoding: str | None = None) -> BanditGame:
     """From a game, a path, an example's name, a mapping, or a solution."""
     if isinstance(game := getattr(source, "game", source), BanditGame):
         return game
     if not isinstance(source, str | os.PathLike):
         return _game(source.to_dict() if hasattr(source, "to_dict") else source)
     path, place = find_file(source), os.fspath(source)
-    if path.suffix.lower() in (*TABLE_SUFFIXES, ".nfg"):
+    if path.suffix.lower() in MATRIX_SUFFIXES:
         raise InputError(f"{place}: {_NOT_A_BANDIT}")
-    document = read_certificate(path) if path.suffix.lower() in PAGE_SUFFIXES else read_document(path)
+    if path.suffix.lower() in OTHER_FORMATS:
+        raise InputError(f"{place}: {unread_format(path.suffix.lower())}")
+    document = read_certificate(path) if path.suffix.lower() in PAGE_SUFFIXES else read_document(path, encoding)
     with located(place):
         return _game(document)
 

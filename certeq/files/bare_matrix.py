@@ -1,135 +1,153 @@
-"""A table that is just a matrix, with or without labels, as the data of a game file."""
+"""A table that is just a matrix, as the data of a game file. A layout with two readings gets a question."""
 
 import re
-from itertools import pairwise
+from collections.abc import Container
+from contextlib import suppress
 from typing import Any
 
+import numpy as np
+
+from certeq.files.blocks import find_block, has_number
+from certeq.files.diagonal import blank_diagonal
 from certeq.files.grids import Grid, Line
-from certeq.files.locales import Locale, is_word
+from certeq.files.labels import LABELS, Question, labelled_sides, question_labels
+from certeq.files.locales import Locale
+from certeq.files.options import Reading
+from certeq.files.structure import Numbers
 from certeq.files.tables import as_typed
-from certeq.model.errors import InputError, located, quoted
+from certeq.files.totals import TOTALS, question_totals
+from certeq.model.errors import InputError, quoted
+from certeq.model.warning_filters import without_warnings
 
 _OBJECTIVES = {"reward": "maximize", "rewards": "maximize", "cost": "minimize", "costs": "minimize"}
-_CORNERS = ("row", "rows", *_OBJECTIVES)
-_OF_COSTS = re.compile(r"\b(?:costs?|loss(?:es)?|minimi[sz]e)\b", re.IGNORECASE)
-_TOTALS = ("total", "totals", "sum", "grand total")
+_OF_COSTS = re.compile(r"(?:(?<![^\W\d_])|(?-i:(?=[A-Z])))(?:costs?|loss(?:es)?|minimi[sz]e)(?-i:(?![a-z]))", re.I)
 
 
-def bare_matrix(grids: list[Grid], name: str) -> dict[str, Any]:
+def bare_matrix(grids: list[Grid], name: str, reading: Reading) -> dict[str, Any]:
     """The one game that the table can be read as."""
     if grids[0].separator is None:
-        grids = [grid for grid in grids if any(map(_has_number, grid.lines))] or grids[:1]
+        grids = [grid for grid in grids if any(map(has_number, grid.lines))] or grids[:1]
         if len(grids) > 1:
             raise InputError(f"{grids[0].title} and {grids[1].title} each hold numbers. Keep one in a workbook.")
-    games, errors = [], []
+    readings: list[tuple[Grid, dict[str, Any] | Question]] = []
+    errors = []
     for grid in grids:
         try:
-            games.append((grid, _game(grid, name)))
+            with without_warnings():  # NumPy's, about blanks
+                readings.append((grid, _game(grid, name, reading)))
+        except Question as question:
+            readings.append((grid, question))
         except InputError as error:
             errors.append((grid, error))
-    if not games:
+    if not readings:
         # The separator that most lines hold is the one that was meant.
         raise max(errors, key=lambda entry: sum(len(cells) > 1 for _, cells in entry[0].head()))[1]
-    for grid, game in games[1:]:
-        if game != games[0][1]:
+    first, game = readings[0]
+    for grid, other in readings[1:]:
+        if other != game:
             raise InputError(
-                f"the table is ambiguous: it is one game when {games[0][0].title}, and another when {grid.title}. "
-                f"Add a first line such as sep={games[0][0].separator}"
+                f"the table is ambiguous: it is one game when {first.title}, and another when {grid.title}. "
+                f'Add a first line that says which: "sep={first.separator}" or "sep={grid.separator}".'
             )
-    return games[0][1]
+    if isinstance(game, Question):
+        raise game
+    return game
 
 
-def _has_number(line: Line) -> bool:
-    return any(cell and not is_word(cell) and not cell.startswith("# ") for cell in line[1])
+def _game(grid: Grid, name: str, reading: Reading) -> dict[str, Any]:
+    stated = reading.get("labels") or grid.labels
+    block = find_block(grid, stated)
+    top, side = LABELS[stated] if stated else labelled_sides(block.lines, grid.ruled)
+    first_line, first_cells = block.lines[0]
+    body = block.lines[top:]
+    rows = [as_typed(cells[0]) for _, cells in body] if side else []
+    columns = [as_typed(cell) for cell in first_cells[side:]] if top else []
+    matrix = [cells[side:] for _, cells in body]
+    if not matrix or not matrix[0]:
+        raise InputError("nothing is left beside the labels. Check --labels.")
+    if any(len(set(labels)) < len(labels) or "" in labels for labels in (rows, columns)):
+        raise InputError(_bad_labels(rows, columns))
+
+    locale = Locale((cell for cells in matrix for cell in cells), grid.separator)
+    texts, faults = locale.numbers()
+    # A matchup table has no diagonal, and a table with totals often has no last entry.
+    excused = blank_diagonal(lambda row, column: matrix[row][column], (len(matrix), len(matrix[0])), rows, columns)
+    _refuse_faults(body, side, faults, {*excused.items(), (len(matrix) - 1, len(matrix[0]) - 1)})
+    numbers = _floats(matrix, texts, locale)
+    if not stated:
+        question_labels(block.lines, numbers, top, side, grid.ruled)
+
+    if top and (side or len(columns) == 1):
+        block.captions.append((f"line {first_line}", first_cells[0]))
+    elif top and (grid.separator == " " or all(map(_OF_COSTS.match, columns))):
+        block.captions.append((f"line {first_line}", " ".join(columns)))
+    objective = _objective(block.captions, [grid.sheet, name], reading)
+
+    if not reading.get("totals"):
+        question_totals(numbers, rows, columns, objective == "minimize")
+    totals_row, totals_column = TOTALS[reading.get("totals") or "none"]
+    if not totals_row and not totals_column:
+        _refuse_faults(body, side, faults, excused.items())
+    height = len(matrix) - totals_row
+    width = len(matrix[0]) - totals_column
+    entries = [[texts.get(cell, cell) for cell in cells[:width]] for cells in matrix[:height]]
+    document = {
+        "rows": rows[:height],
+        "columns": columns[:width],
+        "objective": objective,
+        "parameters": [{"name": name, reading.get("entries") or "deterministic": entries}],
+    }
+    return {key: value for key, value in document.items() if value}
 
 
-def _game(grid: Grid, name: str) -> dict[str, Any]:
-    lines = _trimmed(grid.lines)
-    top, side = _labelled(lines)
-    columns = [as_typed(cell) for cell in lines[0][1][side:]] if top else None
-    rows = [as_typed(cells[0]) for _, cells in lines[top:]] if side else None
-    for label in (*(rows or ()), *(columns or ())):
-        if label.casefold() in _TOTALS:
-            raise InputError(f"{quoted(label)} looks like a total, not an action. Remove it, or rename it.")
-    locale = Locale((cell for _, cells in lines[top:] for cell in cells[side:]), grid.separator)
-    numbers: dict[str, str] = {}
-    for line, cells in lines[top:]:
-        for position, cell in enumerate(cells[side:], side + 1):
-            if cell not in numbers:
-                try:
-                    numbers[cell] = locale.number(cell)
-                except InputError:
-                    with located(f"line {line}, cell {position}"):
-                        raise
-    matrix = [[numbers[cell] for cell in cells[side:]] for _, cells in lines[top:]]
-    labels = {key: given for key, given in (("rows", rows), ("columns", columns)) if given}
-    captions = [(line, cell) for line, cells in grid.lines if line < lines[0][0] for cell in cells]
-    captions += [(lines[0][0], lines[0][1][0])] * (top and (side or len(matrix[0]) == 1))
-    return labels | {"objective": _objective(captions), "parameters": [{"name": name, "deterministic": matrix}]}
-
-
-def _objective(captions: list[tuple[int, str]]) -> str:
-    """What the titles and the corner say that the numbers are. Costs that passed for rewards would turn the game."""
-    stated = {_OBJECTIVES.get(cell.casefold().strip("#: ")) for _, cell in captions} - {None}
-    if len(stated) == 1:
-        return str(stated.pop())
-    for line, cell in captions:
-        if _OF_COSTS.search(cell):
-            raise InputError(
-                f"line {line}: {quoted(cell)} leaves it ambiguous whether the numbers are costs or rewards. "
-                'Say which, with just "cost" or "reward" in the corner or on a line above the matrix.'
-            )
-    return "maximize"
-
-
-def _trimmed(lines: list[Line]) -> list[Line]:
-    """The matrix and its labels, all lines of one length, without titles and empty columns."""
-    start = next((k for k, line in enumerate(lines) if _has_number(line)), None)
-    if start is None:
-        raise InputError("there are no numbers. Give a matrix, or the headers parameter,row,column,reward.")
-    body = lines[start:]
-    used = sorted({k for _, cells in body for k, cell in enumerate(cells) if cell})
-    for line, cells in body:
-        if len(cells) <= used[-1]:
-            longest = next(number for number, other in body if any(other[used[-1] :]))
-            raise InputError(
-                f"line {line} has {len(cells)} cells, but line {longest} has {used[-1] + 1}. Give every line as many; "
-                "write 1000 and 0.5, as the comma of 1,000 or 0,5 splits a cell."
-            )
-    if start:
-        line, cells = lines[start - 1]
-        filled = [k for k, cell in enumerate(cells) if cell]
-        if filled == used[:-1] and all(is_word(cells[used[0]]) for _, cells in body) and len(filled) > 1:
-            # R leaves out the corner.
-            labels = {k: cells[before] for before, k in pairwise(used)}
-            cells, filled = [labels.get(k, "") for k in range(used[-1] + 1)], used[1:]
-        if filled in (used, used[1:]):
-            body.insert(0, (line, cells))
-        elif len(filled) > 1 and lines[start][0] == line + 1:
-            raise InputError(f"line {line}: the labels do not stand above the columns. Give one for each column.")
-    return [(line, [cells[k] for k in used]) for line, cells in body]
-
-
-def _labelled(lines: list[Line]) -> tuple[bool, bool]:
-    """Whether the first line holds the names of the columns, and the first column those of the rows."""
-    line, (corner, *across) = lines[0]
-    down = [cells[0] for _, cells in lines[1:]]
-    top, side = (bool(cells) and all(map(is_word, cells)) for cells in (across, down))
-    if not (across and down):
-        return is_word(corner) and bool(down), is_word(corner) and bool(across)
-    if corner and not is_word(corner):
-        return False, False
-    if (top and side) or ((top or side) and not corner) or corner.casefold() in _CORNERS or "\\" in corner:
-        return True, True
-    if top or side:
-        return top, side
-    if _counting(across) and _counting(down):
-        return True, True
-    cause = f"{quoted(corner)} is not a number" if corner else "the cell is empty"
-    raise InputError(
-        f'line {line}, cell 1: {cause}. Write its number, or "row" if the first line and column are labels.'
+def _bad_labels(rows: list[str], columns: list[str]) -> str:
+    kind, labels = ("row", rows) if len({*rows, ""}) <= len(rows) else ("column", columns)
+    seen = {""}
+    for label in labels:
+        if label in seen:
+            break
+        seen.add(label)
+    cause = f"two {kind}s are named {quoted(label)}" if label else f"a {kind} has no label"
+    return (
+        f"{cause}. Give each its own, and keep one matrix in a file. If this is a long table, "
+        "name its headers, as in --header row=NAME,column=NAME,reward=NAME."
     )
 
 
-def _counting(labels: list[str]) -> bool:
-    return len(labels) > 1 and any(labels == [str(k + first) for k in range(len(labels))] for first in (0, 1))
+def _refuse_faults(
+    body: list[Line], side: bool, faults: dict[str, InputError], excused: Container[tuple[int, int]]
+) -> None:
+    for row, (line, cells) in enumerate(body if faults else ()):
+        for column, cell in enumerate(cells[side:]):
+            if cell in faults and (row, column) not in excused:
+                hint = " If it is a label, say where those are with --labels." if 0 in (row, column) else ""
+                raise InputError(f"line {line}, cell {column + side + 1}: {faults[cell]}{hint}")
+
+
+def _floats(matrix: list[list[str]], texts: dict[str, str], locale: Locale) -> Numbers:
+    values = {}
+    for cell, text in texts.items():
+        with suppress(OverflowError):
+            values[cell] = float(locale.reader.number(text))
+    return np.array([[values.get(cell, np.nan) for cell in cells] for cells in matrix])
+
+
+def _objective(captions: list[tuple[str, str]], names: list[str], reading: Reading) -> str | None:
+    """What the titles and the corner say that the numbers are. Costs that passed for rewards would turn the game.
+
+    names: those of the sheet and the file, which can raise a doubt but not settle one.
+    """
+    stated = {_OBJECTIVES.get(text.casefold().strip("#: ")) for _, text in captions} - {None}
+    if len(stated) == 1:
+        return stated.pop()
+    if reading.get("objective"):
+        return reading["objective"]
+    suspects = [(f"{place}: {quoted(text)}", text) for place, text in captions]
+    suspects += [(f"the name {quoted(name)}", name) for name in names]
+    for shown, text in suspects:
+        if _OF_COSTS.search(text):
+            raise Question(
+                f"{shown} leaves it open whether the numbers are costs or rewards. Give --objective minimize or "
+                '--objective maximize, or write just "cost" or "reward" in the corner or on a line above the matrix.'
+            )
+    return None

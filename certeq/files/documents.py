@@ -16,20 +16,22 @@ from certeq.model.errors import InputError, located, quoted, unknown
 from certeq.model.normal_form import text as checked_text
 from certeq.model.rationals import exact_text
 
+EXAMPLES = Path(__file__).parents[1] / "examples"
 MAX_DEPTH = 50
 _NESTING = f"{MAX_DEPTH} levels of nesting"
 DOCUMENT_SUFFIXES = (".yaml", ".yml", ".json", ".toml")
 PAGE_SUFFIXES = (".html", ".htm")
 _EMBEDDED = '<script type="application/json" id="certeq-certificate">'
-_PAIRED = re.compile(r"\[ *-?[0-9]+,[0-9]+(?:, +-?[0-9]+,[0-9]+)++ *\]")
-_WHOLE = re.compile("-?[0-9]+")
+_NUMBERS = re.compile(r"\[[-0-9.,% ]*+\]")
+_TIGHT_COMMA = re.compile(r"(?<![0-9.])[0-9]++,[0-9]")
 
 
-def read_document(path: str | Path) -> object:
+def read_document(path: str | Path, encoding: str | None = None) -> object:
     """The data of a JSON, TOML or YAML file, with numbers as text. In YAML every scalar is text."""
     path = Path(path)
     with located(str(path)):
-        text, suffix = read_text(path), path.suffix.lower()
+        text = read_text(path, "utf-8" if path.parent == EXAMPLES else encoding)
+        suffix = path.suffix.lower()
         if suffix == ".json":
             data = _json(text, parse_int=str, parse_float=str, parse_constant=str)
         elif suffix == ".toml":
@@ -43,8 +45,10 @@ def read_document(path: str | Path) -> object:
 
 
 def _refuse_decimal_commas(text: str, data: object) -> None:
-    """Refuse a list such as [0,5, 1,5], but not the same characters in a name or a comment."""
-    suspects = {tuple(_WHOLE.findall(match[0])): match for match in _PAIRED.finditer(text)}
+    """Refuse a list such as [0,5, 1] or [1,500, 900], but not the same characters in a name or a comment."""
+    lists = _NUMBERS.finditer(text) if _TIGHT_COMMA.search(text) else ()
+    mixed = [match for match in lists if ", " in match[0].rstrip(", ]") and _TIGHT_COMMA.search(match[0])]
+    suspects = {tuple(re.findall("[-0-9.%]+", match[0])): match for match in mixed}
     for node in (node for level in _levels(data) for node in level) if suspects else ():
         if type(node) is list and set(map(type, node)) == {str} and (match := suspects.get(tuple(node))):
             line = text.count("\n", 0, match.start()) + 1

@@ -7,25 +7,32 @@ from itertools import repeat
 from typing import Any
 
 import numpy as np
+from flint import fmpq
 
 from certeq.files.cells import Cell, NumericCells, SymbolicCells, cell_entry, cell_texts
+from certeq.files.diagonal import fill_diagonal, is_blank
 from certeq.files.documents import fields_of, list_of, name_of, scalar
+from certeq.files.options import Reading
 from certeq.model.errors import InputError, located, quoted, unknown
 from certeq.model.expressions import MAX_SYMBOLS, is_symbol
-from certeq.model.family import Family, Layout, Mix, numbered
+from certeq.model.family import Family, Layout, Mix, Outcome, numbered
+from certeq.model.matrices import aligned, entries_of
 from certeq.model.measurements import Measurements, read_level
 from certeq.model.numbers import NumberReader
-from certeq.model.parametric import ParametricFamily, Symbol
+from certeq.model.parametric import ParametricFamily, Symbol, Term
 from certeq.model.pooling import pooled
+from certeq.model.rounding import refuse_rounded
 
 KINDS = ("bernoulli", "deterministic", "distributions", "counts")
+_UNSTATED = [(Outcome(fmpq(0)), fmpq(1))]
+"""Stands in for a law that is not given in numbers. It is the rounding of no other."""
 _OBJECTIVES = {"maximize": "maximize", "maximise": "maximize", "minimize": "minimize", "minimise": "minimize"}
 
 
-def read_game(document: object, pool: object = None) -> Family | ParametricFamily:
+def read_game(document: object, reading: Reading) -> Family | ParametricFamily:
     fields = fields_of(document, ["parameters"], ["name", "rows", "columns", "objective", "outcomes", "symbols"])
     reader = NumberReader()
-    layout, cells = _layout(fields, reader)
+    layout, cells = _layout(_without_frames(fields), reader, reading)
     with located("symbols"):
         symbols = _symbols(fields.get("symbols", {}), reader)
     source = SymbolicCells(reader, [symbol.name for symbol in symbols]) if symbols else NumericCells(reader)
@@ -38,11 +45,52 @@ def read_game(document: object, pool: object = None) -> Family | ParametricFamil
             raise
     details = replace(layout, adjustments=reader.adjustments).details
     if symbols:
+        _refuse_rounded(Family.from_laws(map(_if_constant, laws), layout.law_ids), layout, cells)
         return ParametricFamily(symbols=symbols, laws=tuple(laws), law_ids=layout.law_ids, **details)
     family = Family.from_laws(laws, layout.law_ids, **details)
-    if isinstance(source, NumericCells) and any(cell[0] == "counts" for cell in cells):
-        return pooled(family, _measurements(family, source, cells, layout, pool))
-    return family
+    counted = [cell[0] == "counts" for cell in cells]
+    if not isinstance(source, NumericCells) or not any(counted):
+        _refuse_rounded(family, layout, cells)
+        return family
+    if not all(counted):
+        stated = (_UNSTATED if is_counted else law for law, is_counted in zip(laws, counted, strict=True))
+        _refuse_rounded(Family.from_laws(stated, layout.law_ids), layout, cells)
+    return pooled(family, _measurements(family, source, cells, layout, reading.get("pool")))
+
+
+def _refuse_rounded(stated: Family, layout: Layout, cells: list[Cell]) -> None:
+    refuse_rounded(stated.laws, stated.law_ids, lambda *place: cells[layout.law_ids[place]], layout.cell_label)
+
+
+def _if_constant(law: tuple[Term, ...]) -> list[Any]:
+    terms = [(reward.number, signal, chance.number) for reward, signal, chance in law]
+    numeric = [(Outcome(reward, signal), chance) for reward, signal, chance in terms if reward is not None]
+    return numeric if len(numeric) == len(law) and all(chance is not None for _, chance in numeric) else _UNSTATED
+
+
+def _without_frames(fields: Mapping[str, Any]) -> Mapping[str, Any]:
+    """The same data with its pandas frames and series matched by their labels, and then as plain arrays."""
+    frames: dict[int, Any] = {}
+
+    def replaced(node: Any, depth: int) -> Any:
+        if hasattr(node, "iloc"):
+            return frames.setdefault(id(node), node)
+        if isinstance(node, Mapping) and depth < 3:
+            return {key: replaced(entry, depth + 1) for key, entry in node.items()}
+        if isinstance(node, list | tuple) and depth < 4:
+            return [replaced(entry, depth + 1) for entry in node]
+        return node
+
+    replaced(fields["parameters"], 1)
+    replaced(fields.get("outcomes"), 1)
+    if not frames:
+        return fields
+    given = [list_of(fields[key], "names") if key in fields else None for key in ("rows", "columns")]
+    ordered, rows, columns = aligned(list(frames.values()), *given)
+    frames.update(zip(frames, map(entries_of, ordered), strict=True))
+    labels = {key: names for key, names in (("rows", rows), ("columns", columns)) if names is not None}
+    plain = {key: replaced(fields[key], 1) for key in ("parameters", "outcomes") if key in fields}
+    return {**fields, **plain, **labels}
 
 
 def _measurements(
@@ -59,7 +107,7 @@ def _measurements(
     return Measurements(table[..., 0], table[..., 1], table[..., 2:], read_level(pool))
 
 
-def _layout(fields: Mapping[str, Any], reader: NumberReader) -> tuple[Layout, list[Cell]]:
+def _layout(fields: Mapping[str, Any], reader: NumberReader, reading: Reading) -> tuple[Layout, list[Cell]]:
     """The shape and the names, checked, and the distinct cells, which `law_ids` indexes, still as text."""
     with located("parameters"):
         parameters = list_of(fields["parameters"], "parameters")
@@ -71,14 +119,14 @@ def _layout(fields: Mapping[str, Any], reader: NumberReader) -> tuple[Layout, li
             name = name_of(given["name"]) if isinstance(given, Mapping) and "name" in given else f"t{position}"
         with located(f"parameter {quoted(name)}"):
             entry = fields_of(given, [], ["name", *KINDS, "outcomes", "x_star"])
-            shape, own = _cells(entry, fields.get("outcomes"), shape)
+            shape, own = _cells(entry, fields, shape, reading.get("diagonal"))
             ids.append([cells.setdefault(cell, len(cells)) for cell in own])
             pins.append(_pin(entry["x_star"], shape[0], reader) if "x_star" in entry else None)
         names.append(name)
     assert shape is not None
     if "outcomes" in fields and not any(cell[2] is not None for cell in cells):
         raise InputError("`outcomes` applies to `bernoulli` and `counts`, which no parameter has. Remove it.")
-    objective = scalar(fields.get("objective", "maximize")).strip().lower()
+    objective = scalar(fields.get("objective", reading.get("objective") or "maximize")).strip().lower()
     if objective not in _OBJECTIVES:
         raise unknown("objective", objective, ["maximize", "minimize"])
     with located("name"):
@@ -96,7 +144,7 @@ def _layout(fields: Mapping[str, Any], reader: NumberReader) -> tuple[Layout, li
 
 
 def _cells(
-    entry: Mapping[str, Any], shared: object, shape: tuple[int, int] | None
+    entry: Mapping[str, Any], fields: Mapping[str, Any], shape: tuple[int, int] | None, diagonal: object
 ) -> tuple[tuple[int, int], list[Cell]]:
     """One parameter's shape, and its cells row by row."""
     kinds = [kind for kind in KINDS if kind in entry]
@@ -110,7 +158,13 @@ def _cells(
     except InputError:
         with located("row {}, column {}".format(*divmod(len(texts), shape[1]))):
             raise
+    # With symbols, a diagonal of x is an expression.
+    if kind in ("bernoulli", "deterministic") and "symbols" not in fields and any(map(is_blank, texts[: shape[1]])):
+        rows = _labels(fields, "rows", shape[0])
+        columns = _labels(fields, "columns", shape[1])
+        fill_diagonal(texts, shape, rows, columns, None if diagonal is None else scalar(diagonal))
     if kind in ("bernoulli", "counts"):
+        shared = fields.get("outcomes")
         with located("outcomes"):
             pair = list_of(entry.get("outcomes", ("0", "1") if shared is None else shared), "two outcomes")
             if len(pair) != 2:

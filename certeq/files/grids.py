@@ -1,4 +1,4 @@
-"""A CSV file or a workbook as lines of text cells, in each way that it could be read."""
+"""A text table, a workbook or a frame as lines of text cells, in each way that it could be read."""
 
 import csv
 import io
@@ -10,25 +10,43 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from certeq.files.locales import is_word
 from certeq.files.text import check_bytes, check_values, past_limit, read_bytes, read_text
 from certeq.model.errors import InputError, quoted
+from certeq.model.matrices import Frame, is_default, labels_of
 from certeq.model.warning_filters import without_warnings
 
 Line = tuple[int, list[str]]
 """A line's number, from 1, and its cells."""
 
 MAX_ELEMENTS = 5_000_000
-_SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas"}
+_SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
+_RULE = re.compile(r"^(?=[^\n]*(?:--|==|:-|-:|^\|-\|-))[ |+:=-]*+\r?$", re.MULTILINE)
+_GROUPED = re.compile(r"-?[1-9][0-9]{0,2}\.[0-9]{3}")
 _DECLARED = re.compile(r'"?sep=([^"\r\n])"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
 
 
 @dataclass
 class Grid:
-    """One reading of a file: a sheet of a workbook, or the text split at one separator."""
+    """One reading of a table: a sheet of a workbook, a frame, or the text split at one separator.
 
-    title: str
+    ruled: whether a rule stands under the first line, as in Markdown.
+    labels: which sides have labels, if the source itself says.
+    """
+
     source: Iterator[Line]
     separator: str | None = None
+    sheet: str = ""
+    ruled: bool = False
+    labels: str | None = None
+
+    @property
+    def title(self) -> str:
+        if self.separator is None:
+            return f"sheet {quoted(self.sheet)}"
+        return f"split at {_SEPARATORS.get(self.separator, quoted(self.separator))}"
 
     def __post_init__(self) -> None:
         self._seen: list[Line] = []
@@ -53,29 +71,65 @@ class Grid:
         return [*self._seen, *self.source]
 
 
-def read_grids(path: Path) -> list[Grid]:
-    if path.suffix.lower() == ".xlsx":
-        return _sheets(read_bytes(path))
-    text = read_text(path)
-    check_values(sum(map(text.count, (*_SEPARATORS, "\n", "\r"))))
-    if declared := _DECLARED.match(text):
-        text, separators = text[declared.end() :], [declared[1]]
-    elif not (separators := [separator for separator in _SEPARATORS if separator in text]):
+def read_grids(source: Path | Frame, encoding: str | None = None) -> list[Grid]:
+    if not isinstance(source, Path):
+        return [_frame_grid(source)]
+    if source.suffix.lower() == ".xlsx":
+        return _sheets(read_bytes(source))
+    text = read_text(source, encoding)
+    check_values(sum(map(text.count, "\t;|,\n\r")))
+    declared = _DECLARED.match(text)
+    if declared:
+        return [Grid(_split(text[declared.end() :], declared[1]), declared[1])]
+    if "|" in text and _RULE.search(text):
+        return [Grid(_markdown(text), "|", ruled=True)]
+    separators = [separator for separator in "\t;|," if separator in text]
+    # In 1,5 200,3 either the space or the commas may be within a number.
+    if not separators or (separators == [","] and re.search(r"\d +[-−]?\d", text)):
         check_values(text.count(" "))
-        separators = [" "]
-    return [Grid(f"split at {_SEPARATORS.get(mark, quoted(mark))}", _split(text, mark), mark) for mark in separators]
+        separators.append(" ")
+    return [Grid(_split(text, separator), separator) for separator in separators]
+
+
+def _markdown(text: str) -> Iterator[Line]:
+    for number, line in enumerate(text.splitlines(), 1):
+        cells = re.split(r"(?<!\\)\|", line.strip().removeprefix("|").removesuffix("|"))
+        cells = [cell.strip().strip("*`").replace("\\|", "|") for cell in cells]
+        if any(cells) and not _RULE.match(line):
+            yield number, cells
+
+
+def _frame_grid(frame: Frame) -> Grid:
+    """A frame as it would be saved, with its index as the first columns."""
+    index = frame.index
+    indexed = not is_default(index)
+    headers = ["" if label.startswith("Unnamed: ") else label for label in labels_of(frame.columns)]
+    columns = [list(map(_cell_text, column.to_numpy())) for _, column in frame.items()]
+    for row, column in zip(*frame.isna().to_numpy().nonzero(), strict=True):
+        columns[column][row] = ""
+    if indexed:
+        headers = [_cell_text(name) for name in index.names] + headers
+        columns = [labels_of(index.get_level_values(level)) for level in range(index.nlevels)] + columns
+    if not columns:
+        raise InputError("the frame is empty. Give one with numbers.")
+    labelled = indexed or not headers[0] or any(map(is_word, columns[0]))
+    lines = enumerate([headers, *map(list, zip(*columns, strict=True))], 1)
+    return Grid(lines, labels="both" if labelled else "columns")
 
 
 def _split(text: str, separator: str) -> Iterator[Line]:
-    page, line, start = io.StringIO(text, newline=""), 0, 0
+    page = io.StringIO(text, newline="")
+    line = start = 0
     reader = csv.reader(page, delimiter=separator, skipinitialspace=True)
     try:
         for row in reader:
             if reader.line_num > line + 1:
                 # A stray quote would swallow the lines after it, so a record of several lines must be well formed.
                 next(csv.reader([text[start : page.tell()]], reader.dialect, strict=True))
-            line, start = reader.line_num, page.tell()
-            if any(cells := list(map(str.strip, row))):
+            line = reader.line_num
+            start = page.tell()
+            cells = list(map(str.strip, row))
+            if any(cells):
                 yield line, cells
     except csv.Error as error:
         raise InputError(f"line {line + 1}: {error}. Check that every quote is closed.") from None
@@ -94,7 +148,7 @@ def _sheets(data: bytes) -> list[Grid]:
         raise InputError(f"it is not a readable workbook ({quoted(error)}). Save it again as .xlsx or CSV.") from None
     if not any(sheets.values()):
         raise InputError("the workbook is empty. Put the table in its first sheet.")
-    return [Grid(f"sheet {quoted(title)}", iter(lines)) for title, lines in sheets.items() if lines]
+    return [Grid(iter(lines), sheet=title) for title, lines in sheets.items() if lines]
 
 
 def _check_unpacked(data: bytes) -> None:
@@ -131,9 +185,9 @@ def _as_lines(rows: Iterable[Sequence[object]]) -> Iterator[Line]:
 
 
 def _cell_text(cell: object) -> str:
-    if type(cell) is float:
+    if isinstance(cell, float | np.floating):
         # A stored 1.125 is no guess at 1,125, and the exponent keeps it from looking like one.
-        return repr(cell) + "e0" * bool(re.fullmatch(r"-?[1-9][0-9]{0,2}\.[0-9]{3}", repr(cell)))
+        return str(cell) + "e0" * bool(_GROUPED.fullmatch(str(cell)))
     return "" if cell is None else "=" if type(cell).__name__.endswith("Formula") else str(cell).strip()
 
 

@@ -1,55 +1,83 @@
 """The one door through which every game comes in."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Unpack
 
-from certeq.files.documents import DOCUMENT_SUFFIXES, PAGE_SUFFIXES, read_certificate, read_document
+from certeq.files.documents import DOCUMENT_SUFFIXES, EXAMPLES, PAGE_SUFFIXES, read_certificate, read_document
 from certeq.files.games import read_game
+from certeq.files.nfg import nfg_document
+from certeq.files.npy import npy_document
 from certeq.files.options import Reading, check_values, takes_reading
+from certeq.files.sources import GameSource, place_of
+from certeq.files.table_games import table_document
 from certeq.files.tables import TABLE_SUFFIXES
 from certeq.model import bandit
 from certeq.model.collector import without_collection
 from certeq.model.errors import InputError, located, quoted, unknown
 from certeq.model.family import Family
+from certeq.model.matrices import aligned, is_frame
 from certeq.model.measurements import read_confidence, read_level
 from certeq.model.normal_form import CERTIFICATE_FORMAT, listed, read_normal_form
 from certeq.model.parametric import ParametricFamily
 from certeq.model.pooling import pooled
 from certeq.model.rationals import read_literal
 
+MATRIX_SUFFIXES = (*TABLE_SUFFIXES, ".nfg", ".npy")
+OTHER_FORMATS = {
+    ".efg": "files, which hold Gambit's games in extensive form (Gambit can export their strategic form as .nfg)",
+    ".xls": "files, the workbooks of Excel before 2007",
+    ".ods": "files, the workbooks of LibreOffice",
+    ".npz": "files, which hold several NumPy arrays",
+}
+
 
 @takes_reading
-def load(source: Any, **reading: Unpack[Reading]) -> Family | ParametricFamily:
+def load(source: GameSource, **reading: Unpack[Reading]) -> Family | ParametricFamily:
     """Read a family of games.
 
     source: a path, an example's name, a mapping in the shape of a game file, a family, a certificate,
-        or a list of files that each hold a matrix.
+        a pandas frame, or a list of files or frames that each hold a matrix.
     set: values for symbols. The result is a `ParametricFamily` while any symbol stays free.
     confidence: for counts, the chance that the claims about the true games hold. The default is 99%.
     pool: for counts, the level of the test by which the learner's model pools cells. The default is 0.01.
+    labels: "rows", "columns", "both" or "none": the sides of a bare matrix that have labels.
+    totals: "row", "column", "both" or "none": the last lines of a bare matrix that are totals, and are left out.
+    objective: "maximize" or "minimize", for a game that does not say.
+    entries: "deterministic" if a bare matrix holds certain rewards, or "bernoulli" if chances of reward 1.
+    diagonal: the entry for a blank or dashed diagonal.
+    header: a table's own name for each header, as in {"row": "item"}. ignore: its columns to leave out.
+    encoding: that of a text file which is not in UTF-8, UTF-16 or Windows-1252.
+
+    Raises `InputError` if the source is no game, or could be either of two. The message names what settles it.
+
+    >>> load("inspection").names
+    ('weak-scanner', 'strong-scanner')
     """
     if isinstance(source, list | tuple) and len(source) == 1:
         source = source[0]
     family = _at_confidence(_read(source, reading), reading.get("confidence"))
+    if reading.get("objective") not in (None, family.objective):
+        with located(place_of(source)):
+            raise InputError(f"the game itself says to {family.objective}. Change that, or drop --objective.")
     settings = reading.get("set")
     if not settings:
         return family
-    with located(_place(source)):
+    with located(place_of(source)):
         if isinstance(family, Family):
             raise InputError(f"the game has no symbols, so {quoted(next(iter(settings)))} cannot be set. Drop --set.")
         return family.at(settings)
 
 
-def load_family(source: Any, **reading: Unpack[Reading]) -> Family:
+def load_family(source: GameSource, **reading: Unpack[Reading]) -> Family:
     """As `load`, for work that needs a value for every symbol."""
     family = load(source, **reading)
     if isinstance(family, Family):
         return family
     wanted = " ".join(f"--set {name}={(low + high) / 2}" for name, low, high in family.symbols)
-    with located(_place(source)):
+    with located(place_of(source)):
         raise InputError(
             f"no value is given for {', '.join(family.symbol_names)}. Give one, as in {wanted} "
             "(in Python, `load(..., set={...})`), or use `certeq regions` for the whole range."
@@ -58,7 +86,7 @@ def load_family(source: Any, **reading: Unpack[Reading]) -> Family:
 
 def examples() -> dict[str, Path]:
     """The built-in examples by name."""
-    return {path.stem: path for path in sorted((Path(__file__).parents[1] / "examples").glob("*.yaml"))}
+    return {path.stem: path for path in sorted(EXAMPLES.glob("*.yaml"))}
 
 
 def find_file(source: str | os.PathLike[str]) -> Path:
@@ -80,11 +108,6 @@ def is_bandit(keys: Mapping[str, Any]) -> bool:
     return keys.get("format") == bandit.CERTIFICATE_FORMAT or "arms" in keys or "error_bound" in keys
 
 
-def _place(source: object) -> str:
-    paths = source if isinstance(source, list | tuple) else [source]
-    return ", ".join(os.fspath(path) for path in paths if isinstance(path, str | os.PathLike))
-
-
 @without_collection()
 def _read(source: Any, reading: Reading) -> Family | ParametricFamily:
     check_values(reading)
@@ -93,14 +116,14 @@ def _read(source: Any, reading: Reading) -> Family | ParametricFamily:
         return pooled(source, replace(source.measurements, level=read_level(pool)))
     if isinstance(source, Family | ParametricFamily):
         return source
-    document = _document(source)
-    with located(_place(source)):
+    document = _document(source, reading)
+    with located(place_of(source)):
         keys = document if isinstance(document, Mapping) else {}
         if is_bandit(keys):
             raise InputError("this is a bandit game, not a matrix game. Use `certeq bandit-game` for it.")
         if "format" in keys:
             return _certified(keys)
-        return read_game(document, pool)
+        return read_game(document, reading)
 
 
 def _at_confidence(family: Family | ParametricFamily, confidence: object) -> Family | ParametricFamily:
@@ -109,51 +132,64 @@ def _at_confidence(family: Family | ParametricFamily, confidence: object) -> Fam
     return replace(family, measurements=replace(family.measurements, confidence=read_confidence(confidence)))
 
 
-def _document(source: Any) -> object:
+def _document(source: Any, reading: Reading) -> object:
     if isinstance(source, Mapping):
         return source
-    if isinstance(source, str | os.PathLike):
-        return _file_document(find_file(source))
-    if isinstance(source, list | tuple) and source and all(isinstance(path, str | os.PathLike) for path in source):
-        return _joined([find_file(path) for path in source])
+    if _is_table_or_path(source):
+        return _one_document(source, "t0", reading)
+    if isinstance(source, list | tuple) and source and all(map(_is_table_or_path, source)):
+        return _joined(source, reading)
     if hasattr(source, "to_dict"):
         return source.to_dict()
     raise InputError(
-        f"cannot load a {type(source).__name__}. Give a path, an example's name, a mapping or a certificate. "
+        f"cannot load a {type(source).__name__}. Give a path, an example's name, a mapping, a frame or a certificate. "
         "For an array, use `Family.bernoulli` or `Family.deterministic`."
     )
 
 
-def _file_document(path: Path) -> Any:
+def _is_table_or_path(source: object) -> bool:
+    return isinstance(source, str | os.PathLike) or is_frame(source)
+
+
+def _one_document(source: Any, frame_name: str, reading: Reading) -> Any:
+    if is_frame(source):
+        return table_document(source, frame_name, reading)
+    path = find_file(source)
     suffix = path.suffix.lower()
     if suffix in PAGE_SUFFIXES:
         return read_certificate(path)
     if suffix in (*DOCUMENT_SUFFIXES, ""):
-        return read_document(path)
+        return read_document(path, reading.get("encoding"))
     with located(str(path)):
         if suffix == ".nfg":
-            from certeq.files.nfg import nfg_document
-
-            return nfg_document(path)
+            return nfg_document(path, reading.get("encoding"))
+        if suffix == ".npy":
+            return npy_document(path, reading.get("entries"))
         if suffix in TABLE_SUFFIXES:
-            from certeq.files.table_games import table_document
-
-            return table_document(path)
-        formats = ", ".join((*DOCUMENT_SUFFIXES, *TABLE_SUFFIXES, ".nfg"))
-        raise InputError(f"certeq does not read {quoted(suffix)} files. Save the game as one of {formats}.")
+            return table_document(path, path.stem, reading)
+        raise unread_format(suffix)
 
 
-def _joined(paths: list[Path]) -> dict[str, Any]:
-    """The family whose parameters are those of these tables and .nfg files, in order."""
+def unread_format(suffix: str) -> InputError:
+    what = OTHER_FORMATS.get(suffix, "files")
+    formats = ", ".join((*DOCUMENT_SUFFIXES, *MATRIX_SUFFIXES))
+    return InputError(f"certeq does not read {quoted(suffix)} {what}. Save the game as one of {formats}.")
+
+
+def _joined(sources: Sequence[Any], reading: Reading) -> dict[str, Any]:
+    """The family whose parameters are those of these matrices and tables, in order."""
+    if all(is_frame(source) and "row" not in (*source.columns, *source.index.names) for source in sources):
+        sources = aligned(sources)[0]
     joined: dict[str, Any] = {"parameters": []}
+    paths = [Path(place_of(source) or f"t{k}") for k, source in enumerate(sources)]
     clashing = len({path.stem for path in paths}) < len(paths)
-    for path in paths:
-        if path.suffix.lower() not in (*TABLE_SUFFIXES, ".nfg"):
-            raise InputError(f"{path}: only tables and .nfg files can be joined into a family. Give this one alone.")
-        document = {"objective": "maximize"} | _file_document(path)
+    for source, path in zip(sources, paths, strict=True):
+        if not is_frame(source) and find_file(source).suffix.lower() not in MATRIX_SUFFIXES:
+            raise InputError(f"{path}: only tables and matrices can be joined into a family. Give this one alone.")
+        document = {"objective": reading.get("objective") or "maximize"} | _one_document(source, path.stem, reading)
         for key in document.keys() & {"rows", "columns", "objective"}:
             if joined.setdefault(key, document[key]) != document[key]:
-                raise InputError(f"{path}: it differs from an earlier file in its {key}. Make them the same, in order.")
+                raise InputError(f"{path}: it differs from an earlier one in its {key}. Make them the same, in order.")
         for parameter in document["parameters"]:
             renamed = clashing and parameter["name"] == path.stem
             joined["parameters"].append(parameter | {"name": str(path)} if renamed else parameter)

@@ -11,7 +11,7 @@ _MONTH = (
     r"|sep|set|oct|okt|ott|out|nov|dec|dez|déc|dic)[a-z]{0,6}\.?"
 )
 _DATE = re.compile(
-    rf"\d{{1,4}}([-/.]) ?\d{{1,2}}\1 ?\d{{1,4}}(?:[ T][\d:.]+)?|0\d/\d\d?|\d\d?/0\d"
+    rf"\d{{1,4}}([-/.]) ?\d{{1,2}}\1 ?\d{{1,4}}(?:[ T][\d:.+Z-]+)?|0\d/\d\d?|\d\d?/0\d"
     rf"|\d\d?[-./ ]*{_MONTH}(?:[-/ ]\d+)?|{_MONTH}[-/ ]\d+",
     re.IGNORECASE,
 )
@@ -42,6 +42,17 @@ class Locale:
                 self.marks.update(whole)
         self.separator = separator
         self.reader.read_ahead(text for ways in self.readings.values() for text in ways.values())
+
+    def numbers(self) -> tuple[dict[str, str], dict[str, InputError]]:
+        """The text of each cell that is a number, and what is wrong with each of the others."""
+        texts = {}
+        faults = {}
+        for cell in self.readings:
+            try:
+                texts[cell] = self.number(cell)
+            except InputError as error:
+                faults[cell] = error.with_traceback(None)
+        return texts, faults
 
     def number(self, cell: str) -> str:
         """The cell as the text of a valid number."""
@@ -88,6 +99,10 @@ def _explained(cell: str) -> InputError | None:
     if cell.startswith("="):
         return InputError(f"{quoted(cell)} is a formula with no saved result. Save the file from a spreadsheet.")
     return None
+
+
+def is_date(cell: str) -> bool:
+    return bool(_DATE.fullmatch(cell))
 
 
 def is_word(cell: str) -> bool:

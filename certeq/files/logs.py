@@ -1,4 +1,4 @@
-"""A log of play: one line for each stage."""
+"""A log of play: one line for each stage, or for each run of like stages."""
 
 from collections.abc import Sequence
 from difflib import get_close_matches
@@ -7,10 +7,15 @@ from pathlib import Path
 from typing import NamedTuple
 from unicodedata import normalize
 
-from certeq.files.tables import as_typed, read_table
-from certeq.model.errors import InputError, located, unknown
+from certeq.files.grids import read_grids
+from certeq.files.options import Reading
+from certeq.files.sources import TableSource, place_of
+from certeq.files.tables import Table, as_typed, counts_lines, find_table, missing_headers
+from certeq.files.text import check_values
+from certeq.model.errors import InputError, located, quoted, unknown
 from certeq.model.family import Family, Outcome
-from certeq.model.numbers import NumberReader
+from certeq.model.matrices import is_frame
+from certeq.model.numbers import NumberReader, read_count
 
 
 class LoggedStage(NamedTuple):
@@ -20,30 +25,74 @@ class LoggedStage(NamedTuple):
     outcome: Outcome
 
 
-def read_log(path: str | Path, family: Family) -> list[LoggedStage]:
-    """The stages under the headers row, column, reward (or cost) and perhaps signal. Other columns are ignored.
+def read_log(source: TableSource, family: Family, reading: Reading | None = None) -> list[LoggedStage]:
+    """The stages under the headers row, column, reward (or cost), and perhaps signal and count.
 
     Whether the game allows an outcome is for the learner to say.
     """
-    word, other = ("cost", "reward") if family.objective == "minimize" else ("reward", "cost")
-    table = read_table(path, ["row", "column"], [word, other, "signal"], numeric=[word])
-    with located(str(path)):
-        for header in table.others if "signal" not in table.columns else ():
-            if get_close_matches(header, ["signal"], cutoff=0.8):
-                raise unknown("header", header, ["signal"])
-        if word not in table.columns:
-            advice = f"The game has {word}s, not {other}s: log those." if other in table.columns else "Add that column."
-            raise InputError(f'the header "{word}" is missing. {advice}')
+    word = "cost" if family.objective == "minimize" else "reward"
+    with located(place_of(source)):
+        table = _table(source, word, reading or {})
         rows = table.read("row", partial(_position, "row", _positions(family.rows)))
         columns = table.read("column", partial(_position, "column", _positions(family.columns)))
-        texts, reader = table.outcomes(word), NumberReader()
-        parts = {text: text.partition("@") for text in set(texts)}
-        spellings = {normalize("NFC", signal): signal for _, signal in family.outcomes}
-        outcomes = {
-            text: Outcome(reader.number(reward), spellings.get(normalize("NFC", signal.strip()), signal.strip()))
-            for text, (reward, _, signal) in parts.items()
-        }
-    return list(map(LoggedStage, table.lines, rows, columns, map(outcomes.__getitem__, texts)))
+        texts = table.outcomes(word)
+        signals = {normalize("NFC", signal): signal for _, signal in family.outcomes if signal}
+        for header, cells in table.others.items():
+            _question_signal(header, cells, table, signals)
+            _question_count(header, cells, table, word)
+        outcomes = {text: _outcome(text, signals) for text in set(texts)}
+        stages = list(map(LoggedStage, table.lines, rows, columns, map(outcomes.__getitem__, texts)))
+        if "count" not in table.columns:
+            return stages
+        counts = table.read("count", lambda cell: read_count(table.number(cell), "stages", least=0))
+        check_values(3 * sum(counts))
+    return [stage for stage, count in zip(stages, counts, strict=True) for _ in range(count)]
+
+
+def _table(source: TableSource, word: str, reading: Reading) -> Table:
+    grids = read_grids(source if is_frame(source) else Path(place_of(source)), reading.get("encoding"))
+    table = find_table(grids, ["row", "column"], ["reward", "cost", "signal", "count"], [word, "count"], reading)
+    if table is None:
+        lines = [cells for grid in grids for _, cells in grid.head()]
+        raise missing_headers(["row", "column", word], max(lines, key=len, default=[]))
+    if word not in table.columns:
+        for other in table.columns.keys() & {"reward", "cost"}:
+            raise InputError(f"the game has {word}s, not {other}s. Log those.")
+        raise missing_headers([word], list(table.others))
+    return table
+
+
+def _outcome(text: str, signals: dict[str, str]) -> Outcome:
+    reward, _, signal = text.partition("@")
+    signal = signal.strip()
+    return Outcome(NumberReader().number(reward), signals.get(normalize("NFC", signal), signal))
+
+
+def _question_signal(header: str, cells: list[str], table: Table, signals: dict[str, str]) -> None:
+    if "signal" in table.columns:
+        return
+    if get_close_matches(header, ["signal"], cutoff=0.8):
+        raise unknown("header", header, ["signal"])
+    if signals and set(cells) <= {"", *signals}:
+        raise InputError(
+            f"the column {quoted(header)} holds the game's signals. If they were seen, give --header signal={header}; "
+            f"if not, --ignore {header}."
+        )
+
+
+def _question_count(header: str, cells: list[str], table: Table, word: str) -> None:
+    """Ask about whole numbers beside lines that never repeat, as in a log that was summed up."""
+    if "count" in table.columns or not all(cell.isdecimal() and len(cell) < 9 for cell in cells):
+        return
+    stages = zip(
+        *(table.columns[key] for key in ("row", "column", word, "signal") if key in table.columns), strict=True
+    )
+    summed = len(set(stages)) == len(cells) and not counts_lines(cells) and not header.startswith("unnamed")
+    if (summed or header in ("n", "times", "frequency", "weight", "trials")) and set(cells) != {"1"}:
+        raise InputError(
+            f"the column {quoted(header)} may say how many stages each line stands for. "
+            f"If so, give --header count={header}; if not, --ignore {header}."
+        )
 
 
 def _positions(names: Sequence[str]) -> dict[str, int]:

@@ -15,9 +15,11 @@ from certeq.model.numbers import NumberReader, read_count
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|[{}"]|[^\s{}",]+', re.DOTALL)
 
 
-def nfg_document(path: Path) -> dict[str, Any]:
+def nfg_document(path: Path, encoding: str | None = None) -> dict[str, Any]:
     """Player 1's payoffs, as the data of a game file."""
-    tokens = _Tokens(read_text(path))
+    tokens = _Tokens(read_text(path, encoding))
+    if tokens.next == "EFG":
+        raise InputError("it is in Gambit's extensive form, which certeq does not read. Export its strategic form.")
     for expected in (("NFG",), ("1",), ("R", "D")):
         tokens.take(*expected)
     title = tokens.string()

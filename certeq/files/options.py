@@ -1,13 +1,15 @@
 """The options that say how a game is read. Every function and command that reads a game takes them all."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import wraps
 from inspect import Parameter, signature
 from typing import Annotated, Any, ParamSpec, TypedDict, TypeVar, get_type_hints
 
+from certeq.model.errors import InputError, quoted, unknown
 from certeq.model.measurements import read_confidence, read_level
+from certeq.model.numbers import read_number
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
@@ -24,6 +26,10 @@ class Flag:
     help: str
     example: str | None = None
 
+    @property
+    def choices(self) -> list[str]:
+        return self.metavar.split("|") if "|" in self.metavar else []
+
 
 class Reading(TypedDict, total=False):
     """The keywords that `load` describes. A key added here reaches every function and command."""
@@ -31,6 +37,14 @@ class Reading(TypedDict, total=False):
     set: Annotated[Mapping[Any, object] | None, Flag("SYMBOL=VALUE", "Give a symbol its value, as in p=1/3.", "p=1/3")]
     confidence: Annotated[object, Flag("P", "For counts: the chance that the measured claims hold. Default: 99%.")]
     pool: Annotated[object, Flag("ALPHA", "For counts: the level at which the learner pools cells. Default: 0.01.")]
+    labels: Annotated[str | None, Flag("rows|columns|both|none", "For a matrix: which sides have labels.")]
+    totals: Annotated[str | None, Flag("row|column|both|none", "For a matrix: which last lines are totals.")]
+    objective: Annotated[str | None, Flag("maximize|minimize", "For a matrix: whether it holds rewards or costs.")]
+    entries: Annotated[str | None, Flag("deterministic|bernoulli", "For a matrix: certain rewards, or chances of 1.")]
+    diagonal: Annotated[object, Flag("V", "The entry for a blank or dashed diagonal.")]
+    header: Annotated[Mapping[str, str] | None, Flag("row=NAME,...", "A table's own name for each header.", "row=item")]
+    ignore: Annotated[str | Sequence[str] | None, Flag("NAME,...", "Columns of a table to leave out.")]
+    encoding: Annotated[str | None, Flag("NAME", "The encoding of text files. Default: UTF-8, UTF-16 or cp1252.")]
 
 
 FLAGS: dict[str, Flag] = {
@@ -42,6 +56,18 @@ def check_values(reading: Reading) -> None:
     """Refuse a value that would be wrong for any game."""
     read_level(reading.get("pool"))
     read_confidence(reading.get("confidence"))
+    if reading.get("diagonal") is not None:
+        read_number(reading["diagonal"], "diagonal")
+    for name, given in reading.items():
+        choices = FLAGS[name].choices
+        if choices and given is not None and given not in choices:
+            raise unknown(f"value of {name},", given, choices)
+    if not isinstance(reading.get("header"), Mapping | None):
+        raise InputError('header: give the names in a mapping, as in {"row": "item"}.')
+    try:
+        "".encode(reading.get("encoding") or "utf-8")
+    except (LookupError, TypeError, ValueError):
+        raise InputError(f"unknown encoding {quoted(reading['encoding'])}. Give one such as cp1251.") from None
 
 
 def takes_reading(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:

@@ -1,11 +1,14 @@
-"""The types of what a user may give as a game."""
+"""The types of what the public functions take as a game."""
 
 import os
 from collections.abc import Mapping, Sequence
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeAlias
 
 from certeq.model.family import Family
+from certeq.model.matrices import Frame, Matrices, Matrix, Number
 from certeq.model.parametric import ParametricFamily
+
+__all__ = ["Bimatrix", "Frame", "GameSource", "Matrices", "Matrix", "Number", "Source", "TableSource", "place_of"]
 
 
 class Document(Protocol):
@@ -14,8 +17,23 @@ class Document(Protocol):
     def to_dict(self) -> Mapping[Any, Any]: ...
 
 
-Source = str | os.PathLike[str]
-"""A path, or the name of an example."""
+Source: TypeAlias = str | os.PathLike[str]
+"""A path, or the name of a built-in example."""
 
-GameSource = Source | Sequence[Source] | Mapping[str, Any] | Family | ParametricFamily | Document
-"""Whatever `load` takes."""
+TableSource: TypeAlias = Source | Frame
+
+GameSource: TypeAlias = TableSource | Sequence[TableSource] | Mapping[str, Any] | Family | ParametricFamily | Document
+"""What `load` takes."""
+
+
+class Bimatrix(Protocol):
+    """A game with a matrix for each player, such as a `nashpy.Game`."""
+
+    @property
+    def payoff_matrices(self) -> Sequence[Matrix]: ...
+
+
+def place_of(source: object) -> str:
+    """The paths in a source, for a message."""
+    parts = source if isinstance(source, list | tuple) else [source]
+    return ", ".join(os.fspath(part) for part in parts if isinstance(part, str | os.PathLike))

@@ -1,4 +1,4 @@
-"""A game in a CSV file or a workbook, as the data of a game file."""
+"""A game in a table, as the data of a game file."""
 
 from difflib import get_close_matches
 from itertools import product
@@ -7,46 +7,82 @@ from typing import Any
 
 from certeq.files.bare_matrix import bare_matrix
 from certeq.files.grids import read_grids
-from certeq.files.locales import is_word
-from certeq.files.tables import Table, find_table
+from certeq.files.locales import is_date, is_word
+from certeq.files.options import Reading
+from certeq.files.tables import NUMERIC, SIDES, Table, counts_lines, find_table
 from certeq.model.errors import InputError, quoted, unknown
+from certeq.model.matrices import Frame
 
-PLACE = ("parameter", "row", "column")
-_PAIRS = {word: (f"{word}_on_failure", f"{word}_on_success") for word in ("reward", "cost")}
-_NUMERIC = ("reward", "cost", "probability", "successes", "trials", *_PAIRS["reward"], *_PAIRS["cost"], "x_star")
 _FORMS = [
-    *({word, *extra} for word in _PAIRS for extra in ((), ["signal"], ["probability"], ["signal", "probability"])),
-    *({"successes", "trials", *pair} for pair in ((), *_PAIRS.values())),
+    *({word, *extra} for word in SIDES for extra in ((), ["signal"], ["probability"], ["signal", "probability"])),
+    *({"successes", "trials", *pair} for pair in ((), *SIDES.values())),
 ]
 _MISTAKEN = {
     "objective": "For costs, use the header cost in place of reward.",
     "failures": "Give successes and trials, where trials counts both.",
 }
+PLACE = ("parameter", "row", "column")
+_OPTIONAL = ("parameter", "signal", *NUMERIC)
 
 
-def table_document(path: Path) -> dict[str, Any]:
-    grids = read_grids(path)
-    table = find_table(grids, PLACE, (*_NUMERIC, "signal"), _NUMERIC)
-    return bare_matrix(grids, path.stem) if table is None else _long(table)
-
-
-def _long(table: Table) -> dict[str, Any]:
-    known = [*PLACE, *_NUMERIC, "signal"]
+def table_document(source: Path | Frame, name: str, reading: Reading) -> dict[str, Any]:
+    """The game in a long table or a bare matrix. `name` is its parameter's, if the table gives none."""
+    grids = read_grids(source, reading.get("encoding"))
+    table = find_table(grids, ("row", "column"), _OPTIONAL, NUMERIC, reading)
+    if table is None:
+        return bare_matrix(grids, name, reading)
+    if not table.lines:
+        raise InputError("there is nothing below the header. Add a line for each cell.")
     for header, cells in table.others.items():
-        if header in _MISTAKEN:
-            raise InputError(f"unknown header {quoted(header)}. {_MISTAKEN[header]}")
-        # Remarks and a nameless index may be ignored, but not numbers, or what may be a misspelt header.
-        numbers = any(cell and not is_word(cell) for cell in set(cells))
-        if header and (numbers or get_close_matches(header, known, cutoff=0.75)):
-            raise unknown("header", header, known)
+        _question_column(header, cells, table)
+    table.columns.setdefault("parameter", [name] * len(table.lines))
+    return _long(table, reading)
+
+
+def _question_column(header: str, cells: list[str], table: Table) -> None:
+    """Ask about a column that the game would be read without, unless that can change nothing."""
+    if header in _MISTAKEN:
+        raise InputError(f"unknown header {quoted(header)}. {_MISTAKEN[header]}")
+    if get_close_matches(header, _OPTIONAL, cutoff=0.75):
+        raise unknown("header", header, _OPTIONAL)
+    distinct = set(cells) - {""}
+    index = header.startswith("unnamed") and len(distinct) == len(cells) and all(map(str.isdecimal, cells))
+    if index or counts_lines(cells) or all(map(is_date, distinct)):
+        return
+    places = list(zip(table.columns["row"], table.columns["column"], strict=True))
+    varies_in_a_cell = len(set(zip(places, cells, strict=True))) > len(set(places))
+    guess: str | None
+    if varies_in_a_cell and "parameter" not in table.columns:
+        guess = "parameter"
+    elif not all(map(is_word, distinct)):
+        guess = _wanted_number(table)
+    elif varies_in_a_cell and "trials" not in table.columns:
+        guess = "signal"
+    else:
+        return
+    advice = f"If it is the {guess}, give --header {guess}={header}. " if guess and guess not in table.columns else ""
+    raise InputError(
+        f"unknown header {quoted(header)}, whose column could change the game. {advice}"
+        f"To leave it out, give --ignore {header}."
+    )
+
+
+def _wanted_number(table: Table) -> str | None:
+    """The header that a column of numbers most likely stands for."""
+    if "successes" in table.columns or "trials" in table.columns:
+        return "trials" if "successes" in table.columns else "successes"
+    if "reward" not in table.columns and "cost" not in table.columns:
+        return "reward"
+    return "signal" if "probability" in table.columns else "probability"
+
+
+def _long(table: Table, reading: Reading) -> dict[str, Any]:
     present = table.columns.keys() - {*PLACE, "x_star"}
     if present not in _FORMS:
         raise InputError(
             f"the headers give {', '.join(sorted(present)) or 'no rewards'}. Beside parameter, row and column, use "
             "reward or cost (with probability if it is random), or else successes and trials."
         )
-    if not table.lines:
-        raise InputError("there is nothing below the header. Add a line for each cell.")
     word = "cost" if any(header.startswith("cost") for header in present) else "reward"
     places = _Places(table)
     matrices: dict[str, list[Any]]
@@ -55,11 +91,11 @@ def _long(table: Table) -> dict[str, Any]:
             "counts": places.matrices(list(zip(table.numbers("successes"), table.numbers("trials"), strict=True)))
         }
         if len(present) > 2:
-            matrices["outcomes"] = list(zip(*(places.matrices(table.outcomes(h)) for h in _PAIRS[word]), strict=True))
+            matrices["outcomes"] = list(zip(*(places.matrices(table.outcomes(h)) for h in SIDES[word]), strict=True))
     elif "probability" in present:
         matrices = {"distributions": places.laws(table.outcomes(word), table.numbers("probability"))}
     else:
-        matrices = {"deterministic": places.matrices(table.outcomes(word))}
+        matrices = {reading.get("entries") or "deterministic": places.matrices(table.outcomes(word), diagonal="")}
     parameters = [
         {"name": name} | {key: each[k] for key, each in matrices.items()} for k, name in enumerate(places.names)
     ]
@@ -78,11 +114,17 @@ class _Places:
         self.keys = list(zip(*labels, strict=True))
         self.names, self.rows, self.columns = (list(dict.fromkeys(column)) for column in labels)
 
-    def matrices(self, entries: list[Any]) -> list[Any]:
-        """For entries of which each cell has one."""
+    def matrices(self, entries: list[Any], diagonal: str | None = None) -> list[Any]:
+        """For entries of which each cell has one. `diagonal` stands in if no action ever meets itself."""
         cells = dict(zip(self.keys, entries, strict=True))
         if len(cells) < len(entries):
             self._refuse_repeat(self.keys, "the cell", "Keep one, or add a probability column if the reward is random.")
+        if (
+            diagonal is not None
+            and set(self.rows) == set(self.columns)
+            and all(row != column for _, row, column in cells)
+        ):
+            cells |= {(name, row, row): diagonal for name in self.names for row in self.rows}
         return self._nested(cells)
 
     def laws(self, outcomes: list[str], chances: list[str]) -> list[Any]:

@@ -9,20 +9,24 @@ from difflib import get_close_matches
 from fractions import Fraction
 from functools import cached_property
 from itertools import repeat
-from pathlib import Path
 from typing import TypeVar
 from unicodedata import normalize
 
 from flint import fmpq
 
-from certeq.files.grids import Grid, read_grids
+from certeq.files.grids import Grid
 from certeq.files.locales import Locale
+from certeq.files.options import Reading
 from certeq.files.text import check_values
 from certeq.model.errors import InputError, located, quoted, unknown
 from certeq.model.numbers import number_text
 from certeq.model.rationals import Rounded, to_fmpq
 
-TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx")
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".md", ".xlsx")
+SIDES = {word: (f"{word}_on_failure", f"{word}_on_success") for word in ("reward", "cost")}
+NUMERIC = ("reward", "cost", "probability", "successes", "trials", *SIDES["reward"], *SIDES["cost"], "x_star")
+HEADERS = ("parameter", "row", "column", "signal", "count", *NUMERIC)
+_REMARKS = re.compile("(?:note|remark|comment)s?")
 _FORMULA = re.compile(r"'*[\s=+\-@＝＋－＠]")
 _Read = TypeVar("_Read")
 
@@ -31,7 +35,7 @@ _Read = TypeVar("_Read")
 class Table:
     """The cells under each header that was asked for and found, and the line of the file that each record is on.
 
-    others: the same, for the headers that were not asked for.
+    others: the same, for the other columns, but for remarks and those that the user leaves out.
     numeric: the headers of the columns of numbers, which together show the decimal mark.
     """
 
@@ -88,25 +92,17 @@ class Table:
         return self.locale.number(reward.strip()) + at + signal
 
 
-def read_table(
-    path: str | Path, required: Sequence[str], optional: Sequence[str] = (), *, numeric: Collection[str] = ()
-) -> Table:
-    """A CSV or .xlsx table. Headers match in any order, case and spacing, and may stand below a title."""
-    with located(str(path)):
-        table = find_table(read_grids(Path(path)), required, optional, numeric)
-        if table is None:
-            raise InputError(f"there is no header line. Start with one that names {', '.join(required)}.")
-        return table
-
-
 def find_table(
-    grids: list[Grid], required: Sequence[str], optional: Sequence[str], numeric: Collection[str]
+    grids: list[Grid], required: Sequence[str], optional: Sequence[str], numeric: Collection[str], reading: Reading
 ) -> Table | None:
-    """The table under the line that names the most of these headers, or None if no line names two."""
+    """The table under the line that names the most of these headers, or None if no line names two.
+
+    Headers match in any order, case and spacing, and may stand below a title.
+    """
     known = [*required, *optional]
     found = []
     for grid in grids:
-        scores = [len({_header(cell, known) for cell in cells[:1000]} & {*known}) for _, cells in grid.head()]
+        scores = [len(set(_headers(cells[:1000], known, reading)) & set(known)) for _, cells in grid.head()]
         if max(scores, default=0) >= 2:
             found.append((max(scores), scores.index(max(scores)), grid))
     if not found:
@@ -114,21 +110,38 @@ def find_table(
     if len(found) > 1 and grids[0].separator is None:
         raise InputError(f"{found[0][2].title} and {found[1][2].title} each hold a table. Keep one in a workbook.")
     _, start, grid = max(found, key=lambda entry: entry[0])
-    (line, top), *body = grid.lines[start:]
-    headers = [_header(cell, known) for cell in top]
+    line, top = grid.lines[start]
+    body = grid.lines[start + 1 :]
+    headers = _headers(top, known, reading)
     with located(f"line {line}"):
         _check_headers(headers, required, known)
-    _check_widths(body, headers)
+    _check_widths(body, top)
     check_values(len(headers) * len(body))
     padded = (cells + [""] * (len(headers) - len(cells)) if len(cells) < len(headers) else cells for _, cells in body)
     columns = dict(zip(headers, map(list, zip(*padded, strict=False) if body else repeat(())), strict=False))
+    columns.pop("", None)
     others = {header: columns.pop(header) for header in list(columns) if header not in known}
+    others = {header: cells for header, cells in others.items() if any(cells) and not _REMARKS.fullmatch(header)}
     return Table([number for number, _ in body], columns, others, numeric, grid.separator)
 
 
-def _header(cell: str, known: Collection[str]) -> str:
-    header = re.sub(r"[\s_-]+", "_", cell[:100].lstrip("# ").casefold())
-    return next((form for form in (header, header[:-1] if header.endswith("s") else "") if form in known), header)
+def _headers(cells: list[str], known: Collection[str], reading: Reading) -> list[str]:
+    """What each cell of a header line stands for. That is "" for a column to leave out."""
+    found = [_plain(cell or f"unnamed {position}") for position, cell in enumerate(cells, 1)]
+    ignored = reading.get("ignore") or []
+    meanings = dict.fromkeys(map(_plain, ignored.split(",") if isinstance(ignored, str) else ignored), "")
+    for header, own in (reading.get("header") or {}).items():
+        if _plain(header) not in HEADERS:
+            raise unknown("header in --header,", header, HEADERS)
+        if _plain(own) in found:
+            meanings.setdefault(_plain(header), "")
+            meanings[_plain(own)] = _plain(header)
+    singular = {f"{header}s": header for header in known if header not in meanings.values()}
+    return [meanings.get(header, singular.get(header, header)) for header in found]
+
+
+def _plain(header: object) -> str:
+    return re.sub(r"[\s_-]+", "_", str(header)[:100].lstrip("# ").rstrip().casefold())
 
 
 def _check_headers(headers: list[str], required: Sequence[str], known: list[str]) -> None:
@@ -137,9 +150,26 @@ def _check_headers(headers: list[str], required: Sequence[str], known: list[str]
             raise InputError(f"the header {quoted(header)} is repeated. Keep one.")
     for header in required:
         if header not in headers:
-            for other in get_close_matches(header, [other for other in headers[:100] if other not in known], n=1):
+            others = [other for other in headers[:100] if other not in known]
+            for other in get_close_matches(header, others, n=1):
                 raise unknown("header", other, [header])
-            raise InputError(f"the header {quoted(header)} is missing. Add that column.")
+            raise missing_headers([header], others)
+
+
+def missing_headers(missing: Sequence[str], found: Sequence[str]) -> InputError:
+    listed = ", ".join(quoted(header) for header in found[:12] if header)
+    names = ",".join(f"{header}=NAME" for header in missing)
+    return InputError(
+        f"there is no header {' or '.join(map(quoted, missing))}{f' among {listed}' if listed else ''}. "
+        f"Add what is missing, or give the file's own names, as in --header {names}."
+    )
+
+
+def counts_lines(cells: list[str]) -> bool:
+    """Whether a column only numbers the lines."""
+    if not cells[0].isdecimal() or len(cells[0]) > 18 or (len(cells) == 1 and cells[0] not in "01"):
+        return False
+    return all(cell == str(number) for number, cell in enumerate(cells, int(cells[0])))
 
 
 def _check_widths(body: list[tuple[int, list[str]]], headers: list[str]) -> None:

@@ -6,6 +6,7 @@ from certeq.model.errors import InputError
 
 MAX_BYTES = 256 * 2**20
 MAX_VALUES = 20_000_000
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 
 
 def read_bytes(path: Path) -> bytes:
@@ -20,14 +21,15 @@ def read_bytes(path: Path) -> bytes:
     return data
 
 
-def read_text(path: Path) -> str:
-    """The text of a file in UTF-8, UTF-16 or a Windows code page."""
+def read_text(path: Path, encoding: str | None = None) -> str:
+    """The text of a file in this encoding, or else in UTF-8, UTF-16 or Windows-1252."""
     data = read_bytes(path)
     try:
-        # Importing the detector takes longer than checking a small game, and ASCII needs none.
-        text = data.decode("ascii" if data.isascii() and b"\0" not in data else _encoding(data))
+        text = data.decode(encoding or _encoding(data)).removeprefix("\ufeff")
     except UnicodeError:
-        raise InputError("it is not a text file. Save it as UTF-8 text, or as .xlsx.") from None
+        raise InputError(
+            "it is not a text file that certeq can decode. Save it as UTF-8, or give --encoding."
+        ) from None
     if not text.strip():
         raise InputError("the file is empty. `certeq examples inspection` prints a game to start from.")
     return text
@@ -36,7 +38,8 @@ def read_text(path: Path) -> str:
 def _encoding(data: bytes) -> str:
     import chardet
 
-    return chardet.detect(data, max_bytes=MAX_BYTES, encoding_era=chardet.EncodingEra.MODERN_WEB)["encoding"] or "ascii"
+    # Without a line end, a last letter in Windows-1252 would pass for UTF-8 that was cut short.
+    return chardet.detect(data + b"\n\n", max_bytes=MAX_BYTES, include_encodings=_ENCODINGS)["encoding"] or "utf-8"
 
 
 def past_limit(limit: str) -> InputError:

@@ -6,6 +6,7 @@ from itertools import compress
 from typing import Any
 
 import numpy as np
+from flint import fmpq
 
 from certeq.files.nfg import gambit_labels, nfg_text
 from certeq.files.table_games import PLACE
@@ -17,6 +18,7 @@ from certeq.model.measurements import DEFAULT_LEVEL, Measurements
 from certeq.model.numbers import number_text
 from certeq.model.parametric import ParametricFamily
 from certeq.model.results import json_text
+from certeq.model.rounding import rounded_twins
 
 Game = Family | ParametricFamily
 
@@ -81,9 +83,15 @@ def _numeric_outcome(outcome: Outcome) -> _Number:
     return _outcome(number_text(outcome.reward), outcome.signal)
 
 
+def _has_near_tie(family: Family) -> bool:
+    """Whether, written in decimals, one law would be taken for another rounded."""
+    return any(rounded_twins(family.laws, family.law_ids))
+
+
 def _numeric_laws(family: Family) -> list[dict[str, str]]:
-    outcomes = list(map(_numeric_outcome, family.outcomes))
-    return [{outcomes[outcome]: _Number(number_text(chance)) for outcome, chance in law} for law in family.finite_laws]
+    text: Callable[[fmpq], str] = str if _has_near_tie(family) else number_text
+    outcomes = [_outcome(text(reward), signal) for reward, signal in family.outcomes]
+    return [{outcomes[outcome]: _Number(text(chance)) for outcome, chance in law} for law in family.finite_laws]
 
 
 def _symbolic_laws(family: ParametricFamily) -> list[dict[str, str]]:
@@ -185,6 +193,8 @@ _Lines = tuple[list[str], Iterator[tuple[tuple[int, ...], list[object]]]]
 def _law_lines(family: Family, word: str) -> _Lines:
     wanted = [True, any(signal for _, signal in family.outcomes), any(len(law) > 1 for law in family.finite_laws)]
     laws = [[list(compress([*family.outcomes[k], chance], wanted)) for k, chance in law] for law in family.finite_laws]
+    if _has_near_tie(family):
+        laws = [[list(map(str, line)) for line in law] for law in laws]
     cells = zip(np.ndindex(family.shape), family.law_ids.ravel().tolist(), strict=True)
     return list(compress([word, "signal", "probability"], wanted)), (
         (place, line) for place, law in cells for line in laws[law]

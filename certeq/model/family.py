@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
-from typing import Any, Literal, Self, cast
+from typing import Any, Literal, Self, TypedDict, Unpack, cast
 
 import numpy as np
 from flint import fmpq, fmpq_mat
@@ -16,11 +16,21 @@ from certeq.model.errors import InputError, quoted, unknown
 from certeq.model.laws import FiniteLaw, Law
 from certeq.model.laws import Outcome as Outcome
 from certeq.model.laws.distinct import Terms, distinct_laws
+from certeq.model.matrices import Matrices, aligned, entries_of, is_frame
 from certeq.model.measurements import Measurements
 from certeq.model.numbers import Adjustment, NumberReader
+from certeq.model.rounding import refuse_rounded
 
 Mix = tuple[fmpq, ...]
 """A mixed action."""
+
+
+class Names(TypedDict, total=False):
+    """The names of a family's parameters, rows and columns."""
+
+    names: Sequence[str] | None
+    rows: Sequence[str] | None
+    columns: Sequence[str] | None
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -141,9 +151,17 @@ class Family(Layout):
 
     @classmethod
     @without_collection()
-    def bernoulli(cls, means: Any, **labels: Any) -> "Family":
-        """From chances of reward 1, of shape (parameters, rows, columns). Takes `names`, `rows` and `columns`."""
+    def bernoulli(cls, means: Matrices, **labels: Unpack[Names]) -> "Family":
+        """The family with these chances of reward 1, and otherwise reward 0.
+
+        means: an array of shape (parameters, rows, columns), or a list of matrices. Frames are matched by label.
+        labels: `names` for the parameters, `rows` and `columns`.
+
+        >>> Family.bernoulli([[[0.6, 0.1]], [[0.6, "1/3"]]], names=["weak", "strong"])
+        <Family 2 parameters, 1×2>
+        """
         reader = NumberReader()
+        means, labels = _by_label(means, labels)
         chances, ids = read_array(means, reader.probability, 0, 1)
         one = fmpq(1)
         # The chances rise, so only the first and the last can be certain.
@@ -154,18 +172,29 @@ class Family(Layout):
             laws[0] = FiniteLaw(outcomes, (0,), (one,))
         if chances[-1] == 1:
             laws[-1] = FiniteLaw(outcomes, (len(outcomes) - 1,), (one,))
-        return cls.indexed(outcomes, laws, ids, adjustments=reader.adjustments, **labels)._with_means(chances)
+        family = cls.indexed(outcomes, laws, ids, adjustments=reader.adjustments, **labels)
+        family._refuse_rounded(means)
+        return family._with_means(chances)
 
     @classmethod
     @without_collection()
-    def deterministic(cls, rewards: Any, **labels: Any) -> "Family":
-        """From certain rewards, of shape (parameters, rows, columns). Takes `names`, `rows` and `columns`."""
+    def deterministic(cls, rewards: Matrices, **labels: Unpack[Names]) -> "Family":
+        """The family with these certain rewards. The arguments are as for `bernoulli`."""
         reader = NumberReader()
+        rewards, labels = _by_label(rewards, labels)
         amounts, ids = read_array(rewards, reader.number)
         outcomes = tuple(map(Outcome, amounts))
         certain = (fmpq(1),)
         laws = [FiniteLaw(outcomes, (place,), certain) for place in range(len(outcomes))]
-        return cls.indexed(outcomes, laws, ids, adjustments=reader.adjustments, **labels)._with_means(amounts)
+        family = cls.indexed(outcomes, laws, ids, adjustments=reader.adjustments, **labels)
+        family._refuse_rounded(rewards)
+        return family._with_means(amounts)
+
+    def _refuse_rounded(self, given: Any) -> None:
+        def written(parameter: int, row: int, column: int) -> object:
+            return np.asarray(given[parameter], dtype=object)[row, column]
+
+        refuse_rounded(self.laws, self.law_ids, written, self.cell_label)
 
     def _with_means(self, means: list[fmpq]) -> Self:
         """This family, with `means` filled in from the mean reward or cost of each law."""
@@ -208,6 +237,14 @@ class Family(Layout):
 
     def finite_law(self, parameter: int, row: int, column: int) -> FiniteLaw:
         return self.finite_laws[int(self.law_ids[parameter, row, column])]
+
+
+def _by_label(matrices: Matrices, labels: Names) -> tuple[Matrices, Names]:
+    """The matrices with any frames in one order and as arrays, and the labels with those of the frames."""
+    if not isinstance(matrices, list | tuple) or not any(map(is_frame, matrices)):
+        return matrices, labels
+    ordered, rows, columns = aligned(matrices, labels.get("rows"), labels.get("columns"))
+    return list(map(entries_of, ordered)), labels | {"rows": rows, "columns": columns}
 
 
 def numbered(count: int) -> tuple[str, ...]:

@@ -6,6 +6,7 @@ from itertools import compress
 
 from certeq.checks.conditions.solution import Solution, SolvedGame
 from certeq.reports.blocks import Block, Heading, Paragraph, Table
+from certeq.reports.views.reading import as_read
 from certeq.reports.wording import counted, mix, short, some
 
 _MOST_LINES = 25
@@ -16,9 +17,9 @@ def blocks(result: Solution) -> Iterator[Block]:
     if result.adjustments:
         changes = some(f"{change.given} as {short(change.read_as)}" for change in result.adjustments)
         yield Paragraph(f"Numbers that look machine-printed were read as fractions: {changes}.", "caution")
-    aim = "minimise the cost" if result.objective == "minimize" else "maximise the reward"
+    yield Paragraph(as_read(result.rows, result.columns, result.objective), "aside")
     yield Paragraph(
-        f"The rows {aim}. x* and y* play every row and column that any optimal strategy plays. "
+        "x* and y* play every row and column that any optimal strategy plays. "
         "All is exact; the JSON has each number in full.",
         "aside",
     )

@@ -132,7 +132,7 @@ BAD = [
     ("yaml", one("bernoulli: [[1 - p]]"), "symbols declared"),
     ("yaml", one("bernoulli: [[1]], x_star: [1/2, 1/2]"), "x_star.*one for each row"),
     ("yaml", one("deterministic: [[1/0]]"), "divides by zero"),
-    ("yaml", one("deterministic: [[1,000, 2]]"), "leading zero"),
+    ("yaml", one("deterministic: [[1,000,2]]"), "leading zero"),
     ("yaml", one("deterministic: [[0,5, 1,5]]"), "ambiguous"),
     ("json", '{"parameters": [{"deterministic": [[0,5, 1,5]]}]}', "line 1.*ambiguous"),
     ("toml", "[[parameters]]\ndeterministic = [[0,5, 1,5]]", "line 2.*ambiguous"),
