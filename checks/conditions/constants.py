@@ -32,7 +32,7 @@ class Tradeoff:
         self._information, self._true, self._gauge = information, true, divergence
         self._solved = information.solved
         self._higher, self._stop = information.above(true)
-        self._learned, self._about, self._error = information.lessons(divergence, true, self._stop, ratios)
+        self._learned, self._about, self._error = information.under_mixes(divergence, true, self._stop, ratios)
         self._losses = information.losses(true, self._stop)
         self._small = divergence.kind == "I" and len(information.order) * len(self._losses) <= _FEW_ROWS
 

@@ -17,7 +17,7 @@ from certeq.symbolic.likelihoods import Likelihoods
 from certeq.symbolic.likelihoods.logs import LEAST_WEIGHT
 
 
-class Lessons(NamedTuple):
+class MixedInformation(NamedTuple):
     """The information under one true parameter, to within `error`.
 
     own: about θ under x*(θ), by column and θ. about: for some mixed rows, that about θ, by column, mix and θ.
@@ -98,15 +98,17 @@ class Information:
         cells: Floats = np.einsum("rcw,rcwp->rcp", self._chances[laws], terms)
         return cells
 
-    def lessons(self, divergence: Divergence, true: int, stop: int, ratios: Floats | None = None) -> Lessons:
+    def under_mixes(
+        self, divergence: Divergence, true: int, stop: int, ratios: Floats | None = None
+    ) -> MixedInformation:
         if divergence.kind == "I" and not self.has_exclusions and divergence.level >= self.default_truncation:
-            return self._plain_lessons(divergence, true, stop)
+            return self._plain_under_mixes(divergence, true, stop)
         cells = self.cells(divergence, true, self.ratios(true, stop) if ratios is None else ratios[..., :stop])
-        return Lessons(
+        return MixedInformation(
             self.under_own_mix(cells), lambda mixes: mixes @ cells.transpose(1, 0, 2), self.error(divergence)
         )
 
-    def _plain_lessons(self, divergence: Divergence, true: int, stop: int) -> Lessons:
+    def _plain_under_mixes(self, divergence: Divergence, true: int, stop: int) -> MixedInformation:
         """Where M0 cuts nothing off, I is linear in the logarithms, and one product sums over rows and outcomes."""
         laws, (logs, mixed_logs) = self.solved.law_ids[true].T, self._by_column
         chances = self._chances[laws]
@@ -119,7 +121,7 @@ class Information:
             return amounts
 
         own = entropies @ self.mixes[:, :stop] - (chances.reshape(width, 1, -1) @ mixed_logs[..., :stop])[:, 0]
-        return Lessons(own, about, self.error(divergence) + height * size * ULP / 2 * self._largest_log)
+        return MixedInformation(own, about, self.error(divergence) + height * size * ULP / 2 * self._largest_log)
 
     @cached_property
     def _by_column(self) -> tuple[Floats, Floats]:

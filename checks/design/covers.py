@@ -1,18 +1,18 @@
-"""Few rows that meet each of some sets of rows."""
+"""Set cover: few rows that meet each of some sets of rows.
+
+`needs` says, by set and row, whether the row is in the set.
+"""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from certeq.checks.design.programs import solve_program
-
-Needs = NDArray[np.bool_]
-"""By need and row, whether the row meets the need."""
+from certeq.model.numeric import Mask
 
 _MOST_ENTRIES = 4000
 _MOST_NODES = 200
 
 
-def least_cover(needs: Needs) -> tuple[list[int], bool]:
+def least_cover(needs: Mask) -> tuple[list[int], bool]:
     """Rows that meet every need, of which none can be dropped; and whether no fewer rows would do."""
     needs = np.unique(needs, axis=0)
     cover = _completed(needs, [])
@@ -29,20 +29,25 @@ def least_cover(needs: Needs) -> tuple[list[int], bool]:
     return cover, optimal and len(cover) == round(problem.value)
 
 
-def _completed(needs: Needs, rows: list[int]) -> list[int]:
+def _completed(needs: Mask, rows: list[int]) -> list[int]:
     """These rows and, greedily, as many more as are needed, less each that the others make needless."""
-    while (unmet := needs[~needs[:, rows].any(axis=1)]).size:
-        rows = [*rows, int(unmet.sum(axis=0).argmax())]
+    unmet = needs[~needs[:, rows].any(axis=1)]
+    while unmet.size:
+        best = int(unmet.sum(axis=0).argmax())
+        rows = [*rows, best]
+        unmet = unmet[~unmet[:, best]]
     for row in rows:
-        if needs[:, (others := [other for other in rows if other != row])].any(axis=1).all():
+        others = [other for other in rows if other != row]
+        if needs[:, others].any(axis=1).all():
             rows = others
     return sorted(rows)
 
 
-def _disjoint(needs: Needs) -> int:
+def _disjoint(needs: Mask) -> int:
     """How many needs share no row, found greedily. A cover has at least as many rows."""
     count = 0
     while needs.size:
-        needs = needs[~(needs & needs[needs.sum(axis=1).argmin()]).any(axis=1)]
+        smallest = needs[needs.sum(axis=1).argmin()]
+        needs = needs[~(needs & smallest).any(axis=1)]
         count += 1
     return count

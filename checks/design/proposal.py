@@ -9,40 +9,47 @@ from flint import fmpq
 
 from certeq.checks.conditions.information import Information, information_of
 from certeq.checks.conditions.solved import SolvedFamily
-from certeq.checks.design.latitude import Latitude, as_floats
+from certeq.checks.design.admissible import AdmissibleMixes, as_floats
 from certeq.checks.design.programs import solve_program
 from certeq.model.laws import Divergence
 from certeq.model.numeric import Floats
 
-_MENU = (fmpq(1, 32), fmpq(1, 8), fmpq(1, 2), fmpq(1))
-_FAINT = 1e-7
+_ORDERS = (fmpq(1, 32), fmpq(1, 8), fmpq(1, 2), fmpq(1))
+"""The orders s of the divergence g that the model chooses among."""
+_LEAST_INFORMATION = 1e-7
 """Information below this is beyond a float solver, and is left out of the model."""
 
 
 def propose(
-    solved: SolvedFamily, latitudes: Mapping[int, Latitude], bounds: Mapping[int, float], exponent: float, horizon: int
+    solved: SolvedFamily,
+    admissible: Mapping[int, AdmissibleMixes],
+    bounds: Mapping[int, float],
+    exponent: float,
+    horizon: int,
 ) -> dict[int, Floats]:
-    """For each θ with latitude, a point of the closure of its choices. `bounds` has the true parameters to serve."""
+    """For each tunable θ, a point of the closure of its admissible mixes. `bounds` has the true parameters to serve."""
     import cvxpy as cp
 
-    information, movers = information_of(solved), list(latitudes)
-    now = np.array([as_floats(solved.x_star[mover]) for mover in movers])
+    information = information_of(solved)
+    tunable = list(admissible)
+    now = np.array([as_floats(solved.x_star[parameter]) for parameter in tunable])
     x = cp.Variable(now.shape, bounds=[np.zeros(now.shape), (now > 0).astype(float)])
-    margins = np.array([_margins(latitude) for latitude in latitudes.values()])
+    margins = np.array([_margins(mixes) for mixes in admissible.values()])
     constraints = [cp.sum(x, axis=1) == 1, _mixed(margins, x) >= 0]
     models = []
     for true, bound in bounds.items():
-        change, rows = _change(information, true, movers, x, exponent, horizon)
+        change, rows = _change(information, true, tunable, x, exponent, horizon)
         models.append(bound * (1 + change))
         constraints += rows
     modelled = cp.hstack(models)
-    solve_program(cp.Problem(cp.Minimize(cp.max(modelled) + cp.sum(modelled) / (20 * len(models))), constraints))
-    return dict(zip(movers, x.value, strict=True))
+    objective = cp.max(modelled) + cp.sum(modelled) / (20 * len(models))
+    solve_program(cp.Problem(cp.Minimize(objective), constraints))
+    return dict(zip(tunable, x.value, strict=True))
 
 
-def _margins(latitude: Latitude) -> Floats:
+def _margins(mixes: AdmissibleMixes) -> Floats:
     """By column and row, what the row earns above the least allowed, with each column scaled to at most 1."""
-    columns = zip(latitude.payoffs.transpose().tolist(), latitude.least, strict=True)
+    columns = zip(mixes.payoffs.transpose().tolist(), mixes.least, strict=True)
     excess = [[entry - least for entry in column] for column, least in columns]
     sizes = [max(map(abs, column)) or 1 for column in excess]
     return np.array([as_floats([entry / size for entry in column]) for column, size in zip(excess, sizes, strict=True)])
@@ -59,15 +66,16 @@ def _mixed(tables: Floats, x: Any) -> Any:
 
 
 def _change(
-    information: Information, true: int, movers: list[int], x: Any, exponent: float, horizon: int
+    information: Information, true: int, tunable: list[int], x: Any, exponent: float, horizon: int
 ) -> tuple[Any, list[Any]]:
-    """The relative change of B3 under one true parameter, and the constraints that define it.
+    """The relative change of the value-biased bound (B3) under one true parameter, with its constraints.
 
     A price p needs d(x, j) ≤ p·g(x, j) in each column. The product is linearised round the present p and x.
     """
     import cvxpy as cp
 
-    solved, ratios = information.solved, information.ratios(true)
+    solved = information.solved
+    ratios = information.ratios(true)
     higher, stop = information.above(true)
     count = len(information.order)
     gaps = [
@@ -78,12 +86,14 @@ def _change(
     lost = np.maximum(information.losses(true), 0)
     thresholds = np.where(np.arange(count) < higher, exponent * math.log(horizon), 0)
 
-    cells = np.array([information.cells(Divergence("g", s), true, ratios) for s in _MENU])
-    factors = 1 + as_floats(_MENU)[:, None] * thresholds
+    cells = np.array([information.cells(Divergence("g", s), true, ratios) for s in _ORDERS])
+    factors = 1 + as_floats(_ORDERS)[:, None] * thresholds
     learnt = np.array([information.under_own_mix(table) for table in cells])
-    prices = (lost / np.maximum(learnt, _FAINT)).max(axis=1)
-    best, everyone = (factors * prices).argmin(axis=0), np.arange(count)
-    factor, price = factors[best, everyone], prices[best, everyone]
+    prices = (lost / np.maximum(learnt, _LEAST_INFORMATION)).max(axis=1)
+    best = (factors * prices).argmin(axis=0)
+    everyone = np.arange(count)
+    factor = factors[best, everyone]
+    price = prices[best, everyone]
 
     # Estimates of lower value are charged their largest loss for so many stages, where that is less than their prices.
     stages = min(horizon, (count - stop) ** (1 / exponent) * exponent / (exponent - 1))
@@ -92,13 +102,15 @@ def _change(
     factor[stop:] *= not counted
     total = factor @ price + counted * stages * largest
 
-    places = information.place[movers]
-    table, present = cells[best[places], :, :, places].transpose(0, 2, 1), learnt[best[places], :, places]
-    rise, worst = cp.Variable((len(movers), 1)), cp.Variable(nonneg=True)
-    priced = ((factor[places] > 0) & (price[places] * _FAINT < 0.01 * lost.max()))[:, None] * 1.0
+    places = information.place[tunable]
+    table = cells[best[places], :, :, places].transpose(0, 2, 1)
+    present = learnt[best[places], :, places]
+    rise = cp.Variable((len(tunable), 1))
+    worst = cp.Variable(nonneg=True)
+    priced = ((factor[places] > 0) & (price[places] * _LEAST_INFORMATION < 0.01 * lost.max()))[:, None] * 1.0
     excess = (losses.T - price[places, None, None] * table) * priced[:, :, None]
     rows = [
-        _mixed(excess, x) <= cp.multiply(np.maximum(present, _FAINT), rise @ np.ones((1, len(losses.T)))),
+        _mixed(excess, x) <= cp.multiply(np.maximum(present, _LEAST_INFORMATION), rise @ np.ones((1, len(losses.T)))),
         rise[:, 0] >= -price[places] * priced[:, 0],
         _mixed(losses.T * (places >= stop)[:, None, None], x) <= worst,
         worst >= lost[:, np.setdiff1d(everyone[stop:], places)].max(initial=0),

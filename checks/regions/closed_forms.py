@@ -8,8 +8,8 @@ from typing import Any
 
 import sympy
 
-from certeq.checks.regions.merging import Stretch, finding_of
-from certeq.checks.regions.sweep import Patch
+from certeq.checks.regions.merging import Segment, finding_of
+from certeq.checks.regions.sweep import SignCell
 from certeq.model.errors import InputError
 from certeq.model.parametric import ParametricFamily
 from certeq.symbolic.parametric.field import Element
@@ -46,14 +46,14 @@ class ClosedForms:
         return written | {entry.name: latex(getattr(self, entry.name)) for entry in fields(self)[3:]}
 
 
-def closed_forms(family: ParametricFamily, stretch: Stretch, true: int, notation: Notation) -> ClosedForms:
-    if not stretch.strategies:
+def closed_forms(family: ParametricFamily, segment: Segment, true: int, notation: Notation) -> ClosedForms:
+    if not segment.strategies:
         raise InputError("the entries are no game here, so there are no closed forms. Choose a valid piece.")
-    runs = _runs(stretch, true)
-    writers = [_Writer(run, writer(stretch, notation), notation) for run in runs]
+    runs = _runs(segment, true)
+    writers = [_Writer(run, writer(segment, notation), notation) for run in runs]
 
     def formula(of: Callable[[_Writer], Expression]) -> Expression:
-        return piecewise(map(of, writers), [run.patches[-1] for run in runs], notation)
+        return piecewise(map(of, writers), [run.sign_cells[-1] for run in runs], notation)
 
     def table(of: Callable[..., Expression]) -> Table:
         return {
@@ -65,34 +65,34 @@ def closed_forms(family: ParametricFamily, stretch: Stretch, true: int, notation
     return ClosedForms(family.names[true], table(_Writer.loss), table(_Writer.divergence), *map(formula, constants))
 
 
-def is_bounded(stretch: Stretch) -> bool:
+def is_bounded(segment: Segment) -> bool:
     """Whether each true parameter has C2, or β = 0 at every point."""
-    by_true = finding_of(stretch.patches[0]).statement.by_true
+    by_true = finding_of(segment.sign_cells[0]).statement.by_true
     return not any(
         run.may_have_positive_ratio(played, column)
         for true, verdicts in enumerate(by_true)
         if not verdicts.C2
-        for run in _runs(stretch, true)
+        for run in _runs(segment, true)
         for played, column in run.pairs(run.higher)
     )
 
 
-def writer(stretch: Stretch, notation: Notation) -> Callable[[Element], Expression]:
-    """How the functions on a stretch are written: at a single number, by their values."""
-    place = stretch.patches[0].place
+def writer(segment: Segment, notation: Notation) -> Callable[[Element], Expression]:
+    """How the functions on a segment are written: at a single number, by their values."""
+    place = segment.sign_cells[0].place
     return partial(notation.at, place.number) if isinstance(place, At) else notation.function
 
 
 class _Run:
-    """Patches on which the constants, under one true parameter, range over the same rows."""
+    """Sign cells on which the constants, under one true parameter, range over the same rows."""
 
-    def __init__(self, stretch: Stretch, patches: list[Patch], true: int) -> None:
-        self.patches = patches
+    def __init__(self, segment: Segment, sign_cells: list[SignCell], true: int) -> None:
+        self.sign_cells = sign_cells
         self.true = true
-        finding = finding_of(patches[0])
+        finding = finding_of(sign_cells[0])
         self.games = finding.games
         self.cells = finding.cells
-        self.mixes = [stretch.strategies[played, "x"] for played in range(len(finding.mixes))]
+        self.mixes = [segment.strategies[played, "x"] for played in range(len(finding.mixes))]
         self.hidden = self.games.hidden_from(true)
         gaps = (self.games.ranks - self.games.ranks[true]).tolist()
         self.higher = [k for k, gap in enumerate(gaps) if gap > 0]
@@ -112,7 +112,7 @@ class _Run:
 
     def may_lose(self, played: int, column: int) -> bool:
         loss = self.loss(played, column)
-        return not all(patch.proves(lambda: not loss > 0) for patch in self.patches)
+        return not all(sign_cell.proves(lambda: not loss > 0) for sign_cell in self.sign_cells)
 
     def outcomes(self, other: int, played: int, column: int) -> Iterable[tuple[int, Element, Element | None]]:
         """For each row that x*(played) uses and outcome that the truth allows: the row, and both chances."""
@@ -130,9 +130,9 @@ class _Run:
         )
 
 
-def _runs(stretch: Stretch, true: int) -> list[_Run]:
-    def shape(patch: Patch) -> object:
-        finding = finding_of(patch)
+def _runs(segment: Segment, true: int) -> list[_Run]:
+    def shape(sign_cell: SignCell) -> object:
+        finding = finding_of(sign_cell)
         games = finding.games
         patterns = [cell.pattern for cell in finding.cells.values()]
         above = games.ranks > games.ranks[true]
@@ -141,26 +141,26 @@ def _runs(stretch: Stretch, true: int) -> list[_Run]:
             array.tobytes() for array in (above, level, games.hidden_from(true), games.hides_higher[level])
         )
 
-    return [_Run(stretch, list(patches), true) for _, patches in groupby(stretch.patches, key=shape)]
+    return [_Run(segment, list(sign_cells), true) for _, sign_cells in groupby(segment.sign_cells, key=shape)]
 
 
-def piecewise(formulas: Iterable[Expression], lasts: Sequence[Patch], notation: Notation) -> Expression:
-    """Each formula in turn, as far as the end of its last patch."""
-    branches = zip(formulas, [*(_until(patch, notation) for patch in lasts[:-1]), True], strict=True)
+def piecewise(formulas: Iterable[Expression], lasts: Sequence[SignCell], notation: Notation) -> Expression:
+    """Each formula in turn, as far as the end of its last sign cell."""
+    branches = zip(formulas, [*(_until(sign_cell, notation) for sign_cell in lasts[:-1]), True], strict=True)
     kept = [list(equal)[-1] for _, equal in groupby(branches, key=lambda branch: branch[0])]
     return kept[0][0] if len(kept) == 1 else sympy.Piecewise(*kept, evaluate=False)
 
 
-def _until(patch: Patch, notation: Notation) -> Expression:
+def _until(sign_cell: SignCell, notation: Notation) -> Expression:
     (symbol,) = notation.symbols
-    if isinstance(patch.place, At):
-        return sympy.Le(symbol, algebraic(patch.place.number), evaluate=False)
-    assert patch.end is not None
-    return sympy.Lt(symbol, algebraic(patch.end), evaluate=False)
+    if isinstance(sign_cell.place, At):
+        return sympy.Le(symbol, algebraic(sign_cell.place.number), evaluate=False)
+    assert sign_cell.end is not None
+    return sympy.Lt(symbol, algebraic(sign_cell.end), evaluate=False)
 
 
 class _Writer:
-    """The formulas on one run of patches."""
+    """The formulas on one run of sign cells."""
 
     def __init__(self, run: _Run, write: Callable[[Element], Expression], notation: Notation) -> None:
         self._run = run

@@ -44,10 +44,8 @@ def _degrees(law: Iterable[Term]) -> tuple[int, dict[str, int]]:
 def _row_degree(laws: Iterable[tuple[int, dict[str, int]]]) -> int:
     """A bound on the degree of a row, once it is cleared of its denominators."""
     numerators, denominators = zip(*laws, strict=True)
-    return int(
-        max(numerators)
-        + sum({key: degree for denominator in denominators for key, degree in denominator.items()}.values())
-    )
+    distinct = {text: degree for degrees in denominators for text, degree in degrees.items()}
+    return int(max(numerators) + sum(distinct.values()))
 
 
 def _limit(amount: int, most: int, what: str) -> None:

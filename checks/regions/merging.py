@@ -1,4 +1,4 @@
-"""The merging of neighbouring patches that say the same, where one formula for each strategy is proven on all."""
+"""The merging of neighbouring sign cells that say the same, where one formula for each strategy is proven on all."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -7,8 +7,8 @@ from typing import Literal
 
 from flint import fmpq
 
-from certeq.checks.regions.analyst import Analyst, Finding
-from certeq.checks.regions.sweep import Patch
+from certeq.checks.regions.checker import Finding, SymbolicChecker
+from certeq.checks.regions.sweep import SignCell
 from certeq.symbolic.parametric.field import Element
 from certeq.symbolic.parametric.places import Beside, Point
 from certeq.symbolic.parametric.reals import Real, between
@@ -22,50 +22,50 @@ _SCALES = [fmpq(4) ** power for power in (0, 1, -1, 2, -2, 3, -3)]
 
 
 @dataclass(frozen=True)
-class Stretch:
-    """Consecutive patches with one statement and value, and strategies that serve on all.
+class Segment:
+    """Consecutive sign cells with one statement and value, and strategies that serve on all.
 
-    There are none if it is no game. A y* for which no one formula was found is left out, and each patch has its own.
+    There are none if it is no game. A y* with no single formula is left out, and each sign cell has its own.
     """
 
-    patches: tuple[Patch, ...]
+    sign_cells: tuple[SignCell, ...]
     strategies: dict[StrategyKey, Weights]
 
     @classmethod
-    def of(cls, patch: Patch) -> "Stretch":
-        finding = patch.finding
+    def of(cls, sign_cell: SignCell) -> "Segment":
+        finding = sign_cell.finding
         keys = () if isinstance(finding, str) else _strategy_keys(finding)
-        return cls((patch,), {key: _own(finding_of(patch), key) for key in keys})
+        return cls((sign_cell,), {key: _own(finding_of(sign_cell), key) for key in keys})
 
     @property
     def ends(self) -> tuple[Real, Real]:
-        return _ends(self.patches)
+        return _ends(self.sign_cells)
 
-    def extends_to(self, point: "Stretch", parameter: int) -> bool:
+    def extends_to(self, point: "Segment", parameter: int) -> bool:
         """Whether this interval's x* for the parameter, at one of its ends, is that point's."""
         pairs = zip(self.strategies[parameter, "x"], point.strategies[parameter, "x"], strict=True)
-        return point.patches[0].proves(lambda: all(ours.is_finite() and ours == theirs for ours, theirs in pairs))
+        return point.sign_cells[0].proves(lambda: all(ours.is_finite() and ours == theirs for ours, theirs in pairs))
 
 
-def finding_of(patch: Patch) -> Finding:
-    assert isinstance(patch.finding, Finding)
-    return patch.finding
+def finding_of(sign_cell: SignCell) -> Finding:
+    assert isinstance(sign_cell.finding, Finding)
+    return sign_cell.finding
 
 
-def merged(analyst: Analyst, patches: Sequence[Patch]) -> list[Stretch]:
-    """The patches of a sweep upward, merged. The ends of the range stay single points, as the intervals are open."""
-    if len(patches) == 1:
-        return [Stretch.of(patches[0])]
-    runs = [[patches[0]], [patches[1]]]
-    for point, interval in zip(patches[2:-1:2], patches[3::2], strict=True):
+def merged(checker: SymbolicChecker, sign_cells: Sequence[SignCell]) -> list[Segment]:
+    """The sign cells of a sweep upward, merged. The ends of the range stay single points, as the intervals are open."""
+    if len(sign_cells) == 1:
+        return [Segment.of(sign_cells[0])]
+    runs = [[sign_cells[0]], [sign_cells[1]]]
+    for point, interval in zip(sign_cells[2:-1:2], sign_cells[3::2], strict=True):
         if _agree(runs[-1][-1], point, interval):
             runs[-1] += [point, interval]
         else:
             runs += [[point], [interval]]
-    return [stretch for run in [*runs, [patches[-1]]] for stretch in _Run(analyst, run).stretches()]
+    return [segment for run in [*runs, [sign_cells[-1]]] for segment in _Run(checker, run).segments()]
 
 
-def _agree(before: Patch, point: Patch, after: Patch) -> bool:
+def _agree(before: SignCell, point: SignCell, after: SignCell) -> bool:
     left = before.finding
     middle = point.finding
     right = after.finding
@@ -76,85 +76,86 @@ def _agree(before: Patch, point: Patch, after: Patch) -> bool:
 
 
 class _Run:
-    """Patches that differ at most in the formulas of strategies that are not unique."""
+    """Sign cells that differ at most in the formulas of strategies that are not unique."""
 
-    def __init__(self, analyst: Analyst, patches: list[Patch]) -> None:
-        self._analyst = analyst
-        self._patches = patches
+    def __init__(self, checker: SymbolicChecker, sign_cells: list[SignCell]) -> None:
+        self._checker = checker
+        self._sign_cells = sign_cells
 
-    def stretches(self) -> Iterator[Stretch]:
-        patches = self._patches
-        if isinstance(patches[0].finding, str):
-            yield Stretch(tuple(patches), {})
+    def segments(self) -> Iterator[Segment]:
+        sign_cells = self._sign_cells
+        if isinstance(sign_cells[0].finding, str):
+            yield Segment(tuple(sign_cells), {})
             return
         first = 0
-        strategies = Stretch.of(patches[0]).strategies
-        for last in range(2, len(patches), 2):
-            extended = self._extended(strategies, patches[first : last + 1])
+        strategies = Segment.of(sign_cells[0]).strategies
+        for last in range(2, len(sign_cells), 2):
+            extended = self._extended(strategies, sign_cells[first : last + 1])
             if extended is None:
-                yield self._simplest(patches[first : last - 1], strategies)
-                yield Stretch.of(patches[last - 1])
+                yield self._simplest(sign_cells[first : last - 1], strategies)
+                yield Segment.of(sign_cells[last - 1])
                 first = last
-            strategies = extended or Stretch.of(patches[last]).strategies
-        yield self._simplest(patches[first:], strategies)
+            strategies = extended or Segment.of(sign_cells[last]).strategies
+        yield self._simplest(sign_cells[first:], strategies)
 
     def _extended(
-        self, strategies: dict[StrategyKey, Weights], patches: list[Patch]
+        self, strategies: dict[StrategyKey, Weights], sign_cells: list[SignCell]
     ) -> dict[StrategyKey, Weights] | None:
-        """Strategies for all these patches, given some for all but the last two."""
+        """Strategies for all these sign cells, given some for all but the last two."""
         extended = {}
         for key, weights in strategies.items():
-            if self._serves(key, weights, patches[-2:]):
+            if self._serves(key, weights, sign_cells[-2:]):
                 extended[key] = weights
                 continue
-            candidates = self._candidates(key, weights, patches)
-            found = next((other for other in candidates if self._serves(key, other, patches)), None)
+            candidates = self._candidates(key, weights, sign_cells)
+            found = next((other for other in candidates if self._serves(key, other, sign_cells)), None)
             if found:
                 extended[key] = found
             elif key[1] == "x":
                 return None
         return extended
 
-    def _simplest(self, patches: list[Patch], strategies: dict[StrategyKey, Weights]) -> Stretch:
-        """A stretch with constants in place of formulas, where the centre at the middle serves throughout."""
-        if isinstance(patches[0].place, Beside):
+    def _simplest(self, sign_cells: list[SignCell], strategies: dict[StrategyKey, Weights]) -> Segment:
+        """A segment with constants in place of formulas, where the centre at the middle serves throughout."""
+        if isinstance(sign_cells[0].place, Beside):
             for key, weights in strategies.items():
                 if not all(weight.is_constant for weight in weights):
-                    centre = self._centre(key, patches)
-                    if self._serves(key, centre, patches):
+                    centre = self._centre(key, sign_cells)
+                    if self._serves(key, centre, sign_cells):
                         strategies = strategies | {key: centre}
-        return Stretch(tuple(patches), strategies)
+        return Segment(tuple(sign_cells), strategies)
 
-    def _centre(self, key: StrategyKey, patches: list[Patch]) -> Weights:
-        saddle = solved_at(self._analyst.matrices[key[0]], [between(*_ends(patches))])
+    def _centre(self, key: StrategyKey, sign_cells: list[SignCell]) -> Weights:
+        saddle = solved_at(self._checker.matrices[key[0]], [between(*_ends(sign_cells))])
         return saddle.x if key[1] == "x" else saddle.y
 
-    def _candidates(self, key: StrategyKey, current: Weights, patches: list[Patch]) -> Iterator[Weights]:
+    def _candidates(self, key: StrategyKey, current: Weights, sign_cells: list[SignCell]) -> Iterator[Weights]:
         """Candidates, the plainest first."""
-        yield self._centre(key, patches)
+        yield self._centre(key, sign_cells)
         seen = [current]
-        for patch in self._patches:
-            weights = _own(finding_of(patch), key)
+        for sign_cell in self._sign_cells:
+            weights = _own(finding_of(sign_cell), key)
             if not any(map(partial(_same, weights), seen)):
                 seen.append(weights)
                 yield weights
-        yield from _interpolations(current, _own(finding_of(patches[-1]), key), patches)
+        yield from _interpolations(current, _own(finding_of(sign_cells[-1]), key), sign_cells)
 
-    def _serves(self, key: StrategyKey, weights: Weights, patches: Sequence[Patch]) -> bool:
+    def _serves(self, key: StrategyKey, weights: Weights, sign_cells: Sequence[SignCell]) -> bool:
         return all(
-            _same(weights, _own(finding_of(patch), key)) or patch.proves(self._claim(key, weights, finding_of(patch)))
-            for patch in reversed(patches)
+            _same(weights, _own(finding_of(sign_cell), key))
+            or sign_cell.proves(self._claim(key, weights, finding_of(sign_cell)))
+            for sign_cell in reversed(sign_cells)
         )
 
     def _claim(self, key: StrategyKey, weights: Weights, finding: Finding) -> Callable[[], bool]:
         """The claim that the strategy is in the relative interior, and as x* keeps C1 if that holds."""
         parameter, player = key
         games = finding.games
-        matrix = self._analyst.matrices[parameter]
+        matrix = self._checker.matrices[parameter]
         saddle = games.saddles[parameter]
         if player == "y":
             return lambda: is_interior_y(matrix, saddle, weights)
-        if self._analyst.family.pins[parameter] and parameter not in finding.statement.refused:
+        if self._checker.family.pins[parameter] and parameter not in finding.statement.refused:
             return lambda: False
         demands = games.demands[parameter].items() if finding.statement.C1 else ()
         return lambda: (
@@ -163,10 +164,10 @@ class _Run:
         )
 
 
-def _interpolations(left: Weights, right: Weights, patches: list[Patch]) -> Iterator[Weights]:
+def _interpolations(left: Weights, right: Weights, sign_cells: list[SignCell]) -> Iterator[Weights]:
     """Convex combinations that pass from one formula to the other. As the optimal set is convex, they may serve."""
-    field = patches[0].field
-    ends = _ends(patches)
+    field = sign_cells[0].field
+    ends = _ends(sign_cells)
     middle = between(*ends)
     # Each is 0 at its end of the range, where the other end's formula must count for nothing, and 1 at the middle.
     rising, falling = (Element(field, end.minimal / end.minimal(middle), field.one) for end in ends)
@@ -182,9 +183,9 @@ def _interpolations(left: Weights, right: Weights, patches: list[Patch]) -> Iter
             yield mixed
 
 
-def _ends(patches: Sequence[Patch]) -> tuple[Real, Real]:
-    place = patches[0].place
-    end = patches[-1].end
+def _ends(sign_cells: Sequence[SignCell]) -> tuple[Real, Real]:
+    place = sign_cells[0].place
+    end = sign_cells[-1].end
     assert not isinstance(place, Point)
     return place.number, end or place.number
 

@@ -10,10 +10,10 @@ import numpy as np
 from flint import fmpq, fmpq_mpoly
 from numpy.typing import NDArray
 
-from certeq.checks.regions.analyst import Analyst, Finding, Statement
+from certeq.checks.regions.checker import Finding, Statement, SymbolicChecker
 from certeq.checks.regions.conditions import Condition, Conditions
 from certeq.model.errors import InputError, LimitError
-from certeq.model.numeric import Floats
+from certeq.model.numeric import Floats, Indices
 from certeq.model.parametric import ParametricFamily
 from certeq.symbolic.parametric.places import At, Point, in_one_symbol
 from certeq.symbolic.parametric.reals import real_roots
@@ -48,12 +48,12 @@ class Plane:
     """
 
     ticks: tuple[list[fmpq], list[fmpq]]
-    regions: NDArray[np.intp]
+    regions: Indices
     statements: list[Statement | None]
     arcs: list[Arc]
 
 
-def survey(family: ParametricFamily) -> Plane:
+def map_plane(family: ParametricFamily) -> Plane:
     if len(family.symbols) != 2 or any(symbol.low == symbol.high for symbol in family.symbols):
         raise InputError("a map needs two symbols that vary. Give the others a value with --set.")
     return _PlaneBuilder(family).plane()
@@ -78,17 +78,17 @@ class _PlaneBuilder:
         self._borders: list[set[str]] = []
         self._curves: dict[str, fmpq_mpoly] = {}
         self._signs: dict[str, NDArray[np.int8]] = {}
-        self._slices: dict[tuple[int, int], Analyst | None] = {}
+        self._slices: dict[tuple[int, int], SymbolicChecker | None] = {}
 
     def plane(self) -> Plane:
-        analyst = Analyst(self._family, on_line=False)
+        checker = SymbolicChecker(self._family, on_line=False)
         conditions = Conditions(self._family.symbols)
         while self._regions.min() < 0:
             if len(self._statements) == MAX_REGIONS:
                 raise LimitError(f"the map has over {MAX_REGIONS:,} regions. Narrow the ranges, or --set one symbol.")
             i, j = divmod(int(self._regions.argmin()), SIDE)
             point = Point((self._ticks[0][i], self._ticks[1][j]))
-            finding, signs = analyst.examine(point)
+            finding, signs = checker.examine(point)
             self._cover((i, j), _statement(finding), conditions.of(signs, point))
         arcs = [arc for curve in self._curves for arc in self._arcs(curve)]
         return Plane(self._ticks, self._regions, self._statements, arcs)
@@ -156,15 +156,15 @@ class _PlaneBuilder:
         roots = [] if restricted.is_zero() else real_roots(restricted)
         misses = [abs(float((root.lower - free[0]) / (free[1] - free[0])) - vertex[1 - fixed]) for root in roots]
         if min(misses, default=1) < 1:
-            analyst = self._slice(fixed, tick)
-            yield _statement(analyst.examine(At(roots[misses.index(min(misses))]))[0]) if analyst else None
+            checker = self._slice(fixed, tick)
+            yield _statement(checker.examine(At(roots[misses.index(min(misses))]))[0]) if checker else None
 
-    def _slice(self, fixed: int, tick: int) -> Analyst | None:
+    def _slice(self, fixed: int, tick: int) -> SymbolicChecker | None:
         if (fixed, tick) not in self._slices:
             try:
                 family = self._family.at({self._family.symbol_names[fixed]: self._ticks[fixed][tick]})
             except InputError:
                 return None
             assert isinstance(family, ParametricFamily)
-            self._slices[fixed, tick] = Analyst(family, on_line=True)
+            self._slices[fixed, tick] = SymbolicChecker(family, on_line=True)
         return self._slices[fixed, tick]

@@ -8,7 +8,7 @@ import sympy
 
 from certeq.checks.conditions.choices import Verdict
 from certeq.checks.regions.closed_forms import ClosedForms, closed_forms
-from certeq.checks.regions.merging import Stretch
+from certeq.checks.regions.merging import Segment
 from certeq.model.parametric import ParametricFamily
 from certeq.model.results import HIDDEN, OPTIONAL, Result, plain
 from certeq.symbolic.parametric.notation import Expression, Notation, exact
@@ -70,12 +70,12 @@ class Region:
     bounded: bool | None = None
     refused_pins: tuple[str, ...] | None = field(default=None, metadata=OPTIONAL)
     parameters: tuple[ParameterFormulas, ...] = ()
-    stretch: Stretch = field(metadata=HIDDEN, repr=False, compare=False)
+    segment: Segment = field(metadata=HIDDEN, repr=False, compare=False)
     family: ParametricFamily = field(metadata=HIDDEN, repr=False, compare=False)
 
     def closed_forms(self, true: str) -> ClosedForms:
         """The losses, divergences and constants when the parameter of this name is true."""
-        return closed_forms(self.family, self.stretch, self.family.index(true), Notation(self.family.symbols))
+        return closed_forms(self.family, self.segment, self.family.index(true), Notation(self.family.symbols))
 
 
 @dataclass(frozen=True)
@@ -120,9 +120,9 @@ class Regions(SymbolicResult):
     @cached_property
     def plane(self) -> "Plane":
         """For two symbols, the map of their ranges."""
-        from certeq.checks.regions.plane import survey
+        from certeq.checks.regions.plane import map_plane
 
-        return survey(self.family)
+        return map_plane(self.family)
 
     def to_dict(self) -> dict[str, Any]:
         document = super().to_dict()

@@ -9,7 +9,7 @@ from flint import fmpq
 
 from certeq.checks.conditions.choices import Choices, Refutation
 from certeq.checks.conditions.solved import SolvedFamily, solve_family
-from certeq.checks.regions.analyst import Analyst, Finding, Verdicts, verdicts_of
+from certeq.checks.regions.checker import Finding, SymbolicChecker, Verdicts, verdicts_of
 from certeq.checks.regions.limits import MAX_MOVED_CELLS, MAX_MOVED_SIDE, MAX_PARAMETERS, can_move_an_entry
 from certeq.checks.regions.moves import Move, Mover
 from certeq.checks.regions.results import SymbolicResult
@@ -162,27 +162,27 @@ def _shared_laws(solved: SolvedFamily, choices: Choices[fmpq]) -> Iterator[Share
 
 
 def _leeway(mover: Mover, move: Move, answer: Answer) -> Leeway:
-    analyst = Analyst(mover.family_of(move), on_line=True)
-    lower, upper = (_end(analyst, move, side, answer) for side in _SIDES)
+    checker = SymbolicChecker(mover.family_of(move), on_line=True)
+    lower, upper = (_end(checker, move, side, answer) for side in _SIDES)
     return Leeway(_entry(mover.family, move), lower, upper)
 
 
-def _end(analyst: Analyst, move: Move, side: int, answer: Answer) -> End:
+def _end(checker: SymbolicChecker, move: Move, side: int, answer: Answer) -> End:
     limit = move.limit(side)
-    for patch in sweep(analyst, Real.of(move.value), None if limit is None else Real.of(limit), side):
-        assert isinstance(patch.place, At | Beside)
-        changes = _changes(analyst, answer, patch.finding)
+    for sign_cell in sweep(checker, Real.of(move.value), None if limit is None else Real.of(limit), side):
+        assert isinstance(sign_cell.place, At | Beside)
+        changes = _changes(checker, answer, sign_cell.finding)
         if changes:
-            return End(algebraic(patch.place.number), isinstance(patch.place, Beside), changes)
+            return End(algebraic(sign_cell.place.number), isinstance(sign_cell.place, Beside), changes)
     return End(side * sympy.oo, False, ()) if limit is None else End(algebraic(Real.of(limit)), True, ())
 
 
 def _tie(mover: Mover, move: Move, answer: Answer) -> Tie:
-    analyst = Analyst(mover.family_of(move), on_line=True)
+    checker = SymbolicChecker(mover.family_of(move), on_line=True)
     down, up = (
         ()
         if move.limit(side) == move.value
-        else _changes(analyst, answer, analyst.examine(Beside(Real.of(move.value), side))[0])
+        else _changes(checker, answer, checker.examine(Beside(Real.of(move.value), side))[0])
         for side in _SIDES
     )
     return Tie(_entry(mover.family, move), down, up)
@@ -197,13 +197,13 @@ def _for_the_worse(tie: Tie) -> Tie:
     return replace(tie, down=worse(tie.down), up=worse(tie.up))
 
 
-def _changes(analyst: Analyst, answer: Answer, finding: Finding | str) -> tuple[Change, ...]:
+def _changes(checker: SymbolicChecker, answer: Answer, finding: Finding | str) -> tuple[Change, ...]:
     assert isinstance(finding, Finding), "a move stays within the games"
     before = (answer[0], *answer[1])
     after = (finding.statement.whole, *finding.statement.by_true)
     return tuple(
         Change(verdict, true, old, new)
-        for true, olds, news in zip((None, *analyst.family.names), before, after, strict=True)
+        for true, olds, news in zip((None, *checker.family.names), before, after, strict=True)
         for verdict, old, new in zip(Verdicts._fields, olds, news, strict=True)
         if old != new
     )

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from certeq.checks.regions.analyst import Analyst, Finding
+from certeq.checks.regions.checker import Finding, SymbolicChecker
 from certeq.model.errors import LimitError
 from certeq.symbolic.parametric.field import Field, Signs
 from certeq.symbolic.parametric.places import At, Beside, Place
@@ -13,9 +13,10 @@ MAX_STEPS = 5_000
 
 
 @dataclass(frozen=True, eq=False)
-class Patch:
-    """A set on which one finding is proven: a number, the open interval from one to `end`, or the set about a point.
+class SignCell:
+    """A set on which the recorded signs stay the same, so that one finding is proven on all of it.
 
+    It is a number, the open interval from one to `end`, or the set about a point.
     finding: text where the entries are no game. end: None but for an interval that has one.
     """
 
@@ -25,7 +26,7 @@ class Patch:
     end: Real | None = None
 
     def proves(self, claim: Callable[[], bool]) -> bool:
-        """Whether the claim is true at the place, by signs that cannot change within the patch."""
+        """Whether the claim is true at the place, by signs that cannot change within the sign cell."""
         with self.field.at(self.place) as signs:
             if not claim():
                 return False
@@ -34,19 +35,19 @@ class Patch:
         return isinstance(self.place, At) or not signs
 
 
-def sweep(analyst: Analyst, start: Real, stop: Real | None, side: int = 1) -> Iterator[Patch]:
+def sweep(checker: SymbolicChecker, start: Real, stop: Real | None, side: int = 1) -> Iterator[SignCell]:
     """Numbers and open intervals in turn, from the start up (side 1) or down (-1) to the stop, or for ever."""
     number: Real | None = start
     for _ in range(MAX_STEPS):
         if number is None:
             return
-        yield Patch(analyst.field, At(number), analyst.examine(At(number))[0])
+        yield SignCell(checker.field, At(number), checker.examine(At(number))[0])
         if number == stop:
             return
         place = Beside(number, side)
-        finding, signs = analyst.examine(place)
+        finding, signs = checker.examine(place)
         number = _next_root(place, signs, stop)
-        yield Patch(analyst.field, place, finding, number)
+        yield SignCell(checker.field, place, finding, number)
     raise LimitError(f"the range has over {MAX_STEPS:,} points to examine. Narrow it, or use fewer parameters.")
 
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from certeq.checks.regions.analyst import Statement, Verdicts
+from certeq.checks.regions.checker import Statement, Verdicts
 from certeq.checks.regions.conditions import Condition
 from certeq.checks.regions.describe import relation
 from certeq.checks.regions.profile import Profile, profile
@@ -173,7 +173,7 @@ def _kind(verdicts: Verdicts | Region | ParameterFormulas | None) -> int:
 
 
 def _ends(piece: Piece) -> tuple[float, float]:
-    low, high = piece.stretch.ends
+    low, high = piece.segment.ends
     return float(low), float(high)
 
 

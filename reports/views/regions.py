@@ -115,7 +115,7 @@ def _under(failing: Iterable[ParameterFormulas]) -> str:
 def _why(region: Region) -> str:
     """A failure of C3 that lasts throughout, if there is one."""
     family = region.family
-    failures = [finding_of(patch).games.c3_failures for patch in region.stretch.patches]
+    failures = [finding_of(sign_cell).games.c3_failures for sign_cell in region.segment.sign_cells]
     failure = next((own[0] for own in zip(*failures, strict=True) if own[0] and len(set(own)) == 1), None)
     if not failure:
         return ""
@@ -141,7 +141,7 @@ def _continues(span: list[Piece], piece: Piece, parameter: int) -> bool:
         theirs = piece.parameters[parameter]
         return (ours.value, ours.x_star) == (theirs.value, theirs.x_star)
     interval, point = (interval, piece) if interval else (piece, span[0])
-    return interval.stretch.extends_to(point.stretch, parameter)
+    return interval.segment.extends_to(point.segment, parameter)
 
 
 def _around(result: Regions, region: Neighbourhood) -> Iterator[Block]:

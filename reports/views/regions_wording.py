@@ -21,7 +21,7 @@ class Line:
     def __init__(self, symbol: str, pieces: Sequence[Piece]) -> None:
         self.symbol = symbol
         self._pieces = pieces
-        numbers = list(dict.fromkeys(end for piece in pieces for end in piece.stretch.ends))
+        numbers = list(dict.fromkeys(end for piece in pieces for end in piece.segment.ends))
         digits = next(
             (n for n in range(4, _MOST_DIGITS) if len({_rounded(number, n) for number in numbers}) == len(numbers)),
             _MOST_DIGITS,
@@ -36,8 +36,8 @@ class Line:
 
     def span(self, pieces: Sequence[Piece]) -> str:
         """Consecutive pieces, as in 0 ≤ p < 1/2."""
-        low = pieces[0].stretch.ends[0]
-        high = pieces[-1].stretch.ends[1]
+        low = pieces[0].segment.ends[0]
+        high = pieces[-1].segment.ends[1]
         if low == high:
             return f"{self.symbol} = {self.end(low)}"
         left, right = ("≤" if piece.is_point else "<" for piece in (pieces[0], pieces[-1]))

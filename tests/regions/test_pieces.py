@@ -31,11 +31,13 @@ def assert_agrees_with_check(document, rng):
     assert [piece.is_point for piece in pieces] == [k % 2 == 0 for k in range(len(pieces))]
     assert all(left.to == right.from_ for left, right in pairwise(pieces))
     for piece in pieces:
-        assert float(piece.to) == pytest.approx(float(piece.stretch.ends[1]), abs=1e-12)
-        points = {patch.place.number.rational for patch in piece.stretch.patches[0 if piece.is_point else 1 :]}
+        assert float(piece.to) == pytest.approx(float(piece.segment.ends[1]), abs=1e-12)
+        points = {
+            sign_cell.place.number.rational for sign_cell in piece.segment.sign_cells[0 if piece.is_point else 1 :]
+        }
         points = {Fraction(str(point)) for point in points if point is not None}
         if not piece.is_point:
-            low, high = (Fraction(float(end)) for end in piece.stretch.ends)
+            low, high = (Fraction(float(end)) for end in piece.segment.ends)
             points |= {low + (high - low) * Fraction(rng.randint(1, 96), 97) for _ in range(2)}
             points |= {Fraction(k, 4) for k in range(5) if low < Fraction(k, 4) < high}
         for point in points:

@@ -14,9 +14,10 @@ from certeq.model.rationals import to_fmpq
 _DENOMINATORS = (100, 1000, 10**6)
 
 
-class Latitude:
-    """The relative interior of X*_θ, less the points that break C1 somewhere that the present x*(θ) does not.
+class AdmissibleMixes:
+    """The mixes that may replace x*(θ).
 
+    They are the relative interior of X*_θ, less the points that break C1 somewhere that the present x*(θ) does not.
     least: what x must earn in each column. free: the rows whose weights fix all the others.
     """
 
@@ -27,7 +28,8 @@ class Latitude:
         hidden = solved.hiding(parameter)
         for column in solved.demands[parameter]:
             reached = solved.rank_reached(solved.earnings(parameter, solved.x_star[parameter], column))
-            self.least[column] = solved.levels[solved.ranks[hidden[:, column] & (solved.ranks <= reached)].max()]
+            served = hidden[:, column] & (solved.ranks <= reached)
+            self.least[column] = solved.levels[solved.ranks[served].max()]
 
         equations = [[self.payoffs[row, column] for row in saddle.rows] for column in saddle.columns]
         echelon, rank = fmpq_mat([*equations, [1] * len(saddle.rows)]).rref()
@@ -56,11 +58,13 @@ class Latitude:
         for row in self.free:
             for signed in (step, -step):
                 shifts = (np.eye(len(x))[row] * signed / 2**halvings for halvings in range(4))
-                if moved := next(filter(None, (self.near(as_floats(x) + shift) for shift in shifts)), None):
+                moved = next(filter(None, (self.near(as_floats(x) + shift) for shift in shifts)), None)
+                if moved:
                     yield moved
 
     def _allows(self, x: fmpq_mat) -> bool:
-        saddle, earned = self._saddle, (x * self.payoffs).entries()
+        saddle = self._saddle
+        earned = (x * self.payoffs).entries()
         return all(x[0, row] > 0 for row in saddle.rows) and all(
             amount >= least and (amount > saddle.value or tight)
             for amount, least, tight in zip(earned, self.least, saddle.y, strict=True)

@@ -62,7 +62,7 @@ def verdicts_of(choices: Choices[F]) -> tuple[Verdicts, tuple[Verdicts, ...]]:
     return Verdicts(verdict(choices.overall), sound, sound), by_true
 
 
-class Analyst:
+class SymbolicChecker:
     """The check of a symbolic family's conditions, at one place after another.
 
     on_line: the one symbol is to be swept, by `At` and `Beside`. Otherwise the places are each a `Point`.
