@@ -7,7 +7,7 @@ import numpy as np
 from flint import fmpq, fmpz
 from numpy.typing import NDArray
 
-from certeq.checks.verifier.work import Work
+from certeq.checks.verifier.arithmetic import limited_to, spend
 from certeq.model.bandit import CERTIFICATE_FORMAT, LISTED_CHOICES, MAX_EXACT_WORK, PLAYERS, BanditGame
 from certeq.model.bandit_form import bandit_digest, read_bandit_form
 from certeq.model.errors import InputError, located, quoted
@@ -48,7 +48,8 @@ def check_bandit(document: object, effort: float | None = None) -> tuple[list[st
         if game.exact_work > MAX_EXACT_WORK:
             raise InputError(f"{game.size:,} states and {game.horizon:,} stages are past the limit on exact work.")
     if effort:
-        Work(effort).spend(game.exact_work / 10)
+        with limited_to(effort):
+            spend(game.exact_work / 10)
     with located("state"):
         start = game.position(_indices(fields["state"], game.shape))
     with located("policies"):

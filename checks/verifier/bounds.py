@@ -1,200 +1,204 @@
-"""The upper bounds of docs/theory/bounds.md under one true parameter, worked out in ball arithmetic."""
+"""The upper bounds of docs/theory/bounds.md under one true parameter, and the checks of their witnesses.
 
-from collections.abc import Callable, Iterable, Sequence
-from functools import cache, cached_property, lru_cache
+Each formula takes its sums over the parameters from the `Prices` that it is given.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
 from flint import arb, fmpq, fmpz
-from numpy.typing import NDArray
 
-from certeq.checks.verifier.conditions import Conditions
-from certeq.checks.verifier.constants import Rows
-from certeq.checks.verifier.game import integer, require
-from certeq.checks.verifier.information import Evidence, Floats, Kind
-from certeq.model.normal_form import listed, record
+from certeq.checks.verifier.arithmetic import INFINITY, ZERO, Real, at_least, greatest, is_finite, least, log, total
+from certeq.checks.verifier.constants import lemma_5_2_holds, lemma_6_1_holds
+from certeq.checks.verifier.divergences import Divergence, largest_log_ratio
+from certeq.checks.verifier.fields import integer, read_s, require
+from certeq.checks.verifier.game import Parameters
+from certeq.checks.verifier.prices import Menu, Prices, Visits
+from certeq.checks.verifier.truth import Truth
+from certeq.model.normal_form import record
 from certeq.model.rationals import read_literal
 
-UNBOUNDED = arb.pos_inf()
-_TRUSTED = 1e8
-"""A loss or an information under this many times its float error is redone exactly."""
+Formula = Callable[[Prices], Real]
 
 
-def read_menu(given: object) -> tuple[fmpq, ...]:
-    require(len(listed(given)) <= 64, "there are more than 64 values of s.")
-    menu = tuple(map(read_literal, listed(given)))
-    require(all(0 <= s <= 1 and s.q <= 10**12 for s in menu), "s must be from 0 to 1, of at most 12 digits.")
-    return menu
+def reaches(truth: Truth, claimed: fmpq, formula: Formula) -> bool:
+    """Whether the claimed number is proven to be at least the formula."""
+    return any(claimed >= formula(prices) for prices in truth.doubtful.prices)
 
 
-def least(options: Iterable[arb]) -> arb:
-    """One of several upper bounds: the best."""
-    return min((option for option in options if option.is_finite()), key=arb.upper, default=UNBOUNDED)
+def no_stage_loses_over(truth: Truth, most: fmpq) -> bool:
+    """d⁺(θ, j) ≤ most, for every θ and j."""
+    stages = truth.doubtful.stages_for_loss(most)
+    return most >= 0 and all(total([truth.loss(played, column), -most]) <= 0 for played, column in stages)
 
 
-def greatest(amounts: Iterable[arb]) -> arb:
-    """An upper bound on 0 and on all the amounts."""
-    return max([arb(0), *(amount.upper() if amount.is_finite() else UNBOUNDED for amount in amounts)])
+def mle_bound(truth: Truth, estimates: Parameters, menu: Menu, prices: Prices) -> Real:
+    """The bound for the MLE (B2): Σ term(θ, 0), over the estimates but θ0."""
+    return _sum_of_terms_at_zero(prices, estimates[estimates != truth.true], menu)
 
 
-class _Amounts(NamedTuple):
-    """An upper bound for each θ, in units of `scale`. The logarithms are rough, and serve only to choose an s."""
+class Compensation(NamedTuple):
+    """The constants of the bound under C2 (B4)."""
 
-    bounds: list[float | arb]
-    logarithms: Floats
+    s: fmpq
+    m: fmpq
+    delta: fmpq
+    step: fmpq
 
 
-class Bounds:
-    def __init__(self, evidence: Evidence, conditions: Conditions, exponent: fmpq) -> None:
-        self._evidence, self._conditions, self._exponent = evidence, conditions, exponent
-        self._game, true = evidence.game, evidence.true
-        self._gaps: list[int] = (self._game.ranks - self._game.ranks[true]).tolist()
-        self.higher = [k for k, gap in enumerate(self._gaps) if gap > 0]
-        self._equal = [k for k, gap in enumerate(self._gaps) if gap == 0 and k != true]
-        self._lower = [k for k, gap in enumerate(self._gaps) if gap < 0]
-        self._hidden = self._game.hidden_from(true)
-        self._scale = arb(evidence.tables.scale)
-        self._excluding = (evidence.excluded & self._game.relevant[:, :, None]).any(axis=1)
-        self._losing = np.where(self._hidden, conditions.violations(true), evidence.losses > 0)
-        for played, column in np.argwhere(~self._hidden & (abs(evidence.losses) <= evidence.tables.roundings)).tolist():
-            self._losing[played, column] = self._game.losses(true, played)[column] > 0
-        self._prices = cache(self._quotients)
+class Biased(ABC):
+    """The bounds for a biased strategy. A subclass says how it weighs the parameters, and what Lo costs it.
 
-    def no_stage_loses_over(self, amount: fmpq) -> bool:
-        evidence, tables = self._evidence, self._evidence.tables
-        limit = float(arb(max(min(amount / tables.scale, fmpq(2)), fmpq(0))))
-        doubtful = np.flatnonzero((self._losing & (evidence.losses + 2 * tables.roundings > limit)).any(axis=1))
-        return amount >= 0 and all(max(self._game.losses(evidence.true, k)) <= amount for k in doubtful.tolist())
+    menu: the witness's values of s. first_stage: its t₀. A horizon of None stands for every n.
+    """
 
-    def terms(self, parameters: list[int], menu: Sequence[fmpq], thresholds: list[arb] | None = None) -> list[arb]:
-        """term(θ, b) = min over s of (1 + s·b)·price_s(θ), for each θ with its threshold b, by default 0."""
-        if not menu or not parameters:
-            return [UNBOUNDED] * len(parameters)
-        self._game.work.spend(len(menu) * (20 + len(parameters) / 30) + 4 * len(parameters))
-        prices = [self._prices("g", s.p, s.q) for s in menu]
-        rough = np.array([price.logarithms[parameters] for price in prices])
-        if thresholds is None:
-            chosen = zip(parameters, rough.argmin(axis=0).tolist(), strict=True)
-            return [self._scale * prices[best].bounds[k] for k, best in chosen]
-        rough += np.log1p(np.outer(list(map(float, menu)), list(map(float, thresholds))))
-        slopes = list(map(arb, menu))
-        return [
-            (slopes[best] * b + 1) * self._scale * prices[best].bounds[k]
-            for k, b, best in zip(parameters, thresholds, rough.argmin(axis=0).tolist(), strict=True)
-        ]
+    def __init__(self, truth: Truth, menu: Menu, first_stage: int) -> None:
+        self.truth = truth
+        self.menu = menu
+        self.first_stage = first_stage
+        self.c = truth.settings.exponent
 
-    def mle(self, menu: Sequence[fmpq], estimates: Iterable[int]) -> arb:
-        """B2."""
-        return sum(self.terms([k for k in estimates if k != self._evidence.true], menu), arb(0))
+    @abstractmethod
+    def weights(self, parameters: Parameters) -> Parameters:
+        """w(θ): an estimate in H has Λ(θ) ≤ w(θ)·log K_t."""
 
-    def beta(self, weighted: bool) -> arb:
-        """β of B3: Σ_H max_j d⁺/Î. No finite ratio reaches this truncation."""
-        slopes = self._prices("I", fmpz(int(self._evidence.tables.largest_log) + 1), fmpz(1)).bounds
-        return sum((self._scale * slopes[k] * (self._gaps[k] if weighted else 1) for k in self.higher), arb(0))
+    @abstractmethod
+    def stages_in_lower(self, horizon: int | None, prices: Prices) -> Real:
+        """N_n, a bound on the number of stages at an estimate in Lo."""
 
-    @cached_property
-    def beta_is_zero(self) -> bool:
-        return not (self._losing & ~self._excluding)[self.higher].any()
+    @abstractmethod
+    def loss_in_lower(self, horizon: int | None, prices: Prices) -> Real:
+        """R_n, a bound on their loss."""
 
-    def biased(self, weighted: bool, menu: Sequence[fmpq], first_stage: int, horizon: int | None) -> arb:
-        """B3, for the value-biased estimator, or if weighted for the cost-biased one. With no horizon, s is 0 on H."""
+    def beta(self, prices: Prices) -> Real:
+        """β = Σ_H w(θ)·max_j d⁺(θ, j)/Î(θ, j), the constant of Theorem 5.1."""
+        higher = self.truth.higher
+        return prices.sum_of_slopes(higher, self.weights(higher))
+
+    def bound(self, horizon: int | None, prices: Prices) -> Real:
+        """The bound for the biased strategies (B3): Σ_H term(θ, w(θ)·log K_n) + Σ_S term(θ, 0) + R_n."""
+        higher = self.truth.higher
         if horizon is None:
-            higher = self.terms(self.higher, [fmpq(0)])
+            # Only s = 0 leaves a term that does not grow with n.
+            at_higher = _sum_of_terms_at_zero(prices, higher, [ZERO])
         else:
-            threshold = arb(horizon).log() * self._exponent
-            higher = self.terms(
-                self.higher, menu, [threshold * (self._gaps[k] if weighted else 1) for k in self.higher]
-            )
-        return sum(higher, self.mle(menu, self._equal)) + self._lower_values(weighted, menu, first_stage, horizon)[0]
+            log_k = self.c * log(fmpq(horizon))
+            at_higher = prices.sum_of_terms(higher, self.weights(higher), self.menu, log_k)
+        if not is_finite(at_higher):
+            return INFINITY
+        at_equal = _sum_of_terms_at_zero(prices, self.truth.equal, self.menu)
+        return at_higher + at_equal + self.loss_in_lower(horizon, prices)
 
-    def compensated(self, weighted: bool, menu: Sequence[fmpq], first_stage: int, given: object) -> arb:
-        """B4."""
-        fields = record(given, {"s", "M", "delta", "step"})
-        (s,), m, delta, step = read_menu([fields["s"]]), *(read_literal(fields[key]) for key in ("M", "delta", "step"))
-        require(self._conditions.c2[self._evidence.true] and self.higher, "B4 needs C2 and a higher value.")
-        require(0 < s < 1 and m > 0 and delta > 0, "B4 needs 0 < s < 1 and M, delta > 0.")
-        rows = Rows(self._evidence, self._conditions.c3, "h", s)
-        require(rows.holds(m, delta) and rows.holds(m, None), "an inequality of B4 fails with these constants.")
-        require(arb(step) >= arb(float(rows.learned[rows.higher].max())) + rows.error, "the step is too small.")
-
-        weight = sum(self._gaps[k] for k in self.higher) if weighted else len(self.higher)
-        a = m * s * self._exponent * weight
-        # max over T ≥ 1 of a·log T − δT is at T = a/δ, if it is positive at all.
-        peak = greatest([(arb(a / delta).log() - 1) * a])
-        loss, stages = self._lower_values(weighted, menu, first_stage, None)
-        return peak + m * (len(self.higher) * (1 + step) + len(self._equal)) + stages * delta + loss
-
-    def first_stage(self, given: object) -> int:
-        """No lower parameter gains more than `lead` a stage, so none leads by K_t while (t − 1)·lead < c·log t.
-
-        The two sides are equal at t = 1 and their difference is convex, so the last such stage vouches for the rest.
-        """
-        first, evidence = integer(given, 2, 1 << 62), self._evidence
-        lead = arb(evidence.largest_lead(self._lower)) + evidence.error("g", fmpq(1))
-        require(first == 2 or lead * (first - 2) < arb(first - 1).log() * self._exponent, "first_stage is too late.")
-        return first
-
-    def _lower_values(self, weighted: bool, menu: Sequence[fmpq], first: int, last: int | None) -> tuple[arb, arb]:
-        """Bounds on the loss at estimates of lower value, and on the number of such stages."""
-        c, lower = self._exponent, self._lower
-        terms, worst = self.terms(lower, menu), [self._scale * self._worst[k] for k in lower]
-        self._game.work.spend(15 * len(lower))
-        if weighted:
-            # At stage 1 nothing is favoured yet, and the first parameter is the estimate.
-            visits = [_tail(-int(c.p) * self._gaps[k], int(c.q), first, last) + int(k == 0) for k in lower]
-            losses = (least([term, d * count]) for term, d, count in zip(terms, worst, visits, strict=True))
-            return sum(losses, arb(0)), sum(visits, arb(0))
-        # Σ min(1, |Lo|/K_t): by 1 before the stage `rare`, and by the other from there on.
-        rare = max(first, int((fmpz(len(lower)) ** int(c.q)).root(int(c.p))) + 1)
-        stages = max(0, min(rare, (last or rare) + 1) - first) + len(lower) * _tail(int(c.p), int(c.q), rare, last)
-        priced = sum((term for term in terms if term.is_finite()), arb(0))
-        others = greatest(d for term, d in zip(terms, worst, strict=True) if not term.is_finite())
-        return least([greatest(worst) * stages, priced + others * stages]), stages
-
-    @cached_property
-    def _worst(self) -> list[float | arb]:
-        """max_j d⁺ for each θ."""
-        return self._largest(np.ones(self._losing.shape), 0.0, self._losing, lambda *_: fmpq(1)).bounds
-
-    def _quotients(self, kind: Kind, numerator: fmpz, denominator: fmpz) -> _Amounts:
-        """max_j d⁺ over the information for each θ, with 0/0 = 0, positive/0 = ∞, and for Î, d/∞ = 0."""
-        evidence, level = self._evidence, fmpq(numerator, denominator)
-        losing = self._losing & ~self._excluding if kind == "I" else self._losing
-        blind = np.asarray((losing & (self._hidden if level else ~self._excluding)).any(axis=1))
-        prices = self._largest(
-            evidence.under_own_mix(evidence.cells(kind, level)),
-            evidence.error(kind, level),
-            losing & ~blind[:, None],
-            lambda played, column: evidence.exactly(kind, level, played, self._game.mixes[played], column)[0],
-        )
-        for played in np.flatnonzero(blind).tolist():
-            prices.bounds[played], prices.logarithms[played] = UNBOUNDED, np.inf
-        return prices
-
-    def _largest(
-        self, divisors: Floats, error: float, used: NDArray[np.bool_], exactly: Callable[[int, int], fmpq]
-    ) -> _Amounts:
-        """For each θ, an upper bound on d over the divisor in the columns that are used, or 0."""
-        losses, tables = self._evidence.losses, self._evidence.tables
-        clear = used & (losses > _TRUSTED * tables.roundings) & (divisors > _TRUSTED * error)
-        quotients = np.divide(losses + tables.roundings, divisors - error, out=np.zeros(losses.shape), where=clear)
-        # These lie between 1e-14 and 1e8, so the factor covers their roundings.
-        largest = quotients.max(axis=1) * (1 + 2.0**-50)
-        with np.errstate(divide="ignore"):
-            bounds, logarithms = largest.tolist(), np.log(largest)
-        for played, column in np.argwhere(used & ~clear).tolist():
-            loss = self._game.losses(self._evidence.true, played)[column]
-            bounds[played] = greatest([arb(bounds[played]), arb(loss) / exactly(played, column) / self._scale])
-            logarithms[played] = float(bounds[played].log())
-            self._game.work.spend(20)
-        return _Amounts(bounds, logarithms)
+    def bound_under_c2(self, constants: Compensation, prices: Prices) -> Real:
+        """The bound under C2 (B4): max(0, a·(log(a/δ) − 1)) + M·(|H|·(1 + step) + |S|) + δ·N_∞ + R_∞."""
+        s, m, delta, step = constants
+        higher = self.truth.higher
+        a = m * s * self.c * int(self.weights(higher).sum())
+        peak = greatest([a * (log(a / delta) - 1)])
+        settling = m * (len(higher) * (1 + step) + len(self.truth.equal))
+        return peak + settling + delta * self.stages_in_lower(None, prices) + self.loss_in_lower(None, prices)
 
 
-@lru_cache(maxsize=2**16)
-def _tail(numerator: int, denominator: int, first: int, last: int | None) -> arb:
+class ValueBiased(Biased):
+    def weights(self, parameters: Parameters) -> Parameters:
+        return np.ones_like(parameters)
+
+    def stages_in_lower(self, horizon: int | None, prices: Prices) -> Real:
+        """Σ_t min(1, |Lo|/K_t): by 1 before the stage `rare`, and by the other from there on."""
+        count = len(self.truth.lower)
+        root = (fmpz(count) ** int(self.c.q)).root(int(self.c.p))
+        rare = max(self.first_stage, int(root) + 1)
+        end = rare if horizon is None else min(rare, horizon + 1)
+        return max(0, end - self.first_stage) + count * _tail(self.c.p, self.c.q, rare, horizon)
+
+    def loss_in_lower(self, horizon: int | None, prices: Prices) -> Real:
+        """The lesser of N·max D, and the finite terms plus N times the largest D of the rest."""
+        lower = self.truth.lower
+        stages = self.stages_in_lower(horizon, prices)
+        priced = prices.with_finite_terms(lower, self.menu)
+        rest = np.setdiff1d(lower, priced, assume_unique=True)
+        by_stages = stages * prices.largest_loss(lower)
+        by_terms = _sum_of_terms_at_zero(prices, priced, self.menu) + stages * prices.largest_loss(rest)
+        return least([by_stages, by_terms])
+
+
+class CostBiased(Biased):
+    def weights(self, parameters: Parameters) -> Parameters:
+        return self.truth.rank_gaps[parameters]
+
+    def stages_in_lower(self, horizon: int | None, prices: Prices) -> Real:
+        """Σ_Lo N(θ)."""
+        parts = self._lower_with_visits(horizon)
+        return total(prices.sum_of_visits(self.weights(part), visits) for part, visits in parts)
+
+    def loss_in_lower(self, horizon: int | None, prices: Prices) -> Real:
+        """Σ_Lo min(term(θ, 0), D(θ)·N(θ))."""
+        parts = self._lower_with_visits(horizon)
+        return total(prices.sum_of_capped_terms(part, self.weights(part), self.menu, visits) for part, visits in parts)
+
+    def _lower_with_visits(self, horizon: int | None) -> list[tuple[Parameters, Visits]]:
+        """N(θ) = Σ_t K_t^(−w(θ)). The first parameter has one stage more: at stage 1 nothing is favoured yet."""
+        lower = self.truth.lower
+
+        def visits(weight: int) -> Real:
+            return _tail(self.c.p * weight, self.c.q, self.first_stage, horizon)
+
+        return [(lower[lower == 0], lambda weight: 1 + visits(weight)), (lower[lower != 0], visits)]
+
+
+def check_first_stage(truth: Truth, given: object) -> int:
+    """t₀, before which no parameter in Lo can lead θ0 by K_t: (t₀ − 2)·ρ < c·log(t₀ − 1).
+
+    One stage adds at most ρ to a lead. The two sides of (t − 1)·ρ < c·log t are equal at t = 1 and their difference is
+    convex, so the last such stage vouches for the rest.
+    """
+    game = truth.game
+    first_stage = integer(given, 2, 2**62)
+    if first_stage == 2:
+        return first_stage
+    most = truth.settings.exponent * log(fmpq(first_stage - 1)) / (first_stage - 2)
+    rows = game.rows_played(range(game.count))
+    for cell, lower in truth.doubtful.cells_for_lead(truth.lower, rows, most):
+        own = game.laws_in(cell, np.array([truth.true]))
+        rho = largest_log_ratio(game.laws_in(cell, lower), own)
+        require(rho < most, "first_stage is too late.")
+    return first_stage
+
+
+def check_compensation(truth: Truth, given: object) -> Compensation:
+    """The premises of the bound under C2 (B4): both lemmas with h_s in place of I, and h_s(θ, j) ≤ step on H."""
+    fields = record(given, {"s", "M", "delta", "step"})
+    s = read_s(fields["s"])
+    m = read_literal(fields["M"])
+    delta = read_literal(fields["delta"])
+    step = read_literal(fields["step"])
+    require(
+        truth.conditions.c2[truth.true] and truth.higher.size, "the bound under C2 (B4) needs C2 and a higher value."
+    )
+    require(0 < s < 1 and m > 0 and delta > 0, "the bound under C2 (B4) needs 0 < s < 1 and M, delta > 0.")
+
+    h = Divergence("h", s)
+    holds = lemma_6_1_holds(truth, h, m, delta) and lemma_5_2_holds(truth, h, m)
+    require(holds, "an inequality of the bound under C2 (B4) fails with these constants.")
+    for played, column in truth.doubtful.stages_for_step(truth.higher, h, step):
+        require(at_least(step, partial(truth.information, h, played, played, column)), "the step is too small.")
+    return Compensation(s, m, delta, step)
+
+
+def _sum_of_terms_at_zero(prices: Prices, parameters: Parameters, menu: Menu) -> Real:
+    return prices.sum_of_terms(parameters, np.ones_like(parameters), menu, ZERO)
+
+
+@lru_cache(maxsize=2**12)
+def _tail(numerator: fmpz, denominator: fmpz, first: int, last: int | None) -> Real:
     """A bound on Σ t^(−power) from first to last. Each later term is at most its integral from t − ½ to t + ½."""
-    power = fmpq(numerator, denominator)
     if last is not None and last < first:
-        return arb(0)
-    beyond = arb(0) if last is None else (arb(last) + 0.5) ** (1 - power)
-    return arb(first) ** -power + ((arb(first) + 0.5) ** (1 - power) - beyond) / (power - 1)
+        return ZERO
+    power = fmpq(numerator, denominator)
+    half = fmpq(1, 2)
+    beyond = ZERO if last is None else arb(last + half) ** (1 - power)
+    integral = (arb(first + half) ** (1 - power) - beyond) / (power - 1)
+    return arb(first) ** -power + integral

@@ -1,41 +1,59 @@
 """The walk over a certificate: every key is either checked here or refused, even a witness whose claim is null."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 import numpy as np
 
+from certeq.checks.verifier.arithmetic import limited_to
 from certeq.checks.verifier.choices import check_choices, check_guarantees
 from certeq.checks.verifier.claims import PAPER, READING, Claim, Proved, Verification
-from certeq.checks.verifier.conditions import Conditions
-from certeq.checks.verifier.constants import Lemma, Rows, check_truncation
-from certeq.checks.verifier.game import CheckedGame, integer, require
-from certeq.checks.verifier.growth import Growth
-from certeq.checks.verifier.information import Evidence, Tables
+from certeq.checks.verifier.conditions import Conditions, Ranks
+from certeq.checks.verifier.constants import LEMMAS, Lemma, check_truncation, truncation_is_harmless
+from certeq.checks.verifier.fields import integer, optional, require
+from certeq.checks.verifier.float_filter import FloatFilter, Tables
+from certeq.checks.verifier.floor import check_any_learner
+from certeq.checks.verifier.game import CheckedGame
+from certeq.checks.verifier.growth import check_cost_biased, check_largest_loss, check_mle, check_value_biased
+from certeq.checks.verifier.truth import Settings, Truth, Unfiltered
 from certeq.model.errors import InputError, LimitError, located, quoted
+from certeq.model.family import Family
+from certeq.model.laws import FiniteLaw
 from certeq.model.normal_form import CERTIFICATE_FORMAT, game_digest, listed, read_normal_form, record
 from certeq.model.options import MAX_HORIZON, MAX_TRUNCATION, refuse_too_large, usable_exponent
-from certeq.model.precision import working_precision
 from certeq.model.rationals import read_literal, to_fraction
+
+Fields = Mapping[str, Any]
+
+# A new claim is a check in a file of its own, and a line in one of these two tables. Its key may be left out or null.
+PARAMETER_CLAIMS: dict[str, Callable[[Truth, Any], Iterable[Proved]]] = {
+    "largest_loss": check_largest_loss,
+    "any_learner": check_any_learner,
+    "mle": check_mle,
+    "value_biased": check_value_biased,
+    "cost_biased": check_cost_biased,
+}
+FAMILY_CLAIMS: dict[str, Callable[[Conditions, Settings, Any], Iterable[Proved]]] = {}
+
+SMALL = 150
+"""A certificate does without the float filter up to this product of its parameters and its probabilities."""
 
 _CONDITIONS = ("C1", "C1_choices", "C2", "C3")
 _WITNESSES = {f"{name}_witness" for name in _CONDITIONS}
-_LEMMAS = {
-    "lemma_5_2": "Lemma 5.2: the least M is {M}",
-    "lemma_6_1": "Lemma 6.1: M = {M}, δ = {delta}",
-}
-_GROWTH = ("largest_loss", "any_learner", "mle", "value_biased", "cost_biased")
 _SOLUTION = {"name", "value", "x_star", "y_star", "relevant_rows", "relevant_columns"}
+_TOP_KEYS = {"format", "game", "M0", "exponent", "horizon", "conditions", *LEMMAS, "parameters"}
+_ENTRY_KEYS = {*_SOLUTION, *_CONDITIONS, *LEMMAS, "any_learner", "mle", "value_biased", "cost_biased"}
 _MOST_ERRORS = 20
 
 
-def check_certificate(document: object, effort: float | None = None) -> Verification:
+def check_certificate(document: object, effort: float | None = None, *, float_filter: bool = True) -> Verification:
     """Check every claim from the game and the witnesses alone. Running out of effort is a `LimitError`."""
-    audit = _Audit(effort)
+    audit = _Audit(effort, float_filter)
     try:
-        with working_precision(128), audit.part(""):
+        with audit.part(""):
             audit.check(document)
     except LimitError:
         if not audit.errors:
@@ -43,27 +61,46 @@ def check_certificate(document: object, effort: float | None = None) -> Verifica
     if audit.errors:
         return Verification(False, tuple(audit.errors), (), audit.digest)
     proved = tuple(claim for claims in audit.claims.values() for claim in claims)
-    return Verification(True, (), proved, audit.digest, *audit.settings)
+    return Verification(True, (), proved, audit.digest, audit.truncation, audit.exponent)
+
+
+def default_effort(family: Family, float_filter: bool) -> float:
+    """Enough to compare each pair of parameters on every outcome, and more for ties and witnesses."""
+    count = len(family.names)
+    entries = _probabilities(family)
+    pairs = count * (entries + 150 * count) / 10**6
+    near_ties = min(120, count * entries / 2500)
+    unfiltered = 0 if float_filter else count * entries / 2500
+    return 15 + count / 20 + entries / 10**4 + pairs + near_ties + unfiltered
+
+
+def _probabilities(family: Family) -> int:
+    sizes = np.array([len(law) if isinstance(law, FiniteLaw) else 1 for law in family.laws])
+    return int(sizes[family.law_ids].sum())
 
 
 class _Audit:
-    settings: tuple[Fraction, Fraction]
+    """The errors found so far, and the claims proved under each true parameter, or under None for the family."""
 
-    def __init__(self, effort: float | None) -> None:
+    def __init__(self, effort: float | None, float_filter: bool) -> None:
         self._effort = effort
+        self._float_filter = float_filter
         self.errors: list[str] = []
         self.claims: dict[str | None, list[Claim]] = {None: []}
         self.digest: str | None = None
+        self.truncation: Fraction | None = None
+        self.exponent: Fraction | None = None
 
     @contextmanager
     def part(self, key: str, name: str | None = None) -> Iterator[None]:
         """Note an error in one claim, and go on to the next."""
         try:
-            with located("" if name is None else f"parameter {quoted(name)}"), located(key):
-                yield
+            yield
         except InputError as error:
-            if len(self.errors) < _MOST_ERRORS and str(error) not in self.errors:
-                self.errors.append(str(error))
+            place = [] if name is None else [f"parameter {quoted(name)}"]
+            message = ": ".join(filter(None, [*place, key, str(error)]))
+            if len(self.errors) < _MOST_ERRORS and message not in self.errors:
+                self.errors.append(message)
 
     def proved(self, name: str | None, key: str, statements: Iterable[Proved]) -> None:
         self.claims.setdefault(name, []).extend(Claim(name, key, *statement) for statement in statements)
@@ -71,33 +108,45 @@ class _Audit:
     def check(self, document: object) -> None:
         known = isinstance(document, Mapping) and document.get("format") == CERTIFICATE_FORMAT
         require(known, f'this is not a certificate of the format "{CERTIFICATE_FORMAT}". `certeq check -o` writes one.')
-        top = record(document, {"format", "game", "M0", "exponent", "horizon", "conditions", *_LEMMAS, "parameters"})
+        top = record(document, _TOP_KEYS, set(FAMILY_CLAIMS))
         with located("game"):
             family = read_normal_form(top["game"])
             refuse_too_large(family)
         self.digest = game_digest(family)
         with located("parameters"):
-            required = {*_SOLUTION, *_CONDITIONS, *_LEMMAS, *_GROWTH[1:]}
-            optional = {*_WITNESSES, "guarantees", "largest_loss"}
-            entries = [record(entry, required, optional) for entry in listed(top["parameters"])]
-        game = CheckedGame(family, entries, self._effort)
-        conditions = Conditions(game)
-        guaranteed = np.empty((game.count, game.width), dtype=np.int64)
-        for parameter, (name, entry) in enumerate(zip(family.names, entries, strict=True)):
-            self.proved(name, "value", [(f"the value is {entry['value']}", PAPER)])
-            self.proved(name, "x_star", [("x* and y* play just the relevant actions", PAPER)])
-            with located(f"parameter {quoted(name)}: guarantees"):
-                guaranteed[parameter] = check_guarantees(game, parameter, entry.get("guarantees"))
+            others = {*_WITNESSES, "guarantees", *PARAMETER_CLAIMS}
+            entries = [record(entry, _ENTRY_KEYS, others) for entry in listed(top["parameters"])]
 
+        with limited_to(self._effort or default_effort(family, self._float_filter)):
+            game = CheckedGame(family, entries)
+            for entry in entries:
+                self.proved(entry["name"], "value", [(f"the value is {entry['value']}", PAPER)])
+                self.proved(entry["name"], "x_star", [("x* and y* play just the relevant actions", PAPER)])
+            conditions = Conditions(game)
+            self._check_conditions(conditions, top, entries)
+            settings = _read_settings(top)
+            self.truncation = to_fraction(settings.truncation)
+            self.exponent = to_fraction(settings.exponent)
+            self._check_parameters(conditions, settings, top, entries)
+            for key, check in FAMILY_CLAIMS.items():
+                if top.get(key) is not None:
+                    with self.part(key):
+                        self.proved(None, key, check(conditions, settings, top[key]))
+
+    def _check_conditions(self, conditions: Conditions, top: Fields, entries: list[Fields]) -> None:
+        game = conditions.game
+        guaranteed = np.empty((game.count, game.width), dtype=np.int64)
+        for parameter, entry in enumerate(entries):
+            with located(f"parameter {quoted(entry['name'])}: guarantees"):
+                guaranteed[parameter] = check_guarantees(game, parameter, optional(entry, "guarantees", []))
         with located("conditions"):
             overall = record(top["conditions"], set(_CONDITIONS), _WITNESSES)
-        self._check_conditions(None, overall, range(game.count), conditions, guaranteed)
+        self._check_in_scope(conditions, guaranteed, None, overall, range(game.count))
         for true, entry in enumerate(entries):
-            self._check_conditions(entry["name"], entry, [true], conditions, guaranteed)
-        self._check_numbers(top, entries, conditions)
+            self._check_in_scope(conditions, guaranteed, entry["name"], entry, [true])
 
-    def _check_conditions(
-        self, name: str | None, claims: Mapping[str, Any], scope: Sequence[int], conditions: Conditions, guaranteed: Any
+    def _check_in_scope(
+        self, conditions: Conditions, guaranteed: Ranks, name: str | None, claims: Fields, scope: Sequence[int]
     ) -> None:
         for key in _CONDITIONS:
             if claims[key] is None and claims.get(f"{key}_witness") is None:
@@ -112,48 +161,63 @@ class _Audit:
                 if claims[key] is not None:
                     self.proved(name, key, [(statement, READING if key == "C2" else PAPER)])
 
-    def _check_numbers(self, top: Mapping[str, Any], entries: list[Mapping[str, Any]], conditions: Conditions) -> None:
-        with located("M0"):
-            truncation = read_literal(top["M0"])
-            require(0 < truncation <= MAX_TRUNCATION, f"it must be above 0 and at most {MAX_TRUNCATION}.")
-        with located("exponent"):
-            exponent = read_literal(top["exponent"])
-            require(usable_exponent(exponent), "it must be above 1 and at most 100, with a denominator up to 1000.")
-        with located("horizon"):
-            horizon = None if top["horizon"] is None else integer(top["horizon"], 1, MAX_HORIZON)
-        self.settings = to_fraction(truncation), to_fraction(exponent)
-
-        tables, overall = Tables(conditions.game), self._lemmas(None, top)
+    def _check_parameters(self, conditions: Conditions, settings: Settings, top: Fields, entries: list[Fields]) -> None:
+        """Take each parameter as the true one in turn."""
+        game = conditions.game
+        doubtful = self._choose_filter(conditions)
+        harmless = truncation_is_harmless(game, settings.truncation)
+        overall = self._read_lemmas(None, top)
         for true, entry in enumerate(entries):
             if len(self.errors) >= _MOST_ERRORS:
                 return
-            name, evidence = entry["name"], Evidence(tables, true)
-            with located("M0"):
-                check_truncation(evidence, truncation)
-            rows, own = Rows(evidence, conditions.c3, "I", truncation), self._lemmas(name, entry)
-            for owner, lemmas in ((name, own), (None, overall)):
-                for key, lemma in lemmas.items():
-                    with self.part(key, owner):
-                        lemma.check(rows)
-            self._finish_lemmas(name, entry, own)
-            growth = Growth(evidence, conditions, exponent, horizon)
-            for key in _GROWTH:
+            name = entry["name"]
+            truth = Truth(conditions, settings, entry, doubtful(true))
+            if not harmless:
+                with located("M0"):
+                    check_truncation(truth)
+            own = self._read_lemmas(name, entry)
+            self._check_lemmas(name, own, truth)
+            self._check_lemmas(None, overall, truth)
+            self._conclude_lemmas(name, own)
+            for key, check in PARAMETER_CLAIMS.items():
                 if entry.get(key) is not None:
                     with self.part(key, name):
-                        self.proved(name, key, getattr(growth, key)(entry[key]))
-        self._finish_lemmas(None, top, overall)
+                        self.proved(name, key, check(truth, entry[key]))
+        self._conclude_lemmas(None, overall)
 
-    def _lemmas(self, name: str | None, claims: Mapping[str, Any]) -> dict[str, Lemma]:
+    def _choose_filter(self, conditions: Conditions) -> Callable[[int], Unfiltered]:
+        game = conditions.game
+        finite = all(isinstance(law, FiniteLaw) for law in game.family.laws)
+        if self._float_filter and finite and game.count * _probabilities(game.family) > SMALL:
+            return partial(FloatFilter, Tables(conditions))
+        return partial(Unfiltered, game)
+
+    def _read_lemmas(self, name: str | None, claims: Fields) -> dict[str, Lemma]:
         lemmas = {}
-        for key in _LEMMAS:
+        for key in LEMMAS:
             if claims[key] is not None:
                 with self.part(key, name):
                     lemmas[key] = Lemma(key, claims[key])
         return lemmas
 
-    def _finish_lemmas(self, name: str | None, claims: Mapping[str, Any], lemmas: dict[str, Lemma]) -> None:
+    def _check_lemmas(self, name: str | None, lemmas: dict[str, Lemma], truth: Truth) -> None:
         for key, lemma in lemmas.items():
             with self.part(key, name):
-                lemma.check_least()
-                basis = PAPER if key == "lemma_5_2" else READING
-                self.proved(name, key, [(_LEMMAS[key].format_map(claims[key]), basis)])
+                lemma.check(truth)
+
+    def _conclude_lemmas(self, name: str | None, lemmas: dict[str, Lemma]) -> None:
+        for key, lemma in lemmas.items():
+            with self.part(key, name):
+                self.proved(name, key, [lemma.conclude()])
+
+
+def _read_settings(top: Fields) -> Settings:
+    with located("M0"):
+        truncation = read_literal(top["M0"])
+        require(0 < truncation <= MAX_TRUNCATION, f"it must be above 0 and at most {MAX_TRUNCATION}.")
+    with located("exponent"):
+        exponent = read_literal(top["exponent"])
+        require(usable_exponent(exponent), "it must be above 1 and at most 100, with a denominator up to 1000.")
+    with located("horizon"):
+        horizon = None if top["horizon"] is None else integer(top["horizon"], 1, MAX_HORIZON)
+    return Settings(truncation, exponent, horizon)

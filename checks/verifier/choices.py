@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import numpy as np
 from flint import fmpq
-from numpy.typing import NDArray
 
-from certeq.checks.verifier.conditions import Conditions
-from certeq.checks.verifier.game import CheckedGame, distribution, numbers, require, support
+from certeq.checks.verifier.arithmetic import product, shortfalls, total
+from certeq.checks.verifier.conditions import Conditions, Ranks
+from certeq.checks.verifier.fields import distribution, numbers, require, support
+from certeq.checks.verifier.game import CheckedGame
 from certeq.model.family import Mix
 from certeq.model.normal_form import listed, record
 from certeq.model.rationals import read_literal
@@ -20,23 +20,23 @@ def check_guarantees(game: CheckedGame, parameter: int, given: object) -> list[i
     If A(i, j) − level ≥ Σ_k m_k·(A(i, k) − v) on each relevant row, with m ≥ 0, then A(x, j) ≥ level on all of X*.
     """
     reached = [int(game.ranks[parameter])] * game.width
-    guarantees = listed([] if given is None else given)
+    guarantees = listed(given)
     require(len(guarantees) <= game.width, "there are more guarantees than columns.")
     for entry in guarantees:
         guarantee = record(entry, {"column", "level", "multipliers"})
-        column, level = game.column(guarantee["column"]), game.family.signed(read_literal(guarantee["level"]))
+        column = game.column(guarantee["column"])
+        level = game.family.signed(read_literal(guarantee["level"]))
         surplus = _surplus(game, parameter, numbers(guarantee["multipliers"], game.width))
-        game.work.spend_on([level], game.height)
         for row in game.rows[parameter]:
-            require(game.payoffs[parameter][row, column] - level >= surplus[row], "the multipliers do not prove it.")
+            margin = total([game.payoffs[parameter][row, column], -level])
+            require(margin >= surplus[row], "the multipliers do not prove it.")
         reached[column] = max(reached[column], game.rank_reached(level))
     return reached
 
 
-def check_choices(
-    conditions: Conditions, guaranteed: NDArray[np.int64], claims: Mapping[str, Any], scope: Sequence[int]
-) -> None:
-    verdict, witness = claims["C1_choices"], claims.get("C1_choices_witness")
+def check_choices(conditions: Conditions, guaranteed: Ranks, claims: Mapping[str, Any], scope: Sequence[int]) -> None:
+    verdict = claims["C1_choices"]
+    witness = claims.get("C1_choices_witness")
     if verdict is None:
         verdict = "some" if isinstance(witness, Mapping) and "good" in witness else "none"
     require(verdict in ("all", "some", "none"), 'expected "all", "some" or "none".')
@@ -51,15 +51,19 @@ def check_choices(
 
 
 def _check_some(conditions: Conditions, given: object, scope: Sequence[int]) -> None:
-    game, witness = conditions.game, record(given, {"good", "bad", "true", "column"})
-    reached, good = conditions.reached.copy(), listed(witness["good"])
+    """C1 holds at the good choices, and the bad one breaks it."""
+    game = conditions.game
+    witness = record(given, {"good", "bad", "true", "column"})
+    good = listed(witness["good"])
     require(len(good) <= game.count, "there are more good choices than parameters.")
+    reached = conditions.reached.copy()
     for choice in good:
         parameter, x = _interior_choice(game, choice)
         reached[parameter] = [game.rank_reached(earned) for earned in game.earnings(parameter, x)]
     require(not any(conditions.violations(true, reached).any() for true in scope), "C1 fails at the good choices.")
 
-    (played, x), true = _interior_choice(game, witness["bad"]), game.parameter(witness["true"])
+    played, x = _interior_choice(game, witness["bad"])
+    true = game.parameter(witness["true"])
     column = game.column(witness["column"])
     require(true in scope, "the witness speaks of another true parameter.")
     breaks = game.hides(played, true, column) and game.earnings(true, x)[column] < game.values[true]
@@ -69,10 +73,11 @@ def _check_some(conditions: Conditions, given: object, scope: Sequence[int]) -> 
 def _interior_choice(game: CheckedGame, given: object) -> tuple[int, Mix]:
     """An x in the relative interior: it plays just the relevant rows, and only the relevant columns hold it to v."""
     choice = record(given, {"parameter", "x_star"})
-    parameter, x = game.parameter(choice["parameter"]), distribution(choice["x_star"], game.height)
-    margins = [earned - game.values[parameter] for earned in game.earnings(parameter, x)]
-    tight = [column for column, margin in enumerate(margins) if margin <= 0]
-    inside = min(margins) >= 0 and support(x) == game.rows[parameter] and tight == game.columns[parameter]
+    parameter = game.parameter(choice["parameter"])
+    x = distribution(choice["x_star"], game.height)
+    losses = shortfalls(game.values[parameter], game.earnings(parameter, x))
+    tight = [column for column, loss in enumerate(losses) if loss == 0]
+    inside = max(losses) <= 0 and support(x) == game.rows[parameter] and tight == game.columns[parameter]
     require(inside, "a choice is not in the relative interior of the optimal set.")
     return parameter, x
 
@@ -83,23 +88,26 @@ def _check_none(game: CheckedGame, given: object, scope: Sequence[int]) -> None:
     An x in the relative interior that met the demands would have Σ x_i·r_i ≥ 0, and > 0 if some m_k > 0 off J*.
     """
     witness = record(given, {"parameter", "demands", "multipliers"})
-    played, multipliers = game.parameter(witness["parameter"]), numbers(witness["multipliers"], game.width)
+    played = game.parameter(witness["parameter"])
+    multipliers = numbers(witness["multipliers"], game.width)
     demands = [record(entry, {"true", "column", "weight"}) for entry in listed(witness["demands"])]
     require(len(demands) <= game.width, "there are more demands than columns.")
     weights = numbers([demand["weight"] for demand in demands], len(demands))
-    totals = _surplus(game, played, multipliers)
+
+    surplus = _surplus(game, played, multipliers)
+    r = {row: surplus[row] for row in game.rows[played]}
     for demand, weight in zip(demands, weights, strict=True):
-        true, column = game.parameter(demand["true"]), game.column(demand["column"])
+        true = game.parameter(demand["true"])
+        column = game.column(demand["column"])
         require(true in scope and game.hides(played, true, column), "C1 makes no such demand.")
-        for row in game.rows[played]:
-            totals[row] += weight * (game.payoffs[played][row, column] - game.values[true])
-            game.work.spend_on([totals[row], weight, game.values[true]])
-    relevant = [totals[row] for row in game.rows[played]]
-    strict = min(relevant) < 0 or not set(support(multipliers)) <= set(game.columns[played])
-    require(max(relevant) <= 0 and strict, "the weights and multipliers do not prove it.")
+        for row in r:
+            margin = game.payoffs[played][row, column] - game.values[true]
+            r[row] = total([r[row], product(weight, margin)])
+    strict = min(r.values()) < 0 or not set(support(multipliers)) <= set(game.columns[played])
+    require(max(r.values()) <= 0 and strict, "the weights and multipliers do not prove it.")
 
 
 def _surplus(game: CheckedGame, parameter: int, multipliers: Mix) -> list[fmpq]:
     """Σ_k m_k·(A(i, k) − v) for each row."""
-    due = sum(multipliers, fmpq(0)) * game.values[parameter]
-    return [conceded - due for conceded in game.concessions(parameter, multipliers)]
+    due = product(total(multipliers), game.values[parameter])
+    return [-shortfall for shortfall in shortfalls(due, game.concessions(parameter, multipliers))]

@@ -4,63 +4,77 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from certeq.checks.verifier.game import CheckedGame, require
+from certeq.checks.verifier.fields import require
+from certeq.checks.verifier.game import CheckedGame
 from certeq.model.normal_form import record
+from certeq.model.numeric import Integers, Mask
 from certeq.model.rationals import read_literal
+
+Ranks = Integers
 
 
 class Conditions:
-    """The truth of each condition under each parameter, worked out from the game."""
+    """The truth of each condition under each parameter, worked out from the game.
+
+    reached: by θ and j, the rank of the highest value that A_θ(x*(θ), j) reaches.
+    """
 
     def __init__(self, game: CheckedGame) -> None:
         self.game = game
-        # For each θ and j, the rank of the highest value that A_θ(x*(θ), j) reaches.
-        self.reached = np.array([list(map(game.rank_reached, game.earnings(k, x))) for k, x in enumerate(game.x)])
+        self.reached: Ranks = np.array([list(map(game.rank_reached, earned)) for earned in game.earned])
         self.c1 = [not self.violations(true).any() for true in range(game.count)]
         self.c3 = [self._c3(parameter) for parameter in range(game.count)]
-        failing = {rank for rank, holds in zip(game.ranks, self.c3, strict=True) if not holds}
         # C2(θ0) is C3 at every parameter of θ0's value, θ0 included (docs/theory/reading.md, A3).
+        failing = {rank for rank, holds in zip(game.ranks, self.c3, strict=True) if not holds}
         self.c2 = [rank not in failing for rank in game.ranks]
 
-    def violations(self, true: int, reached: NDArray[np.int64] | None = None) -> NDArray[np.bool_]:
+    def violations(self, true: int, reached: Ranks | None = None) -> Mask:
         """The (θ, j) with no information and A_θ0(x*(θ), j) < v(θ0). With no information, A_θ0 is A_θ there."""
-        short: NDArray[np.bool_] = (self.reached if reached is None else reached) < self.game.ranks[true]
-        return short & self.game.hidden_from(true)
+        losing: Mask = (self.reached if reached is None else reached) < self.game.ranks[true]
+        return losing & self.game.hiding(true)
 
     def _c3(self, parameter: int) -> bool:
-        """In each column that concedes only the value, every higher parameter differs on some row that is played."""
+        """No relevant column hides a parameter of higher value."""
         game = self.game
-        cells = game.family.law_ids[:, game.rows[parameter]][:, :, game.columns[parameter]]
-        higher = cells[game.ranks > game.ranks[parameter]]
-        return bool((higher != cells[parameter]).any(axis=1).all())
+        higher = game.ranks > game.ranks[parameter]
+        hidden = game.hidden_under(parameter)[:, game.columns[parameter]].any(axis=1)
+        return not (higher & hidden).any()
 
     def check(self, name: str, claims: Mapping[str, Any], scope: Sequence[int]) -> None:
         """The claim that a condition holds under every parameter in scope, or its denial with a witness."""
-        holds = {"C1": self.c1, "C2": self.c2, "C3": self.c3}[name]
-        truth, witness = all(holds[true] for true in scope), claims.get(f"{name}_witness")
-        require(
-            claims[name] is truth or claims[name] is None, f"the condition in fact {'holds' if truth else 'fails'}."
-        )
-        require((witness is None) == truth, "a condition has a witness exactly when it fails.")
-        if name == "C1" and not truth:
+        by_parameter = {"C1": self.c1, "C2": self.c2, "C3": self.c3}[name]
+        holds = all(by_parameter[true] for true in scope)
+        claim = claims[name]
+        witness = claims.get(f"{name}_witness")
+        require(claim is holds or claim is None, f"the condition in fact {'holds' if holds else 'fails'}.")
+        require((witness is None) == holds, "a condition has a witness exactly when it fails.")
+        if holds:
+            return
+        if name == "C1":
             self._check_c1_witness(witness, scope)
-        elif not truth:
-            same_value = np.flatnonzero(np.isin(self.game.ranks, self.game.ranks[list(scope)]))
-            self._check_c3_witness(witness, scope if name == "C3" else same_value.tolist())
+        elif name == "C3":
+            self._check_c3_witness(witness, scope)
+        else:
+            ranks = self.game.ranks
+            same_value = np.flatnonzero(np.isin(ranks, ranks[list(scope)]))
+            self._check_c3_witness(witness, same_value.tolist())
 
     def _check_c1_witness(self, given: object, scope: Sequence[int]) -> None:
-        game, witness = self.game, record(given, {"true", "estimate", "column", "loss"})
-        true, played = game.parameter(witness["true"]), game.parameter(witness["estimate"])
+        game = self.game
+        witness = record(given, {"true", "estimate", "column", "loss"})
+        true = game.parameter(witness["true"])
+        played = game.parameter(witness["estimate"])
         column = game.column(witness["column"])
         require(true in scope, "the witness speaks of another true parameter.")
         require(game.hides(played, true, column), "the witness's column tells the two parameters apart.")
         require(0 < read_literal(witness["loss"]) == game.losses(true, played)[column], "the witness's loss is wrong.")
 
     def _check_c3_witness(self, given: object, scope: Sequence[int]) -> None:
-        game, witness = self.game, record(given, {"parameter", "rival", "column"})
-        played, rival = game.parameter(witness["parameter"]), game.parameter(witness["rival"])
+        game = self.game
+        witness = record(given, {"parameter", "rival", "column"})
+        played = game.parameter(witness["parameter"])
+        rival = game.parameter(witness["rival"])
         column = game.column(witness["column"])
         require(played in scope, "the witness speaks of another parameter.")
         require(game.values[rival] > game.values[played], "the witness's rival has no better value.")

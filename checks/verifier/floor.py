@@ -1,56 +1,73 @@
-"""A floor for every learner: a dual vector for one optimal y (docs/theory/traps.md, B6)."""
+"""The floor for every learner (docs/theory/traps.md, B6): a weight on each rival, for one optimal y."""
 
-from flint import arb, fmpq
+from collections.abc import Iterator, Mapping
+from functools import partial
+from typing import Any
 
-from certeq.checks.verifier.game import CheckedGame, distribution, integer, numbers, require, support
-from certeq.checks.verifier.work import PRECISIONS, Work
-from certeq.model.normal_form import listed, record
-from certeq.model.precision import working_precision
+from flint import fmpq
+
+from certeq.checks.verifier.arithmetic import INFINITY, Real, at_least, product, shortfalls, total
+from certeq.checks.verifier.claims import PROJECT, Proved
+from certeq.checks.verifier.divergences import KULLBACK_LEIBLER
+from certeq.checks.verifier.fields import distribution, numbers, optional, pairs, require, support
+from certeq.checks.verifier.game import Cell, CheckedGame
+from certeq.checks.verifier.truth import Truth
+from certeq.model.normal_form import record
 from certeq.model.rationals import read_literal
 
-Chances = dict[int, fmpq]
+
+def check_any_learner(truth: Truth, given: object) -> Iterator[Proved]:
+    claims = _read(given)
+    coefficient = claimed_floor(truth.entry)
+    # No learner gains against y*(θ0), so 0 needs no witness.
+    if coefficient > 0 or claims.get("witness") is not None:
+        check_floor(truth.game, truth.true, claims.get("witness"), coefficient)
+    if coefficient > 0:
+        yield f"every uniformly good learner has liminf L_n/log n ≥ {claims['log_coefficient']}", PROJECT
+
+
+def claimed_floor(entry: Mapping[str, Any]) -> fmpq:
+    """The floor in a parameter's entry. Other claims may rest on it, since a false one voids them all."""
+    claims = _read(optional(entry, "any_learner", {"log_coefficient": None}))
+    return read_literal(optional(claims, "log_coefficient", "0"))
+
+
+def _read(given: object) -> Mapping[str, Any]:
+    return record(given, {"log_coefficient"}, {"witness"})
 
 
 def check_floor(game: CheckedGame, true: int, witness: object, coefficient: fmpq) -> None:
     """Reject the witness unless Σ_θ u_θ·Î(i, y) ≤ v − A(i, y) in every row, and Σ_θ u_θ reaches the coefficient."""
     fields = record(witness, {"y", "rivals"}, {"log_coefficient"})
     y = distribution(fields["y"], game.width)
-    gaps = [game.values[true] - conceded for conceded in game.concessions(true, y)]
+    gaps = shortfalls(game.values[true], game.concessions(true, y))
     require(min(gaps) >= 0, "the floor's y is not optimal.")
-
-    pairs = [listed(pair) for pair in listed(fields["rivals"])]
-    require(all(len(pair) == 2 for pair in pairs), "a rival must be a parameter and a weight.")
-    rivals = [integer(rival, 0, game.count - 1) for rival, _ in pairs]
-    require(len(set(rivals)) == len(rivals), "a rival is listed twice.")
-    require(all(game.ranks[rival] > game.ranks[true] for rival in rivals), "a rival's value is not higher.")
-    weights = numbers([weight for _, weight in pairs], len(pairs))
+    weights = _read_rivals(game, true, fields["rivals"])
     claimed = max(coefficient, read_literal(fields.get("log_coefficient", "0")))
-    require(claimed <= sum(weights, fmpq(0)), "the floor is above the sum of the rivals' weights.")
+    require(claimed <= total(weights.values()), "the floor is above the sum of the rivals' weights.")
 
-    ids, columns = game.family.law_ids, support(y)
+    columns = support(y)
     for row, gap in enumerate(gaps):
-        game.work.spend_on([gap, *weights], len(columns))
-        terms = [
-            (weight, y[column], game.chances(ids[true, row, column]), game.chances(ids[rival, row, column]))
-            for rival, weight in zip(rivals, weights, strict=True)
-            for column in columns
-            if weight and ids[true, row, column] != ids[rival, row, column]
-        ]
-        covered = _at_most(terms, gap, game.work)
+        cells = {(row, column): y[column] for column in columns}
+        covered = at_least(gap, partial(_weighted_divergence, game, true, weights, cells))
         require(covered, f"in {game.family.row_label(row)} the rivals' weighted divergences exceed the gap.")
 
 
-def _at_most(terms: list[tuple[fmpq, fmpq, Chances, Chances]], gap: fmpq, work: Work) -> bool:
-    for precision in PRECISIONS:
-        work.spend_on_logarithms(sum(len(own) for _, _, own, _ in terms), precision)
-        with working_precision(precision):
-            total = sum((_divergence(own, other) * weight * share for weight, share, own, other in terms), arb(0))
-            if total <= arb(gap) or total > arb(gap):
-                return bool(total <= arb(gap))
-    return False
+def _weighted_divergence(game: CheckedGame, true: int, weights: dict[int, fmpq], cells: dict[Cell, fmpq]) -> Real:
+    """Σ_θ u_θ·Î(i, y)."""
+    terms = []
+    for rival, weight in weights.items():
+        divergence = game.divergence(KULLBACK_LEIBLER, true, rival, cells)
+        require(divergence is not INFINITY, "a rival's divergence under y is infinite.")
+        terms.append(product(weight, divergence))
+    return total(terms)
 
 
-def _divergence(own: Chances, other: Chances) -> arb:
-    """Î of (2.8)."""
-    require(own.keys() <= other.keys(), "a rival's divergence under y is infinite.")
-    return sum(((arb(chance) / arb(other[outcome])).log() * chance for outcome, chance in own.items()), arb(0))
+def _read_rivals(game: CheckedGame, true: int, given: object) -> dict[int, fmpq]:
+    """The positive weights u_θ, on parameters in H."""
+    entries = pairs(given, "a rival must be a parameter and a weight.")
+    rivals = [game.position(rival) for rival, _ in entries]
+    require(len(set(rivals)) == len(rivals), "a rival is listed twice.")
+    require(all(game.ranks[rival] > game.ranks[true] for rival in rivals), "a rival's value is not higher.")
+    weights = numbers([weight for _, weight in entries], len(entries))
+    return {rival: weight for rival, weight in zip(rivals, weights, strict=True) if weight > 0}

@@ -1,85 +1,71 @@
-"""The game as the verifier knows it once each solution is proven, and the readers of a certificate's fields."""
+"""The family as the verifier knows it once each game's solution is proven, and the quantities that checks speak of."""
 
 from bisect import bisect_right
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property, lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from flint import fmpq, fmpq_mat
-from numpy.typing import NDArray
+from flint import ctx, fmpq
 
-from certeq.checks.verifier.work import Work, default_effort
-from certeq.model.errors import InputError, located, quoted
+from certeq.checks.verifier import divergences
+from certeq.checks.verifier.arithmetic import INFINITY, ZERO, Matrix, Real, each, product, shortfalls, spend, total
+from certeq.checks.verifier.divergences import Divergence
+from certeq.checks.verifier.fields import distribution, integer, require, support
+from certeq.model.errors import located, quoted
 from certeq.model.family import Family, Mix
+from certeq.model.laws import Law
 from certeq.model.normal_form import listed, text
-from certeq.model.rationals import read_literal, refuse_huge_denominator
+from certeq.model.numeric import Indices, Mask
+from certeq.model.rationals import read_literal
 
-_ZERO = fmpq(0)
-
-
-def require(condition: object, message: str) -> None:
-    """Reject the certificate, with this reason, unless the condition holds."""
-    if not condition:
-        raise InputError(message)
+Cell = tuple[int, int]
+Parameters = Indices
 
 
-def integer(given: object, least: int, most: int) -> int:
-    if not isinstance(given, int) or isinstance(given, bool) or not least <= given <= most:
-        raise InputError(f"expected a whole number from {least} to {most}.")
-    return given
+class Observation(NamedTuple):
+    """A row, a column, and an outcome with its positive chance there under the true parameter."""
 
-
-def numbers(given: object, size: int) -> Mix:
-    """A list of so many exact numbers, none negative."""
-    entries = listed(given)
-    require(len(entries) == size, f"expected {size} numbers, not {len(entries)}.")
-    vector = tuple(map(read_literal, entries))
-    refuse_huge_denominator(vector)
-    require(all(entry >= 0 for entry in vector), "a weight is negative.")
-    return vector
-
-
-def distribution(given: object, size: int) -> Mix:
-    mix = numbers(given, size)
-    require(sum(mix, fmpq(0)) == 1, "the weights do not sum to 1.")
-    return mix
-
-
-def support(mix: Sequence[fmpq]) -> list[int]:
-    return [k for k, weight in enumerate(mix) if weight]
+    row: int
+    column: int
+    outcome: int
+    chance: fmpq
 
 
 class CheckedGame:
     """The family with v(θ), x*(θ) and y*(θ), proven by strict complementarity (docs/theory/reading.md, A1).
 
-    values: as payoffs to maximise. ranks: the rank of each among the distinct values, 0 for the lowest.
-    rows, columns: the relevant sets I*_θ and J*_θ. mixes: x*(θ) on its relevant rows.
+    payoffs, values: A_θ and v(θ), as payoffs to maximise.
+    ranks: the rank of each value among the distinct values, 0 for the lowest.
+    rows, columns: the relevant sets I*_θ and J*_θ.
+    earned: A_θ(x*(θ), j), by θ and column.
+    first_with_mix: for each θ, the first parameter with the same x*.
     """
 
-    def __init__(self, family: Family, entries: Sequence[Mapping[str, Any]], effort: float | None = None) -> None:
-        self.family, self.work = family, Work(effort or default_effort(family))
+    def __init__(self, family: Family, entries: Sequence[Mapping[str, Any]]) -> None:
+        self.family = family
         self.count, self.height, self.width = family.shape
         require(len(entries) == self.count, "the certificate does not have one entry for each parameter.")
-        self.payoffs = [family.payoffs(parameter) for parameter in range(self.count)]
-        self._bits = [
-            max(map(self.work.cleared_bits, matrix.tolist() + matrix.transpose().tolist())) for matrix in self.payoffs
-        ]
-        self._chances = cache(lambda law: dict(family.laws[law]))
+        self.payoffs = [Matrix(family.payoffs(parameter)) for parameter in range(self.count)]
         self.values: list[fmpq] = []
         self.x: list[Mix] = []
-        self.y: list[Mix] = []
+        self.earned: list[list[fmpq]] = []
+        self.rows: list[list[int]] = []
+        self.columns: list[list[int]] = []
         for parameter, entry in enumerate(entries):
             with located(f"parameter {quoted(family.names[parameter])}"):
                 self._prove_solution(parameter, entry)
-        self.rows = [support(x) for x in self.x]
-        self.mixes = [{row: x[row] for row in rows} for x, rows in zip(self.x, self.rows, strict=True)]
-        self.columns = [support(y) for y in self.y]
+
         self._levels = sorted(set(self.values))
         self.ranks = np.array([self.rank_reached(value) for value in self.values])
-        self.relevant = np.array([[bool(weight) for weight in x] for x in self.x])
+        self.relevant: Mask = np.array([[weight > 0 for weight in x] for x in self.x])
+        firsts: dict[str, int] = {}
+        self.first_with_mix = np.array([firsts.setdefault(str(x), k) for k, x in enumerate(self.x)])
         self._positions = {name: parameter for parameter, name in enumerate(family.names)}
-        self.losses = lru_cache(maxsize=self.count)(self._losses)
+        self._laws_by_cell = family.law_ids.transpose(1, 2, 0).copy()
+        self._chances = cache(lambda law: dict(family.finite_laws[law]))
+        self._losses = lru_cache(maxsize=self.count)(self._losses_of_mix)
+        self._between = lru_cache(maxsize=2**16)(self._between_laws)
 
     def _prove_solution(self, parameter: int, entry: Mapping[str, Any]) -> None:
         require(entry["name"] == self.family.names[parameter], "its entry has another name.")
@@ -89,7 +75,8 @@ class CheckedGame:
             require(self.family.pins[parameter] in (None, x), "it is not the pin in the game.")
         with located("y_star"):
             y = distribution(entry["y_star"], self.width)
-        earned, conceded = self.earnings(parameter, x), self.concessions(parameter, y)
+        earned = self.earnings(parameter, x)
+        conceded = self.concessions(parameter, y)
         require(min(earned) >= value, "x_star does not guarantee the value.")
         require(max(conceded) <= value, "y_star does not hold player 1 to the value.")
         require(all(x[i] or conceded[i] < value for i in range(self.height)), "x_star leaves out a row not proven bad.")
@@ -99,7 +86,11 @@ class CheckedGame:
             require(claimed == support(mix), f"{key} is not the support of the optimal strategy.")
         self.values.append(value)
         self.x.append(x)
-        self.y.append(y)
+        self.earned.append(earned)
+        self.rows.append(support(x))
+        self.columns.append(support(y))
+
+    # Payoffs
 
     def rank_reached(self, amount: fmpq) -> int:
         """The rank of the highest value that is at most this amount."""
@@ -107,47 +98,122 @@ class CheckedGame:
 
     def earnings(self, parameter: int, x: Sequence[fmpq]) -> list[fmpq]:
         """A_θ(x, j) for each column."""
-        self.work.spend_on_product(self.height, self.width, self._bits[parameter], x)
-        return list((fmpq_mat(1, self.height, list(x)) * self.payoffs[parameter]).entries())
+        return self.payoffs[parameter].weigh_rows(x)
 
     def concessions(self, parameter: int, y: Sequence[fmpq]) -> list[fmpq]:
         """A_θ(i, y) for each row."""
-        self.work.spend_on_product(self.height, self.width, self._bits[parameter], y)
-        return list((self.payoffs[parameter] * fmpq_mat(self.width, 1, list(y))).entries())
+        return self.payoffs[parameter].weigh_columns(y)
 
-    def _losses(self, true: int, played: int) -> list[fmpq]:
-        """d(θ, j) = v(θ0) − A_θ0(x*(θ), j) for each column."""
-        self.work.spend_on([self.values[true]], self.width)
-        return [self.values[true] - earned for earned in self.earnings(true, self.x[played])]
+    def losses(self, true: int, played: int) -> list[fmpq]:
+        """d(θ, j) = v(θ0) − A_θ0(x*(θ), j) for each column, where θ is the parameter played."""
+        return self._losses(true, self.first_with_mix.item(played))
 
-    def chances(self, law: int) -> dict[int, fmpq]:
-        """The positive probabilities of the law with this id, by outcome."""
-        return self._chances(int(law))
+    def _losses_of_mix(self, true: int, played: int) -> list[fmpq]:
+        return shortfalls(self.values[true], self.earnings(true, self.x[played]))
 
-    def chance(self, law: int, outcome: int) -> fmpq:
-        return self.chances(law).get(outcome, _ZERO)
+    # Information
+
+    def divergence(self, divergence: Divergence, true: int, about: int, cells: Mapping[Cell, fmpq]) -> Real:
+        """The information about a parameter from these cells, each with its positive weight."""
+        law_id = self.family.law_ids.item
+        terms = []
+        for (row, column), weight in each(cells.items()):
+            own = law_id(true, row, column)
+            theirs = law_id(about, row, column)
+            if own == theirs:
+                continue
+            amount = self._between(divergence, own, theirs, ctx.prec)
+            if amount is INFINITY:
+                return INFINITY
+            terms.append(product(weight, amount))
+        return total(terms)
+
+    def information(self, divergence: Divergence, true: int, about: int, played: int, column: int) -> Real:
+        """The information about a parameter from one stage of x*(played) against the column."""
+        x = self.x[played]
+        return self.divergence(divergence, true, about, {(row, column): x[row] for row in self.rows[played]})
+
+    def _between_laws(self, divergence: Divergence, own: int, theirs: int, _precision: int) -> Real:
+        return divergences.between(divergence, self.family.laws[own], self.family.laws[theirs])
+
+    def hides(self, played: int, other: int, column: int) -> bool:
+        """Whether the two have equal laws in the column, on every row that x*(played) uses."""
+        law_id = self.family.law_ids.item
+        return all(law_id(played, row, column) == law_id(other, row, column) for row in each(self.rows[played]))
+
+    def hiding(self, true: int) -> Mask:
+        """`hides(θ, true, j)`, by θ and j."""
+        told_apart = (self._differences(true) & self.relevant.T[:, None, :]).any(axis=0)
+        return np.logical_not(told_apart).T
+
+    def hidden_under(self, played: int) -> Mask:
+        """`hides(played, θ, j)`, by θ and j."""
+        told_apart = self._differences(played)[self.rows[played]].any(axis=0)
+        return np.logical_not(told_apart).T
+
+    def _differences(self, parameter: int) -> Mask:
+        """Whether θ's law differs from this parameter's, by row, column and θ."""
+        spend(self._laws_by_cell.size / 1000)
+        differences: Mask = self._laws_by_cell != self._laws_by_cell[:, :, parameter, None]
+        return differences
+
+    def laws_in(self, cell: Cell, parameters: Parameters) -> list[Law]:
+        """The distinct laws that these parameters have in the cell."""
+        spend(2 + len(parameters) / 20)
+        return [self.family.laws[law] for law in set(self._laws_by_cell[cell][parameters].tolist())]
+
+    # Single outcomes, for the witnesses that follow the likelihoods step by step
+
+    def rows_played(self, estimates: Sequence[int]) -> list[int]:
+        """The rows that are relevant for any of these parameters."""
+        return np.flatnonzero(self.relevant[list(estimates)].any(axis=0)).tolist()
+
+    def cells_of(self, rows: Iterable[int]) -> Iterator[Cell]:
+        return ((row, column) for row in rows for column in range(self.width))
+
+    def telling_cells(self, rows: list[int], parameters: Parameters) -> list[Cell]:
+        """The cells in these rows where the parameters differ. Of cells with the same laws under each, just one."""
+        spend(len(rows) * self.width * (15 + self.count / 100))
+        cells = {}
+        for cell in self.cells_of(rows):
+            laws = self._laws_by_cell[cell][parameters]
+            if laws.min() < laws.max():
+                cells[laws.tobytes()] = cell
+        return list(cells.values())
+
+    def observations(self, true: int, cells: Iterable[Cell]) -> Iterator[Observation]:
+        """All that can be seen in these cells."""
+        for row, column in cells:
+            for outcome, chance in each(self._chances(self.family.law_ids.item(true, row, column)).items()):
+                yield Observation(row, column, outcome, chance)
+
+    def chance(self, parameter: int, row: int, column: int, outcome: int) -> fmpq:
+        return self._chances(self.family.law_ids.item(parameter, row, column)).get(outcome, ZERO)
+
+    def chances(self, seen: Observation, parameters: Parameters) -> tuple[list[fmpq], Indices]:
+        """The observation's chance under each distinct law of these parameters, and which is each parameter's."""
+        spend(20 + len(parameters) / 10)
+        laws, places = np.unique(self._laws_by_cell[seen.row, seen.column][parameters], return_inverse=True)
+        return [self._chances(law).get(seen.outcome, ZERO) for law in each(laws.tolist())], places
+
+    # The certificate's ways to name things
 
     @cached_property
     def outcomes(self) -> dict[str, int]:
         """Each outcome's index, by its text."""
         return {str(outcome): k for k, outcome in enumerate(self.family.outcomes)}
 
-    def hides(self, played: int, other: int, column: int) -> bool:
-        """Whether the two have equal laws in the column, on every row that x*(played) uses."""
-        ids = self.family.law_ids
-        self.work.spend(len(self.rows[played]))
-        return all(ids[played, row, column] == ids[other, row, column] for row in self.rows[played])
-
-    def hidden_from(self, true: int) -> NDArray[np.bool_]:
-        """`hides(θ, true, j)` for each θ and j."""
-        ids = self.family.law_ids
-        self.work.spend(ids.size / 200)
-        hidden: NDArray[np.bool_] = ((ids == ids[true]) | ~self.relevant[:, :, None]).all(axis=1)
-        return hidden
-
     def parameter(self, name: object) -> int:
         require(text(name) in self._positions, f"there is no parameter {quoted(name)}.")
         return self._positions[text(name)]
+
+    def position(self, given: object) -> int:
+        return integer(given, 0, self.count - 1)
+
+    def positions(self, given: object) -> list[int]:
+        parameters = [self.position(parameter) for parameter in listed(given)]
+        require(0 < len(parameters) == len(set(parameters)), "a list of parameters is empty or repeats one.")
+        return parameters
 
     def column(self, given: object) -> int:
         return integer(given, 0, self.width - 1)

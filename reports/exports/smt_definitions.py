@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from certeq.checks.verifier.game import integer, require
+from certeq.checks.verifier.fields import integer, require
 from certeq.model.family import Family
 from certeq.model.normal_form import listed
 from certeq.model.rationals import read_literal

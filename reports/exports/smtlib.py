@@ -8,7 +8,7 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from certeq.checks.verifier.game import require
+from certeq.checks.verifier.fields import require
 from certeq.model.errors import InputError, LimitError, located, quoted
 from certeq.model.family import Family, Mix
 from certeq.model.normal_form import CERTIFICATE_FORMAT, listed, read_normal_form

@@ -2,10 +2,10 @@ import copy
 import json
 import subprocess
 import sys
-from fractions import Fraction
 from functools import cache
 
 import pytest
+from forging import at, changed, forgeries, paths, scaled
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from known import FAMILIES
@@ -25,68 +25,6 @@ def _certificate(name):
 
 def certificate_of(name):
     return copy.deepcopy(_certificate(name))
-
-
-def paths(node, path=()):
-    """Every position in a JSON document."""
-    yield path
-    if isinstance(node, dict | list):
-        for key in node if isinstance(node, dict) else range(len(node)):
-            yield from paths(node[key], (*path, key))
-
-
-def at(document, path):
-    for key in path:
-        document = document[key]
-    return document
-
-
-def changed(document, path, value):
-    forged = copy.deepcopy(document)
-    at(forged, path[:-1])[path[-1]] = value
-    return forged
-
-
-def scaled(text, factor):
-    return str(Fraction(text) * Fraction(factor))
-
-
-def forgeries(document):
-    """Each claim made false in turn, or left without its proof."""
-    for path in paths(document):
-        value, key = at(document, path), path[-1] if path else None
-        if not path or path[0] == "game" or "witness" in path[:-1] or value is None:
-            continue
-        if isinstance(value, bool):
-            yield path, not value
-        elif key == "C1_choices":
-            yield from ((path, verdict) for verdict in {"all", "some", "none"} - {value})
-        elif key in ("value", "loss"):
-            yield from ((path, str(Fraction(value) + Fraction(sign, 10**30))) for sign in (1, -1))
-        elif key in ("x_star", "y_star") and len(path) == 3 and value != value[::-1]:
-            yield path, [str(Fraction(weight) / 2) for weight in value]
-        elif key in ("relevant_rows", "relevant_columns"):
-            yield path, value[1:]
-        elif key == "M" and path[-2] == "lemma_5_2":
-            yield path, scaled(value, "1.000001") if Fraction(value) else "1e-9"
-            yield path, scaled(value, "0.999999999") if Fraction(value) else "-1"
-        elif key == "M" and at(document, path[:-1])["frontier"]:
-            yield path, scaled(value, "0.999999999")
-        elif key == "delta" and at(document, path[:-1])["frontier"]:
-            yield path, scaled(value, "1.001")
-        elif len(path) > 2 and path[-3] == "frontier" and key == 1:
-            yield from ((path, scaled(value, factor)) for factor in ("0.999999999", "1.000001"))
-        elif key == "growth":
-            others = {"bounded", "linear"} if path[-2] == "mle" else {"bounded", "logarithmic"}
-            yield from ((path, growth) for growth in others - {value})
-        elif key == "linear_rate" or path[-2:] == ("any_learner", "log_coefficient"):
-            yield path, str(Fraction(value) * Fraction("1.001") + Fraction(1, 10**9))
-        elif key in ("bound", "bound_at_horizon", "log_coefficient", "largest_loss"):
-            yield path, scaled(value, "0.9999") if Fraction(value) else "-1/1000"
-        elif key == "beta" and at(document, path[:-1])["growth"] != "bounded":
-            yield path, scaled(value, "0.9999")
-        elif key == "guarantees" or str(key).endswith("_witness"):
-            yield path, None
 
 
 @pytest.mark.parametrize(
@@ -131,8 +69,18 @@ def test_forged_claims_about_random_families_are_rejected(family, data):
         ("choice-matters", ("conditions", "C1_choices_witness"), {"good": []}, "fails at the good"),
         ("choice-matters", ("conditions", "C1_choices_witness", "good", 0), {"x_star": ["0", "1"]}, "not in the rel"),
         ("choice-matters", ("conditions", "C1_choices_witness", "bad"), {"x_star": ["1/8", "7/8"]}, "does not break"),
-        ("informative", ("parameters", 0, "value_biased", "witness", "compensation"), {"M": "1/100"}, "B4 fails"),
-        ("informative", ("parameters", 0, "value_biased", "witness", "compensation"), {"delta": "9"}, "B4 fails"),
+        (
+            "informative",
+            ("parameters", 0, "value_biased", "witness", "compensation"),
+            {"M": "1/100"},
+            "bound under C2 (B4) fails",
+        ),
+        (
+            "informative",
+            ("parameters", 0, "value_biased", "witness", "compensation"),
+            {"delta": "9"},
+            "bound under C2 (B4) fails",
+        ),
         ("informative", ("parameters", 0, "value_biased", "witness", "compensation"), {"step": "0"}, "step"),
         ("informative", ("parameters", 1, "value_biased", "witness"), {"first_stage": 50}, "too late"),
         ("informative", ("parameters", 0, "mle", "witness"), {"s": ["2"]}, "from 0 to 1"),

@@ -7,36 +7,15 @@ from random import Random
 
 import numpy as np
 import pytest
-from flint import ctx, fmpq
+from flint import fmpq
+from forging import coin, extreme_families, game_of
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from mpmath import mp
 from oracles.conditions import truth_of
 
 import certeq
-from certeq.checks.verifier.game import CheckedGame
-from certeq.checks.verifier.information import Evidence, Tables
 from certeq.model.errors import LimitError
 from certeq.model.normal_form import read_normal_form
-
-
-def game_of(grids):
-    return {"parameters": [{"name": f"t{k}", "distributions": grid} for k, grid in enumerate(grids)]}
-
-
-def coin(chance, low=0, high=1):
-    return {str(low): str(1 - chance), str(high): str(chance)}
-
-
-@st.composite
-def extreme_families(draw):
-    hair, huge = F(1, 10 ** draw(st.sampled_from([7, 16, 160, 320, 400]))), 10 ** draw(st.sampled_from([0, 15, 300]))
-    chances = st.sampled_from([0, 1, F(1, 2), F(1, 2) + hair, hair, 2 * hair, 1 - hair, F(1, 3), hair * hair])
-    low, high = draw(st.sampled_from([(0, 1), (-huge, huge), (huge, huge + 1), (0, F(1, huge))]))
-    cells = st.builds(coin, chances, st.just(low), st.just(high)) | st.just({str(high): "1/3", "-7": "2/3"})
-    height, width = draw(st.integers(1, 2)), draw(st.integers(1, 2))
-    grids = st.lists(st.lists(cells, min_size=width, max_size=width), min_size=height, max_size=height)
-    return read_normal_form(game_of(draw(st.lists(grids, min_size=2, max_size=3))))
 
 
 @settings(max_examples=40)
@@ -48,40 +27,6 @@ def test_extreme_games_verify_and_their_bounds_are_true(family, exponent):
     for k, claims in enumerate(certificate.parameters):
         for strategy in ("mle", "value-biased", "cost-biased"):
             assert truth.worst_case(k, strategy, 2, certificate.exponent) <= claims.loss_of(strategy).bound_at_horizon
-
-
-def real(number):
-    return mp.mpf(int(number.p)) / int(number.q)
-
-
-def information(kind, level, own, other):
-    def term(chance, theirs):
-        if not theirs:
-            return level if kind == "I" else 1
-        r = mp.log(real(chance / theirs))
-        return min(r, level) if kind == "I" else level * r if kind == "g" and r <= 0 else -mp.expm1(-level * r)
-
-    return mp.fsum(real(chance) * term(chance, dict(other).get(outcome)) for outcome, chance in own)
-
-
-@settings(max_examples=40)
-@given(extreme_families())
-def test_the_floats_are_within_their_stated_error(family):
-    game = CheckedGame(family, certeq.check(family, bounds=False).to_dict()["parameters"])
-    measures = [("I", fmpq(3)), ("I", fmpq(10**6)), *((kind, fmpq(s, 32)) for kind in "hg" for s in (0, 1, 17, 32))]
-    with ctx.workprec(128), mp.workdps(40):
-        tables = Tables(game)
-        evidence = Evidence(tables, 0)
-        for k, j in np.ndindex(evidence.losses.shape):
-            assert abs(real(game.losses(0, k)[j] / tables.scale) - evidence.losses[k, j]) <= tables.roundings
-        for kind, level in measures:
-            learned = evidence.under_own_mix(evidence.cells(kind, level))
-            for k, j in np.ndindex(learned.shape):
-                exact = mp.fsum(
-                    real(x) * information(kind, real(level), family.law(0, i, j), family.law(k, i, j))
-                    for i, x in enumerate(game.x[k])
-                )
-                assert abs(exact - learned[k, j]) <= evidence.error(kind, level)
 
 
 def test_a_constant_that_holds_by_a_hair_is_accepted_and_one_that_fails_by_a_hair_is_not():
@@ -117,9 +62,16 @@ def coins(chances, **claims):
     return bare([[[coin(p)], [{"1/2": "1"}]] for p in chances], solutions, **claims)
 
 
+def bandits(chances, **claims):
+    """A coin against its opposite."""
+    solutions = [(p, ["1", "0"], ["1"]) if 2 * p > 1 else (1 - p, ["0", "1"], ["1"]) for p in chances]
+    return bare([[[coin(p)], [coin(1 - p)]] for p in chances], solutions, **claims)
+
+
 def with_menu(denominator):
-    witness = {"s": [f"{k}/{denominator}" for k in range(1, 65)], "first_stage": 2}
-    return {"growth": None, "bound": None, "bound_at_horizon": "1000", "log_coefficient": None, "witness": witness}
+    """A true bound for the MLE, whose check needs 64 values of s."""
+    witness = {"s": [f"{k}/{denominator}" for k in range(1, 65)]}
+    return {"growth": None, "bound": "1" + "0" * 50_000, "linear_rate": None, "witness": witness}
 
 
 def long(bits, seed=0):
@@ -141,11 +93,11 @@ def a_long_reward_among_many():
 
 
 def exponents_too_small_for_floats():
-    return coins([fmpq(k, 101) for k in range(1, 101)], value_biased=with_menu(10**12))
+    return bandits([fmpq(1, 2) + fmpq(2 * k - 99, 10**25) for k in range(100)], mle=with_menu(10**12))
 
 
 def laws_that_differ_in_the_last_digit():
-    return coins([fmpq(1, 2) + fmpq(2 * k - 7, 10**20_000) for k in range(8)], value_biased=with_menu(64))
+    return bandits([fmpq(1, 2) + fmpq(2 * k - 7, 10**20_000) for k in range(8)], mle=with_menu(64))
 
 
 def many_zones():
@@ -181,6 +133,15 @@ def peak_megabytes(document):
 def test_one_wide_law_does_not_widen_the_others():
     grid = [[dict.fromkeys(map(str, range(2000)), "1/2000"), *({str(5000 + k): "1"} for k in range(2000))]]
     result, peak = peak_megabytes(bare([grid], [("1999/2", ["1"], ["1", *["0"] * 2000])]))
+    assert result.valid
+    assert peak < 20
+
+
+def test_a_wide_true_law_is_not_repeated_for_every_other_parameter():
+    wide = [[dict.fromkeys(map(str, range(10_000)), "1/10000")]]
+    grids = [wide, *([[{str(k): "1"}]] for k in range(300))]
+    solutions = [("9999/2", ["1"], ["1"]), *((k, ["1"], ["1"]) for k in range(300))]
+    result, peak = peak_megabytes(bare(grids, solutions, lemma_5_2={"M": "0"}))
     assert result.valid
     assert peak < 20
 

@@ -11,10 +11,10 @@ from known import FAMILIES
 import certeq
 from certeq.checks.floors.any_learner import find_floor
 from certeq.checks.traps import find_reach, find_trap
+from certeq.checks.verifier.arithmetic import limited_to
 from certeq.checks.verifier.floor import check_floor
 from certeq.checks.verifier.reach import check_reach
 from certeq.checks.verifier.trap import check_trap
-from certeq.checks.verifier.work import Work
 from certeq.model.errors import InputError, LimitError
 from certeq.model.results import plain
 
@@ -215,8 +215,7 @@ def test_enormous_witnesses_are_refused(case):
     with pytest.raises(InputError, match="from 1 to"):
         check_trap(case(LATE).checked, 0, {"states": TRAP["states"] * 10_000}, fmpq(0))
     game = case(ZONES).checked
-    game.work = Work(2)
-    with pytest.raises(LimitError, match="too large"):
+    with limited_to(2), pytest.raises(LimitError, match="too large"):
         check_reach(
             game,
             2,
@@ -224,5 +223,5 @@ def test_enormous_witnesses_are_refused(case):
         )
     long = F(1, 2) + F(1, 10**3000)
     game = case(one_column([long, 0.25], [1 - long, 0.75])).checked
-    with pytest.raises(LimitError, match="too large"):
+    with limited_to(15), pytest.raises(LimitError, match="too large"):
         check_reach(game, 1, {"estimates": [0], "teams": [[[0, 10_000]]]})

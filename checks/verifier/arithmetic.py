@@ -1,0 +1,257 @@
+"""The verifier's arithmetic: FLINT's rationals, and Arb's balls once a logarithm is needed.
+
+Each operation pays for itself from one allowance, so that a forged certificate cannot keep the verifier busy. Paying
+can only stop a check, and never make one pass. A step is about a microsecond.
+"""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from typing import Any, TypeAlias, TypeVar, cast
+
+from flint import arb, ctx, fmpq, fmpq_mat, fmpz
+
+from certeq.model.errors import InputError, LimitError
+from certeq.model.precision import working_precision
+
+Real: TypeAlias = fmpq | arb
+"""An exact rational, or a ball that holds the number. A comparison is true only if it holds all over the ball."""
+
+Number = TypeVar("Number", bound=Real)
+Item = TypeVar("Item")
+
+ZERO = fmpq(0)
+ONE = fmpq(1)
+INFINITY = arb.pos_inf()
+PRECISION = 128
+"""The bits of a ball, until a comparison needs more."""
+
+_HIGHER_PRECISIONS = tuple(160 * 3**step for step in range(1, 9))
+_STEPS_PER_EFFORT = 10**6
+_MOST_MATRIX_BITS = 2**32
+
+
+def total(numbers: Iterable[Number]) -> Number | fmpq:
+    """The sum, which stays rational if all the numbers are."""
+    result: Any = ZERO
+    for number in numbers:
+        spend(_cost(result) + _cost(number))
+        result += number
+    return cast("Number | fmpq", result)
+
+
+def product(*factors: Number) -> Number:
+    result: Any = factors[0]
+    for factor in factors[1:]:
+        spend(_cost(result) + _cost(factor))
+        result *= factor
+    return cast(Number, result)
+
+
+def quotient(dividend: Number, divisor: Number) -> Number:
+    spend(_cost(dividend) + _cost(divisor))
+    result: Any = dividend
+    return cast(Number, result / divisor)
+
+
+def products(lefts: Sequence[fmpq], rights: Sequence[fmpq]) -> list[fmpq]:
+    """The product of each pair."""
+    spend(sum(map(_cost, [*lefts, *rights])))
+    return [left * right for left, right in zip(lefts, rights, strict=True)]
+
+
+def power(base: fmpq, exponent: int) -> fmpq:
+    spend(2 * _cost_of_bits(base.height_bits() * exponent))
+    return base**exponent
+
+
+def log(number: Real) -> arb:
+    spend(_cost(number) + _cost_of_logarithm())
+    return arb(number).log()
+
+
+def expm1(number: Real) -> arb:
+    """e^number − 1."""
+    spend(_cost(number) + _cost_of_logarithm())
+    return arb(number).expm1()
+
+
+def is_finite(number: Real) -> bool:
+    return isinstance(number, fmpq) or number.is_finite()
+
+
+def least(bounds: Iterable[Real]) -> Real:
+    """The best of several upper bounds on one quantity. Of none, it is ∞."""
+    return min(filter(is_finite, each(list(bounds))), key=lambda bound: arb(bound).upper(), default=INFINITY)
+
+
+def greatest(numbers: Iterable[Real]) -> Real:
+    """The greatest of 0 and these numbers."""
+    result: Real = ZERO
+    for number in numbers:
+        spend(_cost(result) + _cost(number))
+        if not is_finite(number):
+            return INFINITY
+        if not number <= result:
+            result = number if number >= result else arb(result).max(arb(number))
+    return result
+
+
+def at_most(left: fmpq, right: Callable[[], Real]) -> bool:
+    """Whether left ≤ right(), at the precision that it takes. Either answer is proven."""
+    return _sign(left, right) <= 0
+
+
+def at_least(left: fmpq, right: Callable[[], Real]) -> bool:
+    """Whether left ≥ right(), at the precision that it takes. Either answer is proven."""
+    return _sign(left, right) >= 0
+
+
+def _sign(left: fmpq, right: Callable[[], Real]) -> int:
+    """The sign of left − right()."""
+
+    def attempt() -> int | None:
+        found = right()
+        if left < found:
+            return -1
+        if left > found:
+            return 1
+        return 0 if left == found else None
+
+    return _with_enough_precision(attempt)
+
+
+def accurately(compute: Callable[[], Real]) -> Real:
+    """The number to 64 bits or more, however much cancels on the way to it."""
+
+    def attempt() -> Real | None:
+        found = compute()
+        return found if isinstance(found, fmpq) or found is INFINITY or found.rel_accuracy_bits() >= 64 else None
+
+    return _with_enough_precision(attempt)
+
+
+def _with_enough_precision(attempt: Callable[[], Item | None]) -> Item:
+    answer = attempt()
+    if answer is not None:
+        return answer
+    for bits in _HIGHER_PRECISIONS:
+        with working_precision(bits):
+            answer = attempt()
+        if answer is not None:
+            return answer
+    raise InputError("two numbers are too close to be told apart.")
+
+
+def sum_is_at_most(numbers: Sequence[fmpq], limit: fmpq) -> bool:
+    """Whether Σ numbers ≤ limit. An exact sum over many denominators is slow, so balls come first."""
+    spend(sum(map(_cost, numbers)))
+    return bool(sum(map(arb, numbers), arb(0)) <= limit or total(numbers) <= limit)
+
+
+def each(items: Collection[Item], size: Callable[[Item], Iterable[fmpq]] | None = None) -> Collection[Item]:
+    """The items of a loop that only compares or looks up. `size` gives an item's numbers, if they may be long."""
+    spend(len(items))
+    if size is not None:
+        spend(sum(_cost(number) for item in items for number in size(item)))
+    return items
+
+
+class Matrix:
+    """A matrix of rationals."""
+
+    def __init__(self, entries: fmpq_mat) -> None:
+        self._entries = entries
+        self._height = entries.nrows()
+        self._width = entries.ncols()
+        longest = max(map(fmpq.height_bits, entries.entries()))
+        self._bits = longest * max(self._height, self._width)
+        if self._bits > 1024:
+            self._bits = max(map(_cleared_bits, entries.tolist() + entries.transpose().tolist()))
+
+    def __getitem__(self, cell: tuple[int, int]) -> fmpq:
+        spend(_cost_of_bits(self._bits))
+        return self._entries[cell]
+
+    def weigh_rows(self, x: Sequence[fmpq]) -> list[fmpq]:
+        """Σ_i x_i·A(i, j), for each column."""
+        self._pay(x)
+        return list((fmpq_mat(1, self._height, list(x)) * self._entries).entries())
+
+    def weigh_columns(self, y: Sequence[fmpq]) -> list[fmpq]:
+        """Σ_j A(i, j)·y_j, for each row."""
+        self._pay(y)
+        return list((self._entries * fmpq_mat(self._width, 1, list(y))).entries())
+
+    def _pay(self, weights: Sequence[fmpq]) -> None:
+        cells = self._height * self._width
+        lines = self._height + self._width
+        weight_bits = _cleared_bits(weights)
+        if cells * self._bits + lines * weight_bits > _MOST_MATRIX_BITS:
+            raise LimitError("the certificate is too large to check: a matrix's denominators have too many digits.")
+        spend(cells * _cost_of_bits(self._bits) * (1 + weight_bits // 2048) / 10)
+        spend(lines * _cost_of_bits(self._bits + weight_bits))
+
+
+def shortfalls(target: fmpq, numbers: Sequence[fmpq]) -> list[fmpq]:
+    """target − number, for each number."""
+    spend(len(numbers) * _cost(target))
+    return [target - number for number in numbers]
+
+
+@dataclass
+class _Allowance:
+    effort: float
+    steps: float
+
+
+_ALLOWANCE: ContextVar[_Allowance] = ContextVar("allowance")
+
+
+@contextmanager
+def limited_to(effort: float) -> Iterator[None]:
+    """Allow the arithmetic inside this much effort, past which it raises `LimitError`."""
+    token = _ALLOWANCE.set(_Allowance(effort, effort * _STEPS_PER_EFFORT))
+    try:
+        with working_precision(PRECISION):
+            yield
+    finally:
+        _ALLOWANCE.reset(token)
+
+
+def spend(steps: float) -> None:
+    """Pay for work. Outside this file, only work on whole arrays calls it."""
+    allowance = _ALLOWANCE.get(None)
+    if allowance is None:
+        return
+    allowance.steps -= steps
+    if allowance.steps < 0:
+        raise LimitError(
+            f"the certificate is too large to check with an effort of {allowance.effort:.4g}, so nothing is proved "
+            "or refuted. Raise --effort."
+        )
+
+
+def _cost(number: Real) -> float:
+    bits = number.height_bits() if isinstance(number, fmpq) else number.bits() // 8
+    return 0.5 if bits < 512 else _cost_of_bits(bits)
+
+
+def _cost_of_bits(bits: int) -> float:
+    return float((1 + bits // 512) ** 1.5)
+
+
+def _cost_of_logarithm() -> float:
+    return float(3 * (ctx.prec / 160) ** 1.4)
+
+
+def _cleared_bits(numbers: Sequence[fmpq]) -> int:
+    """About the length of these numbers as integers over one denominator, which is how FLINT multiplies them."""
+    spend(len(numbers))
+    common = fmpz(1)
+    for number in numbers:
+        common = common.lcm(number.q)
+        if common.bit_length() >= 512:
+            spend(_cost_of_bits(common.bit_length()))
+    return int(common.bit_length()) + max(map(fmpq.height_bits, numbers))

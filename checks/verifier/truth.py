@@ -1,0 +1,103 @@
+"""One parameter taken as the true one: all that the checks of its entry are given."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
+
+import numpy as np
+from flint import fmpq
+
+from certeq.checks.verifier.arithmetic import Real
+from certeq.checks.verifier.conditions import Conditions
+from certeq.checks.verifier.divergences import Divergence
+from certeq.checks.verifier.game import Cell, CheckedGame, Parameters
+from certeq.checks.verifier.prices import Prices
+
+Stage = tuple[int, int]
+"""An estimate θ, whose x*(θ) is played, and a column j."""
+
+
+@dataclass(frozen=True)
+class Settings:
+    """truncation: the M0 of (2.9). exponent: the c of K_t = t^c. horizon: the n of each `bound_at_horizon`."""
+
+    truncation: fmpq
+    exponent: fmpq
+    horizon: int | None
+
+
+class Unfiltered:
+    """Where a check must look for a counterexample, if no float filter has cleared any place: everywhere.
+
+    Each method lists the places where the inequality in its docstring may fail, under one true parameter.
+    prices: the ways to bound a sum of terms from above, the quickest first. The last is exact.
+    """
+
+    def __init__(self, game: CheckedGame, true: int) -> None:
+        self.game = game
+        self.true = true
+        self.prices = [Prices(game, true)]
+
+    def stages_for_loss(self, most: fmpq) -> Iterable[Stage]:
+        """d(θ, j) ≤ most."""
+        return product(range(self.game.count), range(self.game.width))
+
+    def stages_for_lemma(self, among: Parameters, divergence: Divergence, m: fmpq, delta: fmpq) -> Iterable[Stage]:
+        """d(θ, j) ≤ −δ + M·I(θ, j)."""
+        return product(among.tolist(), range(self.game.width))
+
+    def stages_for_rivals(
+        self, among: Parameters, divergence: Divergence, m: fmpq, delta: fmpq
+    ) -> Iterable[tuple[int, int, int]]:
+        """d(θ, j) ≤ −δ + M·(I(θ, j) + I^θ'(θ, j)), as θ, j and θ' in H."""
+        higher = np.flatnonzero(self.game.ranks > self.game.ranks[self.true])
+        return product(among.tolist(), range(self.game.width), higher.tolist())
+
+    def stages_for_step(self, among: Parameters, divergence: Divergence, most: fmpq) -> Iterable[Stage]:
+        """I(θ, j) ≤ most."""
+        return product(among.tolist(), range(self.game.width))
+
+    def cells_for_truncation(self, divergence: Divergence) -> Iterable[tuple[int, int, int]]:
+        """I > 0 in a cell where θ's law is not the true one, as θ, row and column."""
+        law_ids = self.game.family.law_ids
+        return zip(*(axis.tolist() for axis in np.nonzero(law_ids != law_ids[self.true])), strict=True)
+
+    def cells_for_lead(self, among: Parameters, rows: list[int], most: Real) -> Iterable[tuple[Cell, Parameters]]:
+        """−r < most for every outcome, as a cell and the parameters to look at there."""
+        return ((cell, among) for cell in product(rows, range(self.game.width)))
+
+
+class Truth:
+    """The family under the true parameter θ0.
+
+    entry: θ0's entry in the certificate.
+    higher, equal, lower: H, S and Lo, the other parameters by their values.
+    same_value: S with θ0.
+    rank_gaps: for each parameter, the number of places between its value and θ0's, among the distinct values.
+    doubtful: says where an inequality has to be checked.
+    """
+
+    def __init__(
+        self, conditions: Conditions, settings: Settings, entry: Mapping[str, Any], doubtful: Unfiltered
+    ) -> None:
+        self.conditions = conditions
+        self.settings = settings
+        self.entry = entry
+        self.doubtful = doubtful
+        self.game = doubtful.game
+        self.true = doubtful.true
+        gaps = self.game.ranks - self.game.ranks[self.true]
+        self.rank_gaps: Parameters = abs(gaps)
+        self.higher = np.flatnonzero(gaps > 0)
+        self.lower = np.flatnonzero(gaps < 0)
+        self.same_value = np.flatnonzero(gaps == 0)
+        self.equal = self.same_value[self.same_value != self.true]
+
+    def loss(self, played: int, column: int) -> fmpq:
+        """d(θ, j)."""
+        return self.game.losses(self.true, played)[column]
+
+    def information(self, divergence: Divergence, about: int, played: int, column: int) -> Real:
+        """I^about(played, j), for any of the divergences."""
+        return self.game.information(divergence, self.true, about, played, column)

@@ -1,0 +1,163 @@
+"""The verifier's float filter only spares work: with it and without it, every certificate gets the same answer."""
+
+from fractions import Fraction
+from unittest.mock import patch
+
+import numpy as np
+import pytest
+from flint import arb, fmpq
+from forging import at, changed, extreme_families, forgeries, game_of, paths, scaled
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from mpmath import mp
+
+import certeq
+from certeq.checks.verifier import certificate as walk
+from certeq.checks.verifier.arithmetic import is_finite, limited_to
+from certeq.checks.verifier.conditions import Conditions
+from certeq.checks.verifier.divergences import KULLBACK_LEIBLER, Divergence
+from certeq.checks.verifier.float_filter import FloatFilter, Tables, _Stages
+from certeq.checks.verifier.game import CheckedGame
+from certeq.model.errors import LimitError
+from certeq.model.normal_form import read_normal_form
+from certeq.strategies import families
+
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+
+
+@st.composite
+def close_families(draw):
+    """Laws on three outcomes that differ by little, and now and then by much."""
+    step = Fraction(1, 10 ** draw(st.sampled_from([2, 3, 5, 7, 12, 17])))
+    shifts = st.integers(-3, 3).map(lambda k: k * step) | st.sampled_from([0, Fraction(1, 4)])
+    cells = st.builds(
+        lambda a, b: (
+            {"0": str(Fraction(1, 4) - a if a > 0.2 else Fraction(1, 4) + a)}
+            | {"1": str(Fraction(1, 8) + b), "3": str(Fraction(5, 8) - b + (a if a > 0.2 else -a))}
+        ),
+        shifts,
+        shifts,
+    )
+    grids = st.lists(st.lists(cells, min_size=2, max_size=2), min_size=2, max_size=2)
+    return read_normal_form(game_of(draw(st.lists(grids, min_size=2, max_size=4))))
+
+
+ALL_KINDS = families(max_parameters=4) | close_families() | extreme_families()
+
+
+def near_misses(document):
+    """Each constant of a witness moved a little or a lot, which may or may not leave it true."""
+    for path in paths(document):
+        value = at(document, path)
+        if path == ("M0",):
+            yield from ((path, truncation) for truncation in ("1/100", "1/3", "1", "1000000"))
+        elif "first_stage" in path:
+            yield from ((path, value + more) for more in (1, 2, value))
+        elif "compensation" in path[:-1]:
+            yield from ((path, scaled(value, factor)) for factor in ("0.9", "0.9999", "1.0001"))
+        elif value and path and path[-1] in ("bound", "bound_at_horizon", "beta", "largest_loss"):
+            yield from ((path, scaled(value, 1 - Fraction(1, 10**digits))) for digits in (8, 9, 12))
+
+
+def both_answers(document):
+    with patch.object(walk, "SMALL", 0):
+        return [walk.check_certificate(document, float_filter=on).to_dict() for on in (True, False)]
+
+
+@settings(max_examples=60)
+@given(ALL_KINDS, st.sampled_from([2, 1000, 10**18]), st.randoms(use_true_random=False))
+def test_the_answer_is_the_same_with_and_without_the_filter(family, horizon, random):
+    document = certeq.check(family, horizon=horizon).to_dict()
+    filtered, exact = both_answers(document)
+    assert filtered == exact
+    assert filtered["valid"]
+    numeric = [(path, value) for path, value in forgeries(document) if isinstance(value, str) and value[-1].isdigit()]
+    for path, value in random.choices(numeric, k=3) + random.choices(list(near_misses(document)), k=4):
+        filtered, exact = both_answers(changed(document, path, value))
+        assert filtered == exact, (path, value)
+
+
+def tables_of(family):
+    return Tables(Conditions(CheckedGame(family, certeq.check(family, bounds=False).to_dict()["parameters"])))
+
+
+def real(number):
+    return mp.mpf(int(number.p)) / int(number.q)
+
+
+def information(divergence, own, other):
+    level = real(divergence.level)
+
+    def term(chance, theirs):
+        if not theirs:
+            return {"Î": mp.inf, "I": level}.get(divergence.kind, 1)
+        r = mp.log(real(chance / theirs))
+        h = -mp.expm1(-level * r)
+        return {"Î": r, "I": min(r, level), "h": h, "g": level * r if r <= 0 else h}[divergence.kind]
+
+    return mp.fsum(real(chance) * term(chance, dict(other).get(outcome)) for outcome, chance in own)
+
+
+DIVERGENCES = [
+    KULLBACK_LEIBLER,
+    *(Divergence("I", fmpq(level)) for level in (1, 3, 10**6)),
+    *(Divergence(kind, s) for kind in "hg" for s in (fmpq(0), fmpq(1, 10**12), fmpq(17, 32), fmpq(1))),
+]
+
+
+@settings(max_examples=60)
+@given(ALL_KINDS)
+def test_the_floats_are_within_their_stated_error(family):
+    with limited_to(100), mp.workdps(80):
+        tables = tables_of(family)
+        game = tables.game
+        true = game.count - 1
+        stages = _Stages(tables, true)
+        lower, upper = tables.losses(true)
+        for j, k in np.ndindex(lower.shape):
+            loss = game.losses(true, k)[j]
+            assert lower[j, k] <= real(loss / tables.scale) <= upper[j, k]
+            assert stages.losing[j, k] == (loss > 0)
+        for divergence in DIVERGENCES:
+            lower, upper = stages.information(divergence)
+            for j, k in np.ndindex(lower.shape):
+                laws = {i: [family.finite_law(owner, i, j) for owner in (true, k)] for i in game.rows[k]}
+                exact = mp.fsum(real(game.x[k][i]) * information(divergence, *laws[i]) for i in laws)
+                # The oracle's own rounding may take it just below 0.
+                assert lower[j, k] <= max(exact, 0) <= upper[j, k], divergence
+
+
+@settings(max_examples=40)
+@given(ALL_KINDS, st.lists(st.sampled_from([fmpq(0), fmpq(1, 1000), fmpq(2, 3), fmpq(1)]), max_size=3))
+def test_the_sums_in_floats_are_never_below_the_exact_ones(family, menu):
+    with limited_to(100):
+        quick, exact = FloatFilter(tables_of(family), 0).prices
+        others = np.arange(1, family.shape[0])
+        weights = others**4
+
+        def visits(weight):
+            return arb(3) ** -weight
+
+        for name, arguments in {
+            "sum_of_terms": (others, weights, menu, arb(7).log()),
+            "sum_of_capped_terms": (others, weights, menu, visits),
+            "sum_of_slopes": (others, weights),
+            "sum_of_visits": (weights, visits),
+            "largest_loss": (others,),
+        }.items():
+            above, truth = (getattr(prices, name)(*arguments) for prices in (quick, exact))
+            assert not is_finite(above) or (is_finite(truth) and not above < truth), name
+
+
+@pytest.mark.parametrize("step", [Fraction(1, 100), Fraction(1, 10**8)])
+def test_the_filter_spares_most_of_the_work_however_close_the_laws_are(step):
+    shifts = np.random.default_rng(0).integers(-40, 41, (12, 3, 3)).astype(object)
+    document = certeq.check(certeq.Family.bernoulli(Fraction(1, 2) + shifts * step), horizon=10**6).to_dict()
+    assert walk.check_certificate(document, 0.06).valid
+    with pytest.raises(LimitError):
+        walk.check_certificate(document, 0.06, float_filter=False)
+
+
+def test_a_small_certificate_does_without_the_filter():
+    with patch.object(walk, "Tables", side_effect=AssertionError):
+        assert certeq.verify(certeq.check("inspection", horizon=100)).valid
