@@ -5,8 +5,9 @@ from flint import fmpq
 
 from certeq.checks.bounds.prices import log_of
 from certeq.checks.worst_case.budget import Budget
-from certeq.checks.worst_case.estimates import Tournament
-from certeq.checks.worst_case.process import TINY, Points, Process, by_estimate
+from certeq.checks.worst_case.estimates import Comparisons
+from certeq.checks.worst_case.process import TINY, Process, by_estimate
+from certeq.checks.worst_case.ratios import Points
 from certeq.checks.worst_case.staying import Staying
 from certeq.model.laws import Divergence
 from certeq.model.numeric import ULP, Floats, Indices
@@ -26,9 +27,11 @@ class CutOff:
     """With m stages to go, a state's value lies between rate·m and rate·m + gap, in the process's unit."""
 
     def __init__(self, process: Process, horizon: int) -> None:
-        self._process, self._horizon = process, horizon
+        self._process = process
+        self._horizon = horizon
         self._staying = Staying(process, horizon)
-        prices, log_unit = process.prices, log_of(process.unit)
+        prices = process.prices
+        log_unit = log_of(process.unit)
         place = prices.information.place
         logs = np.array([prices.log_prices(s)[place] for s in _MENU])
         self._worst = np.exp(prices.log_worst[place] - log_unit)[:, None] * _SLACK + TINY
@@ -44,8 +47,11 @@ class CutOff:
 
     def _log_price_beyond(self, played: int, hiding: int, s: fmpq) -> float:
         """The price of what an estimate loses over and above its loss in the worst hiding column."""
-        solved, true, information = self._process.solved, self._process.true, self._process.prices.information
-        losses, mix = solved.losses(true, played), solved.x_star[played]
+        solved = self._process.solved
+        true = self._process.true
+        information = self._process.prices.information
+        losses = solved.losses(true, played)
+        mix = solved.x_star[played]
         quotients = (
             (loss - losses[hiding]) / information.exactly(Divergence("g", s), true, played, mix, column).lower
             for column, loss in enumerate(losses)
@@ -56,8 +62,9 @@ class CutOff:
     def of(self, points: Points, stage: int, budget: Budget) -> tuple[Floats, Indices]:
         """The rates and gaps, which hold before this stage and every later one; and the estimates at the horizon."""
         budget.spend(50_000 + 60 * len(self._worst) * points.shape[1])
-        tournament = Tournament(self._process, points, self._horizon, budget)
-        (leads, error), estimates = tournament.leads, tournament.estimates()
+        comparisons = Comparisons(self._process, points, self._horizon, budget)
+        leads, error = comparisons.leads
+        estimates = comparisons.estimates()
         remaining = self._horizon + 1 - stage
         upper = self._upper(leads - self._thresholds * (1 + 2 * ULP) - 2 * error, stage, remaining)
         cutoffs = np.array([np.zeros(len(upper)), upper * (1 + (len(leads) + 16) * ULP)])
@@ -72,7 +79,9 @@ class CutOff:
         return cutoffs, estimates
 
     def _upper(self, excess: Floats, stage: int, remaining: int) -> Floats:
-        ahead, behind, low = np.maximum(excess, 0), np.maximum(-excess, 0), self._outvalued
+        ahead = np.maximum(excess, 0)
+        behind = np.maximum(-excess, 0)
+        low = self._outvalued
         # A parameter that is ruled out gives 0·∞ for its price, which fmin passes over.
         with np.errstate(invalid="ignore", over="ignore"):
             priced = np.fmin.reduce(self._prices * (np.exp(-self._s * ahead) + self._s * behind))

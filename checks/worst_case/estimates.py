@@ -7,32 +7,39 @@ import numpy as np
 from numpy.typing import NDArray
 
 from certeq.checks.worst_case.budget import Budget
-from certeq.checks.worst_case.process import Points, Process
-from certeq.model.numeric import ULP, Indices
+from certeq.checks.worst_case.process import Process
+from certeq.checks.worst_case.ratios import Points
+from certeq.model.numeric import ULP, Indices, Mask
 from certeq.symbolic.lattice import log_sum
 
 Stages = NDArray[np.int64]
 
 
-class Tournament:
+class Comparisons:
     """The rule of `Estimator.choose` over arrays of states, each at its own stage.
 
     leads: as `Lattice.leads` gives them. error: a bound on the error of any comparison in floats.
     """
 
     def __init__(self, process: Process, points: Points, stages: Stages | int, budget: Budget) -> None:
-        self._process, self._points, self._budget = process, points, budget
-        count, size = len(process.gaps), points.shape[1]
+        self._process = process
+        self._points = points
+        self._budget = budget
+        count = len(process.gaps)
+        size = points.shape[1]
         budget.spend((1 if process.stationary else 2) * count * (20_000 + 25 * size) + 3 * points.size)
         self._states = np.arange(size)
         self._stages = stages
-        self._leads, error = self.leads = process.lattice.leads(points)
-        self._bias = np.log(stages) * (0 if process.stationary else float(process.exponent))
-        self.error = 4 * error + 16 * ULP * max(count, process.largest_bias) * float(self._bias.max(initial=0))
+        self.leads = process.lattice.leads(points)
+        self._leads, error = self.leads
+        self._log_k = np.log(stages) * (0 if process.stationary else float(process.exponent))
+        self.error = 4 * error + 16 * ULP * max(count, process.largest_bias) * float(self._log_k.max(initial=0))
 
     def estimates(self) -> Indices:
         process = self._process
-        gaps, weight, allowance = process.gaps, process.strategy.weight, process.strategy.allowance
+        gaps = process.gaps
+        weight = process.strategy.weight
+        allowance = process.strategy.allowance
 
         def weights_over(holders: Indices, rival: int) -> Indices | int:
             return weight * (gaps[rival] - gaps[holders]) if weight else 0
@@ -55,14 +62,14 @@ class Tournament:
                 best[(above > 0) & likely] = rival
         return best
 
-    def _beats(self, rival: int, holders: Indices, power: Indices | int) -> NDArray[np.bool_]:
+    def _beats(self, rival: int, holders: Indices, power: Indices | int) -> Mask:
         margins = self.compare(rival, holders, power)
-        beats: NDArray[np.bool_] = (margins > 0) | ((margins == 0) & (rival < holders))
+        beats: Mask = (margins > 0) | ((margins == 0) & (rival < holders))
         return beats
 
     def compare(self, rival: int, holders: Indices, power: Indices | int) -> NDArray[np.float64]:
         """log(K_t^power · λ(rival) / λ(holder)), with its exact sign. No holder is ruled out."""
-        margins: NDArray[np.float64] = self._leads[holders, self._states] - self._leads[rival] + power * self._bias
+        margins: NDArray[np.float64] = self._leads[holders, self._states] - self._leads[rival] + power * self._log_k
         doubtful = (np.abs(margins) <= self.error).nonzero()[0]
         if doubtful.size:
             powers = np.broadcast_to(power, margins.shape)
@@ -72,14 +79,16 @@ class Tournament:
         return margins
 
     def _exactly(self, rival: int, holder: int, states: Indices, powers: Indices) -> NDArray[np.float64]:
-        lattice, exponent = self._process.lattice, self._process.exponent
+        lattice = self._process.lattice
+        exponent = self._process.exponent
         ratio: dict[int, NDArray[np.int64]] = {}
         for parameter, sign in ((holder, 1), (rival, -1)):
             span = lattice.spans[parameter]
             for element, row in zip(lattice.elements[span], self._points[span][:, states], strict=True):
                 ratio[element] = ratio.get(element, 0) + sign * row.astype(np.int64)
         table = np.array([*ratio.values(), powers])
-        margins, stages = np.zeros(len(states)), np.broadcast_to(self._stages, len(self._states))[states]
+        margins = np.zeros(len(states))
+        stages = np.broadcast_to(self._stages, len(self._states))[states]
         uneven = np.flatnonzero(table.any(axis=0))
         self._budget.spend(30_000 + 6000 * len(table) * len(uneven))
         for place in uneven.tolist():
@@ -106,22 +115,30 @@ def history(process: Process, points: Points, first: Stages, last: int, budget: 
     """
 
     def at(states: Indices, stages: Stages | int) -> Indices:
-        return Tournament(process, points.take(states, axis=1), stages, budget).estimates()
+        return Comparisons(process, points.take(states, axis=1), stages, budget).estimates()
 
     states = np.arange(points.shape[1])
     final = at(states, last)
     earliest = final if process.stationary else at(states, first)
     found = [(first[:0], states[:0], final[:0])]
-    late, current = np.full(len(states), last), final
-    while (changing := current != earliest[states]).any():
-        states, late, current = states[changing], late[changing], current[changing]
-        early, before = first[states], earliest[states]
-        while (wide := np.flatnonzero(late - early > 1)).size:
+    late = np.full(len(states), last)
+    current = final
+    while (current != earliest[states]).any():
+        changing = current != earliest[states]
+        states = states[changing]
+        late = late[changing]
+        current = current[changing]
+        early = first[states]
+        before = earliest[states]
+        while (late - early > 1).any():
+            wide = np.flatnonzero(late - early > 1)
             middle = (early[wide] + late[wide]) // 2
             estimates = at(states[wide], middle)
             same = estimates == current[wide]
             late[wide[same]] = middle[same]
-            early[wide[~same]], before[wide[~same]] = middle[~same], estimates[~same]
+            early[wide[~same]] = middle[~same]
+            before[wide[~same]] = estimates[~same]
         found.append((early, states, before))
-        late, current = early, before
+        late = early
+        current = before
     return final, Switches(*map(np.concatenate, zip(*found, strict=True)))

@@ -8,9 +8,9 @@ import numpy as np
 
 from certeq.checks.worst_case.budget import Budget, Exhausted
 from certeq.checks.worst_case.cutoff import CutOff
-from certeq.checks.worst_case.estimates import Tournament
-from certeq.checks.worst_case.flows import Flows
+from certeq.checks.worst_case.estimates import Comparisons
 from certeq.checks.worst_case.graph import Graph
+from certeq.checks.worst_case.occupancy import Occupancy
 from certeq.checks.worst_case.process import Process, by_estimate
 from certeq.model.numeric import ULP, Indices
 
@@ -31,17 +31,21 @@ class Exploration(NamedTuple):
 
 def reachable(process: Process, horizon: int, budget: Budget) -> Graph:
     """Every state that play can reach by the horizon."""
-    graph, states = Graph(process, budget), np.zeros(1, np.intp)
+    graph = Graph(process, budget)
+    states = np.zeros(1, np.intp)
     for stage in range(1, horizon + 1):
         new = states[graph.slots[states] < 0]
         graph.follow(new, stage)
-        if process.stationary and not len(states := new):
-            break
+        if process.stationary:
+            # With no bias, a state leads to the same ones at every stage.
+            states = new
+            if not states.size:
+                break
         _refuse_if_hopeless(graph, stage, horizon)
         reached = np.zeros(graph.size, np.bool_)
         for estimate, own in by_estimate(estimates_at(graph, states, stage)):
             slots = graph.slots[states[own]]
-            for move in process.play(estimate).moves:
+            for move in process.transitions(estimate).moves:
                 budget.spend(5000 + 5 * len(slots))
                 reached[graph.successors[move, slots]] = True
         states = np.flatnonzero(reached)
@@ -62,7 +66,8 @@ def explore(process: Process, cutoff: CutOff, horizon: int, threshold: float, bu
     count = len(process.gaps)
     forgotten = process.thresholds(horizon) + math.log(count * horizon / threshold) + 1 if count > 2 else None
     graph = Graph(process, budget, forgotten)
-    flows, finals = Flows(graph), np.zeros(0, np.int16)
+    occupancy = Occupancy(graph)
+    finals = np.zeros(0, np.int16)
     priced = quiet = 0
     for stage in itertools.count(1):
         for batch in graph.batches(graph.size - priced):
@@ -73,19 +78,21 @@ def explore(process: Process, cutoff: CutOff, horizon: int, threshold: float, bu
         rates, gaps = graph.cutoffs[:, :priced]
         # Following a state would not remove the part of its gap that is rounding.
         gaps = gaps - rates * ((count + 32) * ULP * horizon)
-        states = (flows.chances * gaps > threshold).nonzero()[0]
+        states = (occupancy.chances * gaps > threshold).nonzero()[0]
         stalled = quiet >= max(_PATIENCE, stage // 4)
-        if stage > horizon or not states.size or (stalled and flows.hurried):
+        if stage > horizon or not states.size or (stalled and occupancy.skips_waits):
             break
-        flows.hurried |= stalled
+        occupancy.skips_waits |= stalled
         new = states[graph.slots[states] < 0]
         quiet = 0 if new.size or stalled else quiet + 1
         graph.follow(new, stage)
         final = finals[states].astype(np.intp)
-        flows.advance(states, final if process.stationary else estimates_at(graph, states, stage), final)
-    return Exploration(graph, stage - 1, flows.waited or flows.hurried or bool(states.size), flows.waited)
+        occupancy.advance(states, final if process.stationary else estimates_at(graph, states, stage), final)
+    return Exploration(
+        graph, stage - 1, occupancy.waited or occupancy.skips_waits or bool(states.size), occupancy.waited
+    )
 
 
 def estimates_at(graph: Graph, states: Indices, stage: int) -> Indices:
     batches = (graph.points.take(states[batch], axis=1) for batch in graph.batches(len(states)))
-    return np.concatenate([Tournament(graph.process, points, stage, graph.budget).estimates() for points in batches])
+    return np.concatenate([Comparisons(graph.process, points, stage, graph.budget).estimates() for points in batches])

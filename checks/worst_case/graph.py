@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from certeq.checks.worst_case.budget import Budget, Exhausted
-from certeq.checks.worst_case.process import Points, Process
+from certeq.checks.worst_case.process import Process
+from certeq.checks.worst_case.ratios import Points
 from certeq.model.errors import SolverError
 from certeq.model.numeric import Floats, Indices
 
@@ -23,16 +24,23 @@ class Graph:
     """
 
     def __init__(self, process: Process, budget: Budget, forgotten: Floats | None = None) -> None:
-        process.lay_out(budget)
-        self.process, self.budget, self._forgotten, self.forgot = process, budget, forgotten, False
+        process.build_lattice(budget)
+        self.process = process
+        self.budget = budget
+        self._forgotten = forgotten
+        self.forgot = False
         self._axes, self._moves = map(int, process.lattice.steps.shape)
-        self.size, self.open = 1, 0
+        self.size = 1
+        self.open = 0
         self.points: Points = np.zeros((self._axes, 1), np.int32)
-        self.cutoffs, self.slots = np.zeros((2, 1)), np.full(1, -1, np.int32)
-        self.followed, self.opened = np.zeros(0, np.intp), np.zeros(0, np.int64)
+        self.cutoffs = np.zeros((2, 1))
+        self.slots = np.full(1, -1, np.int32)
+        self.followed = np.zeros(0, np.intp)
+        self.opened = np.zeros(0, np.int64)
         self.successors = np.zeros((self._moves, 0), np.int32)
-        self._salt = _salt(self._axes)
-        self._keys, self._keyed = np.zeros(1, np.int64), np.zeros(1, np.int32)
+        self._multipliers = _multipliers(self._axes)
+        self._keys = np.zeros(1, np.int64)
+        self._keyed = np.zeros(1, np.int32)
         self._scratch = min(budget.memory // 8, 1 << 26)
         self._per_point = 24 * self._axes + 320 * len(process.gaps) + 100
 
@@ -57,19 +65,23 @@ class Graph:
         """Give these states their slots and successors."""
         for batch in self.batches(len(states), self._moves):
             parents = states[batch]
-            count, slots = len(parents) * self._moves, slice(self.open, self.open + len(parents))
+            count = len(parents) * self._moves
+            slots = slice(self.open, self.open + len(parents))
             self.budget.hold(self._bytes(self.size + count, slots.stop) + count * self._per_point)
             self.budget.spend(150_000 + count * (130 + 12 * self._axes) + 8 * self.size)
             successors = self._numbered(self._children(parents))
-            self.followed, self.opened = _roomy(self.followed, slots.stop), _roomy(self.opened, slots.stop)
-            self.successors = _roomy(self.successors, slots.stop)
-            self.followed[slots], self.opened[slots] = parents, stage
+            self.followed = _with_room(self.followed, slots.stop)
+            self.opened = _with_room(self.opened, slots.stop)
+            self.successors = _with_room(self.successors, slots.stop)
+            self.followed[slots] = parents
+            self.opened[slots] = stage
             self.successors[:, slots] = successors.reshape(self._moves, -1)
             self.slots[parents] = np.arange(slots.start, slots.stop)
             self.open = slots.stop
 
     def _children(self, parents: Indices) -> Points:
-        lattice, points = self.process.lattice, self.points.take(parents, axis=1)
+        lattice = self.process.lattice
+        points = self.points.take(parents, axis=1)
         if np.abs(points).max() > 1 << 30:
             raise Exhausted("memory")
         children: Points = (points[:, None, :] + lattice.steps[:, :, None]).reshape(self._axes, -1)
@@ -84,21 +96,28 @@ class Graph:
 
     def _numbered(self, points: Points) -> NDArray[np.int32]:
         """The state of each point, with new ones added."""
-        order = (keys := (points * self._salt).sum(axis=0)).argsort()
+        keys = (points * self._multipliers).sum(axis=0)
+        order = keys.argsort()
         keys, first = keys[order], np.ones(len(keys), np.bool_)
         first[1:] = keys[1:] != keys[:-1]
-        keys, sources = keys[first], order[first]
+        keys = keys[first]
+        sources = order[first]
         places = self._keys.searchsorted(keys)
         states = self._keyed.take(places, mode="clip")
         new = (self._keys.take(places, mode="clip") != keys).nonzero()[0]
         added = slice(self.size, self.size + len(new))
         states[new] = np.arange(added.start, added.stop)
-        self.points, self.cutoffs = _roomy(self.points, added.stop), _roomy(self.cutoffs, added.stop)
-        self.slots = _roomy(self.slots, added.stop)
-        self.points[:, added], self.slots[added], self.size = points.take(sources[new], axis=1), -1, added.stop
+        self.points = _with_room(self.points, added.stop)
+        self.cutoffs = _with_room(self.cutoffs, added.stop)
+        self.slots = _with_room(self.slots, added.stop)
+        self.points[:, added] = points.take(sources[new], axis=1)
+        self.slots[added] = -1
+        self.size = added.stop
         # A stable sort merges two sorted runs in one pass.
-        merged = (keys := np.concatenate([self._keys, keys[new]])).argsort(kind="stable")
-        self._keys, self._keyed = keys[merged], np.concatenate([self._keyed, states[new]])[merged]
+        keys = np.concatenate([self._keys, keys[new]])
+        merged = keys.argsort(kind="stable")
+        self._keys = keys[merged]
+        self._keyed = np.concatenate([self._keyed, states[new]])[merged]
         numbers = np.empty(len(order), np.int32)
         numbers[order] = states[first.cumsum() - 1]
         if (self.points.take(numbers, axis=1) != points).any():
@@ -106,12 +125,12 @@ class Graph:
         return numbers
 
 
-def _salt(count: int) -> NDArray[np.int64]:
+def _multipliers(count: int) -> NDArray[np.int64]:
     """Fixed, unrelated 64-bit multipliers, as a column."""
     return np.frombuffer(shake_128().digest(8 * count), "<i8")[:, None]
 
 
-def _roomy(array: NDArray[Any], length: int) -> NDArray[Any]:
+def _with_room(array: NDArray[Any], length: int) -> NDArray[Any]:
     """The array, or a copy that is longer in its last axis."""
     if length <= array.shape[-1]:
         return array

@@ -5,15 +5,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from certeq.checks.worst_case.arithmetic import Outward
+from certeq.checks.worst_case.arithmetic import OutwardFloats
 from certeq.checks.worst_case.budget import Budget, Exhausted
 from certeq.checks.worst_case.cutoff import CutOff
 from certeq.checks.worst_case.exploration import explore
 from certeq.checks.worst_case.graph import Graph
 from certeq.checks.worst_case.process import Process, by_estimate
-from certeq.checks.worst_case.search import Search, standing
-from certeq.checks.worst_case.sweep import Stride, sweep
-from certeq.model.numeric import Indices
+from certeq.checks.worst_case.search import Search, blind_loss
+from certeq.checks.worst_case.sweep import ManyStages, sweep
+from certeq.model.numeric import Indices, Mask
 from certeq.model.rationals import to_fmpq
 
 FOREVER = np.iinfo(np.int64).max
@@ -34,7 +34,7 @@ class Policy(NamedTuple):
     columns: _Numbers
     estimates: _Numbers
     until: NDArray[np.int64]
-    closed: NDArray[np.bool_]
+    closed: Mask
     following: _Numbers
 
 
@@ -54,12 +54,14 @@ def worst_policy(process: Process, horizon: int, precision: float, budget: Budge
     if search.limit:
         raise Exhausted(search.limit)
     if search.proof is None or not search.proof[1]:
-        column = -1 if search.proof else standing(process)[1]
+        column = -1 if search.proof else blind_loss(process)[1]
         return endless([column], [0], [column >= 0], np.zeros((0, 0, 0), np.int32))
-    (threshold, last), cutoff = search.proof, CutOff(process, horizon)
+    threshold, last = search.proof
+    cutoff = CutOff(process, horizon)
     # The search has paid for this sweep once, and keeping the columns slows it.
     graph = explore(process, cutoff, horizon, threshold, Budget(3 * budget.effort, budget.memory)).graph
-    sweep(graph, recording := _Recording(graph, cutoff, horizon, last), last)
+    recording = _Recording(graph, cutoff, horizon, last)
+    sweep(graph, recording, last)
     return _automaton(graph, recording.stretches, last)
 
 
@@ -72,25 +74,30 @@ class _Stretches(NamedTuple):
     estimates: _Numbers
 
 
-class _Recording(Outward):
+class _Recording(OutwardFloats):
     """A sweep that notes where a slot's best column or its estimate changes."""
 
     def __init__(self, graph: Graph, cutoff: CutOff, horizon: int, last: int) -> None:
         super().__init__(graph, cutoff, horizon, last)
         self.stretches: list[_Stretches] = []
-        self._columns, self._estimates = np.zeros(graph.open, np.int32), np.full(graph.open, -1, np.int32)
+        self._columns = np.zeros(graph.open, np.int32)
+        self._estimates = np.full(graph.open, -1, np.int32)
         self._noted = graph.open
 
     @property
-    def stride(self) -> Stride:
+    def many_stages(self) -> ManyStages:
         return self._noting
 
     def _noting(self, estimates: Indices, stage: int, most: int) -> tuple[int, bool]:
-        graph, columns, known = self._graph, self._columns[: len(estimates)], self._estimates[: len(estimates)]
-        before, switched = columns.copy(), known != estimates
-        taken, steady = self._stride(estimates, stage, 1 if switched.any() else most, columns)
+        graph = self._graph
+        columns = self._columns[: len(estimates)]
+        known = self._estimates[: len(estimates)]
+        before = columns.copy()
+        switched = known != estimates
+        taken, steady = self._go_back(estimates, stage, 1 if switched.any() else most, columns)
         known[:] = estimates
-        if (slots := np.flatnonzero(switched | (columns != before))).size:
+        slots = np.flatnonzero(switched | (columns != before))
+        if slots.size:
             self._noted += len(slots) + 8
             _, height, _ = graph.process.solved.family.shape
             graph.budget.hold(
@@ -104,17 +111,23 @@ class _Recording(Outward):
 
 def _automaton(graph: Graph, stretches: list[_Stretches], last: int) -> Policy:
     """A slot's stretches become states in a row, between two that end the policy: it is cut off before and after."""
-    everyone, none = np.arange(graph.open), np.full(graph.open, -1, np.int32)
-    before, after = np.minimum(graph.opened[: graph.open] - 1, last), np.full(graph.open, FOREVER)
+    everyone = np.arange(graph.open)
+    none = np.full(graph.open, -1, np.int32)
+    before = np.minimum(graph.opened[: graph.open] - 1, last)
+    after = np.full(graph.open, FOREVER)
     ends = [_Stretches(everyone, until, none, none) for until in (before, after)]
     slots, until, columns, estimates = map(np.concatenate, zip(*stretches, *ends, strict=True))
     order = np.lexsort((until, slots))
-    slots, until, columns, estimates = slots[order], until[order], columns[order], estimates[order]
+    slots = slots[order]
+    until = until[order]
+    columns = columns[order]
+    estimates = estimates[order]
     # A state with no slot has the slot -1, which reads the last entry.
     firsts = np.append(slots.searchsorted(everyone), -1).astype(np.int32)
     moves = _moves(graph.process)[columns]
     targets = graph.slots[graph.successors[moves, slots[:, None, None]]]
-    stays, closed = (targets == slots[:, None, None]) | (moves < 0), np.zeros(len(slots), np.bool_)
+    stays = (targets == slots[:, None, None]) | (moves < 0)
+    closed = np.zeros(len(slots), np.bool_)
     for estimate, own in by_estimate(estimates + 1)[1:]:
         closed[own] = stays[own][:, list(graph.process.solved.relevant_rows[estimate - 1])].all(axis=(1, 2))
     return Policy(columns, estimates, until, closed, firsts[targets])

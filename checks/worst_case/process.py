@@ -2,25 +2,18 @@
 
 import math
 from functools import cached_property, partial
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from flint import fmpq
-from numpy.typing import NDArray
 
 from certeq.checks.bounds.prices import Prices
 from certeq.checks.conditions.information import information_of
 from certeq.checks.conditions.solved import SolvedFamily
 from certeq.checks.worst_case.budget import Budget
+from certeq.checks.worst_case.ratios import Lattice
 from certeq.model.numeric import ULP, Floats, Indices
-from certeq.symbolic.lattice import CoprimeBase
-from certeq.symbolic.likelihoods import Likelihoods
 from certeq.symbolic.strategies import Estimator
-
-Points = NDArray[np.int32]
-"""By coordinate and state."""
-
 
 TINY = 1e-100
 """Added to upper ends and taken from lower ones, it covers every underflow."""
@@ -31,7 +24,7 @@ def by_estimate(estimates: Indices) -> list[tuple[int, Indices]]:
     return [(k, (estimates == k).nonzero()[0]) for k in np.bincount(estimates).nonzero()[0].tolist()]
 
 
-class Play(NamedTuple):
+class Transitions(NamedTuple):
     """One stage under one estimate. chances: by column, those of the `moves`. losses: d(θ, j) by column."""
 
     moves: Indices
@@ -39,83 +32,24 @@ class Play(NamedTuple):
     losses: tuple[fmpq, ...]
 
 
-class Lattice:
-    """The ratios λ(θ0)/λ(θ) as integer points.
-
-    Each θ has a span of coordinates. The first is 1 once θ is ruled out, and the rest are then 0. The rest are the
-    powers of pairwise coprime `elements`, so two histories have the same ratios exactly when they have one point.
-
-    steps: by coordinate and move. move_of: the move of each event that the truth and some x* allow.
-    """
-
-    def __init__(self, solved: SolvedFamily, true: int, budget: Budget) -> None:
-        family = solved.family
-        count, _, width = family.shape
-        rows = sorted({row for relevant in solved.relevant_rows for row in relevant})
-        events = [(i, j, outcome) for i in rows for j in range(width) for outcome, _ in family.finite_law(true, i, j)]
-        budget.hold(1000 * len(events) * count)
-        budget.spend(8000 * len(events) * count)
-        likelihoods = Likelihoods(family)
-        ratios = [likelihoods.ratios(event, true) for event in events]
-        numbers = {number for by_parameter in ratios for ratio in by_parameter if ratio[1] for number in ratio}
-        budget.spend(20 * sum(number.bit_length() > 48 for number in numbers) ** 2)
-        base = CoprimeBase(numbers)
-        powers = {n: [(base.elements[place], power) for place, power in base.powers(n).items()] for n in numbers}
-
-        def step(by_parameter: list[tuple[int, int]]) -> tuple[tuple[tuple[int, int], int], ...]:
-            entries = []
-            for parameter, (above, below) in enumerate(by_parameter):
-                if below:
-                    entries += [((parameter, element), power) for element, power in powers[above]]
-                    entries += [((parameter, element), -power) for element, power in powers[below]]
-                else:
-                    entries.append(((parameter, 1), 1))
-            return tuple(entries)
-
-        moves: dict[tuple[tuple[tuple[int, int], int], ...], int] = {}
-        self.move_of = {e: moves.setdefault(step(r), len(moves)) for e, r in zip(events, ratios, strict=True)}
-        axes = sorted({(parameter, 1) for parameter in range(count)} | {axis for move in moves for axis, _ in move})
-        places = {axis: place for place, axis in enumerate(axes)}
-        budget.hold(1000 * len(events) * count + 32 * len(axes) * len(moves))
-        self.steps: Points = np.zeros((len(axes), len(moves)), np.int32)
-        for move, index in moves.items():
-            for axis, power in move:
-                self.steps[places[axis], index] = power
-        self.owners = np.array([parameter for parameter, _ in axes])
-        self.elements = [element for _, element in axes]
-        self.flags = np.searchsorted(self.owners, np.arange(count))
-        self.spans = [slice(*ends) for ends in pairwise([*self.flags.tolist(), len(axes)])]
-        self.excludes = bool(self.steps[self.flags].any())
-        self._logs = np.array([math.log(element) for element in self.elements])
-        self._error = max((span.stop - span.start + 8) * ULP * self._logs[span].sum() for span in self.spans)
-
-    def leads(self, points: Points) -> tuple[Floats, float]:
-        """Λ(θ0, θ) by θ and state, infinite where θ is ruled out; and a bound on their error."""
-        leads = np.array([self._logs[span] @ points[span] for span in self.spans])
-        leads[points.take(self.flags, axis=0) > 0] = np.inf
-        return leads, self._error * float(np.abs(points).max(initial=0))
-
-    def rule_out(self, points: Points, gone: NDArray[np.bool_]) -> None:
-        """Change the points so that these parameters, by θ and state, are ruled out."""
-        points *= ~gone[self.owners]
-        points[self.flags] = gone
-
-
 class Process:
     """One learner under one true parameter. Floats count losses in units of the largest one-stage loss, `unit`."""
 
     def __init__(self, solved: SolvedFamily, true: int, strategy: Estimator, exponent: fmpq) -> None:
-        self.solved, self.true, self.strategy, self.exponent = solved, true, strategy, exponent
+        self.solved = solved
+        self.true = true
+        self.strategy = strategy
+        self.exponent = exponent
         self.gaps = solved.ranks - solved.ranks[true]
-        # With one value there is nothing to favour, and every strategy is the MLE.
+        # With one value there is nothing to bias, and every strategy is the MLE.
         self.stationary = not strategy.biased or not self.gaps.any()
         self.largest_bias = int(strategy.bias(np.ptp(self.gaps)))
         """The largest power of K_t by which one parameter is favoured over another."""
         self.lattice: Lattice
-        self._plays: dict[int, Play] = {}
+        self._transitions: dict[int, Transitions] = {}
         self._rounded: dict[int, tuple[Floats, Floats]] = {}
 
-    def lay_out(self, budget: Budget) -> None:
+    def build_lattice(self, budget: Budget) -> None:
         """Build the lattice, which for a large family may itself be over budget."""
         if not hasattr(self, "lattice"):
             self.lattice = Lattice(self.solved, self.true, budget)
@@ -153,9 +87,11 @@ class Process:
         thresholds: Floats = self.strategy.bias(self.gaps).clip(0) * log_k
         return thresholds
 
-    def play(self, estimate: int) -> Play:
-        if estimate not in self._plays:
-            family, mix = self.solved.family, self.solved.x_star[estimate]
+    def transitions(self, estimate: int) -> Transitions:
+        """What one stage does under this estimate."""
+        if estimate not in self._transitions:
+            family = self.solved.family
+            mix = self.solved.x_star[estimate]
             columns: list[dict[int, fmpq]] = [{} for _ in range(family.shape[2])]
             for column, chances in enumerate(columns):
                 for row in self.solved.relevant_rows[estimate]:
@@ -164,19 +100,19 @@ class Process:
                         chances[move] = chances.get(move, 0) + mix[row] * chance
             moves = sorted({move for chances in columns for move in chances})
             table = [[chances.get(move, fmpq(0)) for move in moves] for chances in columns]
-            self._plays[estimate] = Play(np.array(moves), table, self.solved.losses(self.true, estimate))
-        return self._plays[estimate]
+            self._transitions[estimate] = Transitions(np.array(moves), table, self.solved.losses(self.true, estimate))
+        return self._transitions[estimate]
 
     def rounded(self, estimate: int) -> tuple[Floats, Floats]:
         """The chances and losses of a play, lower then upper, moved outward by more than a stage's rounding."""
         if estimate not in self._rounded:
-            play = self.play(estimate)
+            transitions = self.transitions(estimate)
             outward = np.array([-1.0, 1.0]).reshape(2, 1, 1)
-            margin = outward * (len(play.moves) + 4) * ULP
-            chances = np.array([[float(chance) for chance in column] for column in play.chances])
-            possible = np.array([[bool(chance) for chance in column] for column in play.chances])
+            margin = outward * (len(transitions.moves) + 4) * ULP
+            chances = np.array([[float(chance) for chance in column] for column in transitions.chances])
+            possible = np.array([[bool(chance) for chance in column] for column in transitions.chances])
             chances = np.maximum(chances * (1 + margin) + outward * TINY * possible, 0)
             # A column that gains this much is never chosen, however much more it gains.
-            losses = np.array([[float(max(loss / self.unit, fmpq(-(10**30))))] for loss in play.losses])
+            losses = np.array([[float(max(loss / self.unit, fmpq(-(10**30))))] for loss in transitions.losses])
             self._rounded[estimate] = chances, losses + margin * np.abs(losses) + outward * TINY
         return self._rounded[estimate]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from flint import fmpq
 
-from certeq.checks.worst_case.arithmetic import Integers, Outward, stage_cost
+from certeq.checks.worst_case.arithmetic import ExactIntegers, OutwardFloats, stage_cost
 from certeq.checks.worst_case.budget import Budget, Exhausted, Limit
 from certeq.checks.worst_case.cutoff import CutOff
 from certeq.checks.worst_case.exploration import explore, reachable
@@ -45,9 +45,12 @@ class Search:
     def __init__(
         self, process: Process, horizon: int, tolerance: fmpq, marks: Collection[int] = (), share: fmpq | int = 0
     ) -> None:
-        self.process, self.horizon, self._least_tolerance, self._share = process, horizon, tolerance, share
+        self.process = process
+        self.horizon = horizon
+        self._least_tolerance = tolerance
+        self._share = share
         self._marks = marks if process.stationary else ()
-        self.known: dict[int, Interval] = {horizon: (horizon * standing(process)[0], horizon * process.unit)}
+        self.known: dict[int, Interval] = {horizon: (horizon * blind_loss(process)[0], horizon * process.unit)}
         self.limit: Limit | None = None
         self.states = 0
         self.proof: tuple[float, int] | None = None
@@ -95,7 +98,7 @@ class Search:
 
     def _exactly(self, budget: Budget) -> None:
         graph = reachable(self.process, self.horizon, budget)
-        self._learn(graph, self.horizon, sweep(graph, Integers(graph), self.horizon, self._watched(self.horizon)))
+        self._record(graph, self.horizon, sweep(graph, ExactIntegers(graph), self.horizon, self._watched(self.horizon)))
 
     def _narrow(self, budget: Budget) -> None:
         cutoff = CutOff(self.process, self.horizon)
@@ -105,7 +108,8 @@ class Search:
         with suppress(Exhausted):
             if not self._done:
                 rounds.append(self._round(cutoff, self._goal * _FIRST_GUESS, budget.part(0.8 * budget.left), risked))
-        coarse, too_fine = max(self._goal, float(self.width / self.process.unit) / 20), 0.0
+        coarse = max(self._goal, float(self.width / self.process.unit) / 20)
+        too_fine = 0.0
         while not self._done:
             reached = rounds[-1].threshold if rounds else 20 * coarse
             aimed = _next_threshold(rounds, self._goal, budget) if rounds else coarse
@@ -114,7 +118,8 @@ class Search:
                 rounds.append(self._round(cutoff, threshold, budget.part(0.7 * budget.left), budget.left / 3))
             except Exhausted:
                 # A round that fails proves nothing, but one between it and the latest may still fit.
-                if (too_fine := threshold) > reached / 2:
+                too_fine = threshold
+                if too_fine > reached / 2:
                     raise
 
     def _round(self, cutoff: CutOff, threshold: float, budget: Budget, for_exploring: float) -> Round:
@@ -136,20 +141,27 @@ class Search:
 
         Gives the width, and the last stage of the sweep that reached it.
         """
-        process, budget, before = self.process, graph.budget, float(self.width / self.process.unit)
+        process = self.process
+        budget = graph.budget
+        before = float(self.width / self.process.unit)
         # Where a hiding column loses, the values grow at every stage, and none can be skipped.
-        plodding = graph.cutoffs[0, : graph.size].any() or (
+        always_growing = graph.cutoffs[0, : graph.size].any() or (
             not process.stationary and process.solved.violations(process.true)
         )
         width = math.inf
-        affordable = not plodding or self.horizon < 64 * last or stage_cost(graph) * self.horizon < budget.left * 1e9
+        affordable = (
+            not always_growing or self.horizon < 64 * last or stage_cost(graph) * self.horizon < budget.left * 1e9
+        )
         while 0 < 64 * last <= self.horizon:
-            spent, last, earlier = budget.spent, 4 * last, width
-            width, cost = self._sweep(graph, cutoff, threshold, self.horizon, last), budget.spent - spent
+            spent = budget.spent
+            last = 4 * last
+            earlier = width
+            width = self._sweep(graph, cutoff, threshold, self.horizon, last)
+            cost = budget.spent - spent
             # Unless play can wait, a width that no longer falls is that of the cut-offs.
             if self._done or (width > 0.99 * earlier and not waiting):
                 return width, last
-            if width > 0.7 * earlier or (affordable and plodding) or 4 * cost > budget.effort / 8:
+            if width > 0.7 * earlier or (affordable and always_growing) or 4 * cost > budget.effort / 8:
                 break
         if affordable:
             return self._sweep(graph, cutoff, threshold, self.horizon, self.horizon), self.horizon
@@ -159,31 +171,31 @@ class Search:
 
     def _sweep(self, graph: Graph, cutoff: CutOff, threshold: float, horizon: int, last: int) -> float:
         """Gives the width that it reaches."""
-        numbers = Outward(graph, cutoff, horizon, last)
+        numbers = OutwardFloats(graph, cutoff, horizon, last)
         found = sweep(graph, numbers, last, self._watched(horizon) if last == horizon else ())
-        slip = to_fmpq(threshold) * self.process.unit * graph.forgot
-        found = {stage: (lower - slip, upper + slip) for stage, (lower, upper) in found.items()}
+        forgetting = to_fmpq(threshold) * self.process.unit * graph.forgot
+        found = {stage: (lower - forgetting, upper + forgetting) for stage, (lower, upper) in found.items()}
         width, upper = (float(amount / self.process.unit) for amount in (found[1][1] - found[1][0], found[1][1]))
         if horizon == self.horizon:
             if found[1][0] > self.known[horizon][0]:
                 self.proof = threshold, last
             if width <= 4 * (graph.successors.shape[0] + 16) * ULP * (numbers.steps + 1) * upper + 1e-30:
                 self.limit = "rounding"
-        self._learn(graph, horizon, found)
+        self._record(graph, horizon, found)
         return width
 
     def _watched(self, horizon: int) -> list[int]:
         """Without a bias, the start state's value at a later stage is the worst case of a shorter horizon."""
         return [horizon + 1 - mark for mark in self._marks if mark <= horizon]
 
-    def _learn(self, graph: Graph, horizon: int, found: dict[int, Interval]) -> None:
+    def _record(self, graph: Graph, horizon: int, found: dict[int, Interval]) -> None:
         self.states = max(self.states, graph.open)
         for stage, (lower, upper) in found.items():
             old = self.known.get(horizon + 1 - stage, (fmpq(0), upper))
             self.known[horizon + 1 - stage] = max(lower, old[0]), min(upper, old[1])
 
 
-def standing(process: Process) -> tuple[fmpq, int]:
+def blind_loss(process: Process) -> tuple[fmpq, int]:
     """What player 2 can win at every stage by never letting an unbiased learner see a difference, and in what column.
 
     The column is -1 if that wins nothing.
@@ -197,7 +209,8 @@ def standing(process: Process) -> tuple[fmpq, int]:
 def _next_threshold(rounds: list[Round], goal: float, budget: Budget) -> float:
     """Aim at the goal, but so that the next round costs only a few times the latest, and fits in what is left."""
     threshold, width, effort, peak = rounds[-1]
-    growth, gain = 0.25 if threshold <= goal * _FIRST_GUESS else 0.7, 1.0
+    growth = 0.25 if threshold <= goal * _FIRST_GUESS else 0.7
+    gain = 1.0
     if len(rounds) > 1:
         earlier = rounds[-2]
         span = math.log(earlier.threshold / threshold)

@@ -14,28 +14,30 @@ _S = 2.0 ** np.arange(10).reshape(-1, 1, 1)
 class _Estimate(NamedTuple):
     """growth: by s and rival, an upper bound on log E (p_rival / p_estimate)^s under any column, and on 0.
 
-    favour: by rival, the power of K_t by which the estimate is favoured. least, most: one stage's loss.
+    bias: by rival, the power of K_t by which the estimate is favoured. least, most: one stage's loss.
     """
 
     growth: Floats
-    favour: Floats
+    bias: Floats
     least: float
     most: float
 
 
 class Staying:
     def __init__(self, process: Process, horizon: int) -> None:
-        self._process, self._horizon = process, horizon
+        self._process = process
+        self._horizon = horizon
         self._known: dict[int, _Estimate] = {}
 
     def of(self, estimate: int, leads: Floats, error: float, stage: int) -> tuple[Floats, Floats]:
         """The rates and gaps of states with this estimate, as in `CutOff`."""
         if estimate not in self._known:
             self._known[estimate] = self._described(estimate)
-        growth, favour, least, most = self._known[estimate]
-        remaining, c = self._horizon + 1 - stage, float(self._process.exponent)
-        biases = np.where(favour > 0, c * math.log(stage) * (1 - 8 * ULP), c * math.log(self._horizon) * (1 + 8 * ULP))
-        margins = leads - leads[estimate] + (favour * biases - 4 * error)
+        growth, bias, least, most = self._known[estimate]
+        remaining = self._horizon + 1 - stage
+        c = float(self._process.exponent)
+        log_k = np.where(bias > 0, c * math.log(stage) * (1 - 8 * ULP), c * math.log(self._horizon) * (1 + 8 * ULP))
+        margins = leads - leads[estimate] + (bias * log_k - 4 * error)
         margins[estimate] = np.inf
         # A rival that is ruled out may give ∞ − ∞, and cannot take over.
         with np.errstate(invalid="ignore"):
@@ -46,8 +48,9 @@ class Staying:
 
     def _described(self, estimate: int) -> _Estimate:
         process = self._process
-        play, chances = process.play(estimate), process.rounded(estimate)[0][1]
-        steps, error = process.lattice.leads(process.lattice.steps.take(play.moves, axis=1))
+        transitions = process.transitions(estimate)
+        chances = process.rounded(estimate)[0][1]
+        steps, error = process.lattice.leads(process.lattice.steps.take(transitions.moves, axis=1))
         growth = np.full((len(_S), len(steps), 1), np.inf)
         if np.isfinite(steps[estimate]).all():
             with np.errstate(over="ignore", invalid="ignore"):
@@ -55,6 +58,7 @@ class Staying:
             # An overflow, times a chance of 0, is no number.
             means = np.nan_to_num(means, nan=np.inf, posinf=np.inf).max(axis=2, keepdims=True, initial=1)
             growth = np.log(means) + 1e-12
-        favour = process.strategy.bias(process.gaps[estimate] - process.gaps)
-        least, most = play.losses[process.reply(estimate)], max(play.losses)
-        return _Estimate(growth, favour[:, None].astype(float), float(least / process.unit), float(most / process.unit))
+        bias = process.strategy.bias(process.gaps[estimate] - process.gaps)
+        least = transitions.losses[process.reply(estimate)]
+        most = max(transitions.losses)
+        return _Estimate(growth, bias[:, None].astype(float), float(least / process.unit), float(most / process.unit))

@@ -21,11 +21,13 @@ def best_interval(process: Process, horizon: int, tolerance: fmpq, budget: Budge
 
     The curve takes at most as much effort again. No limit raises an error here: see the result's `limit`.
     """
-    marks = [mark for power in range(19) for digit in (1, 2, 5) if (mark := digit * 10**power) < horizon]
+    round_numbers = (digit * 10**power for power in range(19) for digit in (1, 2, 5))
+    marks = [mark for mark in round_numbers if mark < horizon]
     # The rest of the tolerance is for writing the ends as decimals.
     aim = tolerance * fmpq(99, 100)
     search = Search(process, horizon, aim, marks).run(budget)
-    known, shown = search.known, tolerance
+    known = search.known
+    shown = tolerance
     if search.limit:
         if not tolerance:
             aim = shown = process.unit / 10**6
@@ -34,7 +36,8 @@ def best_interval(process: Process, horizon: int, tolerance: fmpq, budget: Budge
     spare = min(max(budget.spent / 2, _LEAST_FOR_CURVE), budget.effort)
     curve = _curve(process, known, [*marks, horizon], aim, Budget(spare, budget.memory))
     points = tuple(CurvePoint(stage, *_written(*ends, shown)) for stage, ends in curve.items())
-    lower, upper = points[-1].lower, points[-1].upper
+    lower = points[-1].lower
+    upper = points[-1].upper
     return WorstCase(
         true=process.solved.family.names[process.true],
         strategy=process.strategy.name,

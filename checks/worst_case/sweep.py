@@ -11,13 +11,13 @@ from certeq.checks.worst_case.budget import Exhausted
 from certeq.checks.worst_case.estimates import Switches, history
 from certeq.checks.worst_case.graph import Graph
 from certeq.checks.worst_case.process import by_estimate
-from certeq.model.numeric import Indices
+from certeq.model.numeric import Indices, Mask
 
 Values = NDArray[Any]
 """By end of the interval, and state."""
 
 Interval = tuple[fmpq, fmpq]
-Stride = Callable[[Indices, int, int], tuple[int, bool]]
+ManyStages = Callable[[Indices, int, int], tuple[int, bool]]
 """Takes the first slots, which have the given estimates, from a stage back by at least one and at most so many.
 
 It gives how many it took, and whether the last of them changed nothing.
@@ -28,15 +28,15 @@ _BLOCK = 1 << 15
 
 
 class Arithmetic(Protocol):
-    """values: the loss still to come. `worth` and `advance` take it one stage back, or else `stride` does."""
+    """values: the loss still to come. `worth` and `advance` take it one stage back, or else `many_stages` does."""
 
     values: Values
 
     @property
-    def stride(self) -> Stride | None: ...
+    def many_stages(self) -> ManyStages | None: ...
 
     @property
-    def drifting(self) -> bool:
+    def cutoffs_change(self) -> bool:
         """Whether some cut-off changes from stage to stage."""
 
     def cut_off(self, states: Indices, stage: int) -> None:
@@ -59,43 +59,56 @@ class _Block(NamedTuple):
     slots: Indices
     states: Indices
     successors: Indices
-    idle: NDArray[np.bool_] | None
+    idle: Mask | None
 
 
 def sweep(graph: Graph, numbers: Arithmetic, last: int, watched: Collection[int] = ()) -> dict[int, Interval]:
     """Go back from the values after stage `last`. Gives the start state's value at stage 1 and at the watched ones."""
-    if not last:
+    if last and not graph.open:
+        numbers.cut_off(np.zeros(1, np.intp), 1)
+    if not last or not graph.open:
         return {1: numbers.interval()}
-    opened, slots = graph.opened[: graph.open], graph.slots[: graph.size]
+    opened = graph.opened[: graph.open]
+    slots = graph.slots[: graph.size]
     count = int(opened.searchsorted(last, "right"))
     estimates, switches = _history(graph, count, last)
-    falling, applied = -switches.stages, 0
+    falling = -switches.stages
+    applied = 0
     blocks: list[_Block] = []
-    found, stage, pending = {}, last, sorted({1, *watched})
-    budget, leapt = graph.budget, (last, graph.budget.spent)
+    found = {}
+    stage = last
+    pending = sorted({1, *watched})
+    budget = graph.budget
+    # The pace of the work is measured from the latest stage to which the sweep skipped.
+    resumed_at = last
+    spent_before = budget.spent
     while stage:
-        if (due := int(falling.searchsorted(-stage, "right"))) > applied:
+        due = int(falling.searchsorted(-stage, "right"))
+        if due > applied:
             estimates[switches.states[applied:due]] = switches.estimates[applied:due]
-            blocks, applied = [], due
-        leaving = graph.followed[(followed := int(opened.searchsorted(stage, "right"))) : count]
+            blocks = []
+            applied = due
+        followed = int(opened.searchsorted(stage, "right"))
+        leaving = graph.followed[followed:count]
         count = followed
         # Once a stage changes nothing, neither does any before it until an estimate or the graph changes.
         earliest = max(int(opened[count - 1]), int(switches.stages[due]) + 1 if due < len(falling) else 1)
         plain = stage < last and not leaving.size
-        settled = plain and earliest < stage and not numbers.drifting
-        if numbers.stride:
+        settled = plain and earliest < stage and not numbers.cutoffs_change
+        if numbers.many_stages:
             most = stage + 1 - max(earliest, pending[-1]) if plain else 1
-            taken, steady = numbers.stride(estimates[:count], stage, most)
+            taken, steady = numbers.many_stages(estimates[:count], stage, most)
         else:
             blocks = blocks or _blocks(graph, estimates[:count])
-            taken, steady = 1, _step(numbers, blocks, count, settled)
+            taken = 1
+            steady = _step(numbers, blocks, count, settled)
         numbers.cut_off(np.flatnonzero((slots < 0) | (slots >= count)) if stage == last else leaving, stage + 1 - taken)
         stage -= taken
+        recent_effort = budget.spent - spent_before
         if steady and settled:
-            leapt = (stage := earliest - 1), budget.spent
-        elif (toil := budget.spent - leapt[1]) > budget.effort / 10 and toil * stage > 10 * budget.left * (
-            leapt[0] - stage
-        ):
+            stage = resumed_at = earliest - 1
+            spent_before = budget.spent
+        elif recent_effort > budget.effort / 10 and recent_effort * stage > 10 * budget.left * (resumed_at - stage):
             raise Exhausted("effort")
         while pending and pending[-1] > stage:
             found[pending.pop()] = numbers.interval()
@@ -104,9 +117,11 @@ def sweep(graph: Graph, numbers: Arithmetic, last: int, watched: Collection[int]
 
 def _step(numbers: Arithmetic, blocks: list[_Block], count: int, compare: bool) -> bool:
     """One stage for the first `count` slots. If asked to compare, says whether it changed nothing."""
-    values, updates = numbers.values, []
+    values = numbers.values
+    updates = []
     for estimate, slots, states, successors, idle in blocks:
-        if length := len(slots) if slots[-1] < count else int(slots.searchsorted(count)):
+        length = len(slots) if slots[-1] < count else int(slots.searchsorted(count))
+        if length:
             worth = numbers.worth(estimate, values.take(successors[:, :length], axis=1))
             if idle is not None and values.dtype != object:
                 # Staying put needs no rounding, which would otherwise creep for ever.
@@ -121,7 +136,8 @@ def _step(numbers: Arithmetic, blocks: list[_Block], count: int, compare: bool) 
 
 
 def _history(graph: Graph, count: int, last: int) -> tuple[Indices, Switches]:
-    finals, changes = [], []
+    finals = []
+    changes = []
     for batch in graph.batches(count):
         points = graph.points.take(graph.followed[batch], axis=1)
         final, switches = history(graph.process, points, graph.opened[batch], last, graph.budget)
@@ -135,15 +151,15 @@ def _history(graph: Graph, count: int, last: int) -> tuple[Indices, Switches]:
 def _blocks(graph: Graph, estimates: Indices) -> list[_Block]:
     blocks = []
     for estimate, own in by_estimate(estimates):
-        play = graph.process.play(estimate)
+        transitions = graph.process.transitions(estimate)
         possible = graph.process.rounded(estimate)[0][1] > 0
-        free = [column for column, loss in enumerate(play.losses) if not loss]
+        free = [column for column, loss in enumerate(transitions.losses) if not loss]
         length = max(16, _BLOCK // max(possible.shape))
-        graph.budget.spend(30_000 + len(estimates) + 4 * len(play.moves) * len(own))
+        graph.budget.spend(30_000 + len(estimates) + 4 * len(transitions.moves) * len(own))
         for start in range(0, len(own), length):
             slots = own[start : start + length]
             states = graph.followed[slots]
-            successors = np.array([graph.successors[move].take(slots) for move in play.moves.tolist()], np.intp)
+            successors = np.array([graph.successors[move].take(slots) for move in transitions.moves.tolist()], np.intp)
             idle = np.zeros((len(possible), len(slots)), np.bool_)
             for column in free:
                 idle[column] = (successors[possible[column]] == states).all(axis=0)

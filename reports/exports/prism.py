@@ -9,7 +9,7 @@ import numpy as np
 from flint import fmpq
 
 from certeq.checks.worst_case import Budget, Process
-from certeq.checks.worst_case.estimates import Tournament
+from certeq.checks.worst_case.estimates import Comparisons
 from certeq.checks.worst_case.exploration import reachable
 from certeq.checks.worst_case.graph import Graph
 from certeq.model.errors import LimitError
@@ -32,7 +32,7 @@ def prism_model(process: Process, horizon: int) -> str:
     _refuse_near_ties(graph, horizon)
     model = _Model(graph)
     # Model checkers want no negative reward, so every stage gets the same addition.
-    losses = [loss for k in range(len(family.names)) for loss in process.play(k).losses]
+    losses = [loss for k in range(len(family.names)) for loss in process.transitions(k).losses]
     shift = -min(fmpq(0), *losses)
     _refuse_beyond_doubles((max(losses) + shift) * horizon)
     lines = [
@@ -80,9 +80,9 @@ def _refuse_near_ties(graph: Graph, horizon: int) -> None:
                     # The closest call is at the stage where K_t^power is nearest to the ratio.
                     log_stage = (leads[rival, alive] - leads[holder, alive]) / (power * float(process.exponent) or 1)
                     stages = np.exp(log_stage.clip(0, math.log(horizon))).round().astype(np.int64)
-                    tournament = Tournament(process, points[:, alive], stages, graph.budget)
-                    margins = np.abs(tournament.compare(rival, np.full(len(stages), holder), power))
-                    if tournament.error > _TIE / 2 or ((margins > 0) & (margins < 2 * _TIE)).any():
+                    comparisons = Comparisons(process, points[:, alive], stages, graph.budget)
+                    margins = np.abs(comparisons.compare(rival, np.full(len(stages), holder), power))
+                    if comparisons.error > _TIE / 2 or ((margins > 0) & (margins < 2 * _TIE)).any():
                         raise LimitError(
                             "some likelihoods come closer than a model checker's doubles can tell apart, so the "
                             "model would not be this learner. Round the probabilities, or use certeq worst-case."
@@ -151,15 +151,17 @@ class _Model:
                     yield f"(!likely_{other})"
             elif other != k:
                 weight = self._weight_over(k, other)
-                favour = f" - ({weight})*bias" if weight else ""
-                yield f"lead_{other} - lead_{k}{favour} {'> tie' if other < k else '>= -tie'}"
+                bias = f" - ({weight})*bias" if weight else ""
+                yield f"lead_{other} - lead_{k}{bias} {'> tie' if other < k else '>= -tie'}"
 
     def commands(self) -> Iterator[str]:
         for k in self._everyone:
-            play = self._process.play(k)
-            for column, chances in enumerate(play.chances):
+            transitions = self._process.transitions(k)
+            for column, chances in enumerate(transitions.chances):
                 branches = [
-                    f"{_number(p)} : {self._update(move)}" for move, p in zip(play.moves, chances, strict=True) if p
+                    f"{_number(p)} : {self._update(move)}"
+                    for move, p in zip(transitions.moves, chances, strict=True)
+                    if p
                 ]
                 yield f"  [column_{column}] t<=n & is_{k} ->\n      " + "\n    + ".join(branches) + ";"
 
@@ -178,7 +180,7 @@ class _Model:
 
     def rewards(self, shift: fmpq) -> Iterator[str]:
         for k in self._everyone:
-            for column, loss in enumerate(self._process.play(k).losses):
+            for column, loss in enumerate(self._process.transitions(k).losses):
                 yield f"  [column_{column}] is_{k} : {_number(loss + shift)};"
 
 

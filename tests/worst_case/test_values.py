@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 import pytest
 from flint import fmpq
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from known import ESTIMATORS, FAMILIES
 from oracles import play
@@ -15,7 +15,7 @@ from oracles.worst_case import worst_loss
 import certeq
 from certeq.api.worst_case import process_of
 from certeq.checks.worst_case import Budget, best_interval
-from certeq.checks.worst_case.arithmetic import Outward
+from certeq.checks.worst_case.arithmetic import OutwardFloats
 from certeq.checks.worst_case.cutoff import CutOff
 from certeq.checks.worst_case.estimates import history
 from certeq.checks.worst_case.exploration import explore, reachable
@@ -103,15 +103,16 @@ def test_a_cut_off_holds_what_is_still_lost_from_its_state(process, stage, remai
 
 @settings(max_examples=100)
 @given(processes(), st.sampled_from([3, 0.3, 0.01]), st.integers(0, 14))
+@example(process_of(certeq.load("informative"), "t1", "mle", None), 100, 1)  # No state is followed.
 def test_any_choice_of_states_and_of_the_last_stage_gives_true_bounds(process, threshold, last):
     """Coarse thresholds cut off most states, and forget parameters early."""
     if not process.unit:
         return
     cutoff, value = CutOff(process, 14), to_fmpq(best_interval(process, 14, fmpq(1, 10**12), Budget()).lower)
     graph = explore(process, cutoff, 14, threshold, Budget()).graph
-    lower, upper = sweep(graph, Outward(graph, cutoff, 14, last), last)[1]
-    slip = to_fmpq(threshold) * process.unit * graph.forgot + fmpq(1, 10**12)
-    assert lower - slip <= value <= upper + slip
+    lower, upper = sweep(graph, OutwardFloats(graph, cutoff, 14, last), last)[1]
+    slack = to_fmpq(threshold) * process.unit * graph.forgot + fmpq(1, 10**12)
+    assert lower - slack <= value <= upper + slack
 
 
 @given(processes(), st.sampled_from([7, 1000, 10**18]))
@@ -184,13 +185,13 @@ def test_compiled_stages_give_the_same_values_and_hold_the_exact_ones(process, t
         return
     cutoff = CutOff(process, 40)
     graph = explore(process, cutoff, 40, threshold, Budget()).graph
-    plain, compiled = (Outward(graph, cutoff, 40, last) for _ in range(2))
+    plain, compiled = (OutwardFloats(graph, cutoff, 40, last) for _ in range(2))
     plain.compiles, compiled.compiles = False, True
     ours, theirs = (sweep(graph, numbers, last, [3, 4, 8]) for numbers in (compiled, plain))
     for stage, interval in theirs.items():
         assert list(map(float, ours[stage])) == pytest.approx(list(map(float, interval)), rel=1e-12, abs=1e-90)
     graph = reachable(process, 5, Budget())
-    (compiled := Outward(graph, cutoff, 5, 5)).compiles = True
+    (compiled := OutwardFloats(graph, cutoff, 5, 5)).compiles = True
     lower, upper = map(to_fraction, sweep(graph, compiled, 5)[1])
     assert lower <= brute(process, 5) <= upper <= lower + 1e-12 * to_fraction(process.unit)
 
@@ -198,15 +199,15 @@ def test_compiled_stages_give_the_same_values_and_hold_the_exact_ones(process, t
 @pytest.mark.parametrize("compiles", [False, True])
 @pytest.mark.parametrize("strategy", ESTIMATORS)
 def test_skipping_steady_stages_changes_nothing(strategy, compiles):
-    """A sweep whose cut-offs claim to drift takes every stage."""
+    """A sweep whose cut-offs claim to change takes every stage."""
 
-    class Plodding(Outward):
-        drifting = True
+    class EveryStage(OutwardFloats):
+        cutoffs_change = True
 
     process = process_of(certeq.load("inspection"), "weak-scanner", strategy, None)
     cutoff = CutOff(process, 5000)
     graph = explore(process, cutoff, 5000, 1e-9, Budget()).graph
-    quick, slow = Outward(graph, cutoff, 5000, 5000), Plodding(graph, cutoff, 5000, 5000)
+    quick, slow = OutwardFloats(graph, cutoff, 5000, 5000), EveryStage(graph, cutoff, 5000, 5000)
     quick.compiles = slow.compiles = compiles
     assert sweep(graph, quick, 5000) == sweep(graph, slow, 5000)
     assert quick.steps < slow.steps == 5000
@@ -223,7 +224,7 @@ def test_long_intervals_hold_the_exact_value_although_most_states_are_cut_off():
 
 
 def test_two_points_with_one_key_are_never_merged(monkeypatch):
-    monkeypatch.setattr("certeq.checks.worst_case.graph._salt", lambda count: np.zeros((count, 1), np.int64))
+    monkeypatch.setattr("certeq.checks.worst_case.graph._multipliers", lambda count: np.zeros((count, 1), np.int64))
     graph = Graph(process_of(certeq.load("informative"), "t0", "mle", None), Budget())
     with pytest.raises(certeq.SolverError, match="64-bit key"):
         graph.follow(np.zeros(1, np.intp), 1)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from certeq.checks.worst_case.cutoff import ends
 from certeq.checks.worst_case.graph import Graph
 from certeq.checks.worst_case.process import Process
-from certeq.model.numeric import Floats, Indices
+from certeq.model.numeric import Floats, Indices, Mask
 from certeq.symbolic.compiled import kernel
 
 _NEARLY = 1 - 1e-11
@@ -30,20 +30,25 @@ class _Table(NamedTuple):
     moves: _Places
     chances: Floats
     losses: Floats
-    free: NDArray[np.bool_]
+    free: Mask
 
 
 @lru_cache(maxsize=1)
 def _table(process: Process) -> _Table:
-    counts, moves, chances, losses, free = [0], [], [], [], []
+    counts = [0]
+    moves = []
+    chances = []
+    losses = []
+    free = []
     for estimate in range(len(process.gaps)):
-        play, (rounded, rounded_losses) = process.play(estimate), process.rounded(estimate)
+        transitions = process.transitions(estimate)
+        rounded, rounded_losses = process.rounded(estimate)
         columns, places = rounded[1].nonzero()
         counts += np.bincount(columns).tolist()
-        moves.append(play.moves[places])
+        moves.append(transitions.moves[places])
         chances.append(rounded[:, columns, places].T)
         losses.append(rounded_losses[:, :, 0].T)
-        free += [not loss for loss in play.losses]
+        free += [not loss for loss in transitions.losses]
     return _Table(
         process.solved.family.shape[2],
         np.cumsum(counts).astype(np.uint32),
@@ -54,7 +59,7 @@ def _table(process: Process) -> _Table:
     )
 
 
-def stride(
+def go_back(
     graph: Graph,
     values: Floats,
     estimates: Indices,
@@ -69,13 +74,14 @@ def stride(
     columns: if not empty, each slot's best column by the lower end.
     Stops after a stage that changes a column, or no value. Gives the number of stages, and whether it was the latter.
     """
-    states, successors = graph.followed[: len(estimates)].astype(np.uint32), graph.successors.view(np.uint32)
+    states = graph.followed[: len(estimates)].astype(np.uint32)
+    successors = graph.successors.view(np.uint32)
     arrays = states, successors, estimates.astype(np.uint32), values, rising, graph.cutoffs
-    return _stride(_table(graph.process), *arrays, remaining, most, columns)
+    return _go_back(_table(graph.process), *arrays, remaining, most, columns)
 
 
 @kernel
-def _stride(
+def _go_back(
     table: _Table,
     states: _Places,
     successors: _Places,
@@ -88,22 +94,34 @@ def _stride(
     columns: NDArray[np.int32],
 ) -> tuple[int, bool]:
     width, starts, moves, chances, losses, free = table
-    lowers, uppers, fresh, worth = values[0], values[1], np.empty((len(states), 2)), np.empty(width)
+    lowers = values[0]
+    uppers = values[1]
+    fresh = np.empty((len(states), 2))
+    worth = np.empty(width)
     taken = 0
     while True:
-        taken, switched, steady = taken + 1, False, True
+        taken = taken + 1
+        switched = False
+        steady = True
         for slot in range(len(states)):
-            state, lower, upper = states[slot], 0.0, 0.0
+            state = states[slot]
+            lower = 0.0
+            upper = 0.0
             for column in range(width):
                 cell = np.uint32(estimates[slot] * width + column)
-                low, high, idle = 0.0, 0.0, free[cell]
+                low = 0.0
+                high = 0.0
+                idle = free[cell]
                 for k in range(starts[cell], starts[cell + np.uint32(1)]):
                     ahead = successors[moves[k], slot]
-                    low, high = low + chances[k, 0] * lowers[ahead], high + chances[k, 1] * uppers[ahead]
+                    low = low + chances[k, 0] * lowers[ahead]
+                    high = high + chances[k, 1] * uppers[ahead]
                     idle &= ahead == state
                 low = lowers[state] if idle else low + losses[cell, 0]
                 high = uppers[state] if idle else high + losses[cell, 1]
-                lower, upper, worth[column] = max(lower, low), max(upper, high), low
+                lower = max(lower, low)
+                upper = max(upper, high)
+                worth[column] = low
             fresh[slot, 0], fresh[slot, 1] = lower, upper
             if len(columns) and worth[columns[slot]] < lower * _NEARLY:
                 best = worth.argmax()
@@ -111,7 +129,8 @@ def _stride(
                 columns[slot] = best
         for slot, state in enumerate(states):
             steady &= (lowers[state] == fresh[slot, 0]) & (uppers[state] == fresh[slot, 1])
-            lowers[state], uppers[state] = fresh[slot, 0], fresh[slot, 1]
+            lowers[state] = fresh[slot, 0]
+            uppers[state] = fresh[slot, 1]
         if switched or taken == most or (steady and not len(rising)):
             return taken, steady
         for state in rising:
