@@ -8,7 +8,7 @@ from flint import fmpq
 
 from benchmarks.measuring import header, row, timed
 from certeq.checks.conditions.solved import solve_family
-from certeq.checks.floors.any_learner import find_floor
+from certeq.checks.floors.any_learner import best_coefficient
 from certeq.checks.traps import find_reach, find_trap
 from certeq.model.family import Family, Outcome
 
@@ -76,7 +76,7 @@ def verdicts(solved):
 
 
 def floors(solved):
-    return sum(find_floor(solved, true) is not None for true in range(len(solved.values)))
+    return sum(best_coefficient(solved, true).floor is not None for true in range(len(solved.values)))
 
 
 def open_shares(seed, failures=500):

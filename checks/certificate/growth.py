@@ -10,7 +10,7 @@ from certeq.checks.bounds.upper import Bounds
 from certeq.checks.certificate.document import AnyLearner, BiasedLoss, BiasedWitness, MleLoss, MleWitness
 from certeq.checks.conditions.information import Information
 from certeq.checks.conditions.solved import SolvedFamily
-from certeq.checks.floors.any_learner import find_floor
+from certeq.checks.floors.any_learner import best_coefficient
 from certeq.checks.traps import find_reach, find_trap
 from certeq.symbolic.strategies import COST_BIASED, MLE, VALUE_BIASED, Estimator
 
@@ -19,7 +19,7 @@ def bounded_growth(information: Information, true: int, exponent: fmpq, horizon:
     """The fields of `ParameterClaims` that this project's own results fill in."""
     solved, bounds = information.solved, Bounds(information, true, exponent)
     ceilings = {strategy: bounds.biased(strategy) for strategy in (VALUE_BIASED, COST_BIASED)}
-    floor = find_floor(solved, true) if None in ceilings.values() else None
+    floor = best_coefficient(solved, true).floor if None in ceilings.values() else None
 
     def biased(strategy: Estimator) -> BiasedLoss:
         bound, log_beta = ceilings[strategy], bounds.log_beta(strategy)

@@ -1,233 +1,265 @@
-"""A floor on the loss of every learner, per log n (docs/theory/traps.md, B6).
+"""The best coefficient of log n that any learner can have, b(θ0), from both sides (docs/theory/floors.md, B6 and D4).
 
-Floats choose player 2's y and the direction of the dual vector. Its length is then fixed from exact gaps and from
-divergences rounded up, so a poor search can only make the floor lower. Each linear program is a small matrix game.
+The search is branch and bound over Y*. A game on each piece gives either a mixed row that proves the target there, or
+the mixed columns that stand in its way. Those are tried for the floor, and the piece is cut between them.
 """
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from fractions import Fraction
-from heapq import heappop, heappush
 from typing import NamedTuple
 
 import numpy as np
-from flint import fmpq, fmpq_mat
-from numpy.typing import NDArray
+from flint import fmpq
 
-from certeq.checks.conditions.information import information_of
 from certeq.checks.conditions.solved import SolvedFamily
+from certeq.checks.floors.local_search import local_optimum
+from certeq.checks.floors.pieces import Piece
+from certeq.checks.floors.polytopes import Polytope
+from certeq.checks.floors.rivals import Floor, Offer, Rivals
 from certeq.model.family import Mix
-from certeq.model.numeric import ULP, Floats
-from certeq.model.rationals import round_down, to_fmpq, to_fractions
-from certeq.symbolic.games import solve_game
+from certeq.model.numeric import Floats
+from certeq.model.rationals import round_up, to_fmpq, to_fraction, to_fractions
+from certeq.model.results import OPTIONAL
 
-_FAINT = 1e-90
-"""Positive floats are raised to this, the safe way, so that no product of three underflows."""
-_PENALTY = 10**18
-_FACES = 8
-"""How many faces of Y* are tried beyond the effort, while no floor is known."""
+__all__ = ["THOROUGH", "Bracket", "Cover", "Effort", "Floor", "Node", "best_coefficient", "cover_below"]
 
-
-class Rival(NamedTuple):
-    """A parameter of higher value, and its entry in the dual vector."""
-
-    parameter: int
-    weight: Fraction
+_GAP = 1e-3
+"""The search stops once the two ends are this close, relatively."""
+_EXPONENTS = tuple(fmpq(1, whole) for whole in (2, 3, 4, 6, 10, 20, 50, 100, 1000, 10**4, 10**6, 10**9))
 
 
 @dataclass(frozen=True)
-class Floor:
-    """Against y, any learner that is good under all parameters loses at least about log_coefficient·log n.
+class Node:
+    """A piece of a cover. It is `cut` by a plane, or has a mixed row `x`, or neither if it hides no rival."""
 
-    rivals: in each row, their weighted divergences under y add up to no more than the row's gap v − A(i, y).
-    The coefficient is the sum of the weights.
+    cut: tuple[Fraction, ...] | None = field(default=None, metadata=OPTIONAL)
+    x: tuple[Fraction, ...] | None = field(default=None, metadata=OPTIONAL)
+
+
+@dataclass(frozen=True)
+class Cover:
+    """Pieces that cover Y*, each with a mixed row that proves an upper limit on b(y) there.
+
+    rows: those whose inequalities Δ_i(y) ≥ 0 shape the first piece.
+    nodes: the tree of pieces. A cut is followed by the nodes on its positive side, and then by those on its negative.
     """
 
-    log_coefficient: Fraction
-    y: tuple[Fraction, ...]
-    rivals: tuple[Rival, ...]
+    rows: tuple[int, ...]
+    nodes: tuple[Node, ...]
 
 
-class _Offer(NamedTuple):
-    """An optimal y with its gaps, and weights on the rivals whose sum is, in floats, its floor."""
+class Bracket(NamedTuple):
+    """The two ends of b(θ0). There is no floor if none above 0 was found, and no upper end if no cover was."""
 
-    y: Mix
-    gaps: list[fmpq]
-    weights: Floats
+    floor: Floor | None
+    upper: Fraction | None
+    cover: Cover | None
 
 
-def find_floor(solved: SolvedFamily, true: int) -> Floor | None:
-    """The highest floor found, if it is positive. That needs C3 to fail at the true parameter itself."""
+class Effort(NamedTuple):
+    """What a search may spend. The limits count steps, so that the answer does not depend on the machine.
+
+    programs: linear programs in the global search. vertices: of one polytope.
+    entries: of one piece's game. games: exact games in the local search.
+    """
+
+    programs: int
+    vertices: int
+    entries: int
+    games: int
+
+    @classmethod
+    def within(cls, solved: SolvedFamily) -> "Effort":
+        """One true parameter's share, when the whole family is checked."""
+        count, height, width = solved.family.shape
+        games = max(1, count // 200, min(80, 15_000 // count**2) * 100 // max(100, height * width))
+        return cls(max(6, 4000 // count), min(150, max(6, 3000 // count)), 1_000_000 // count, games)
+
+
+THOROUGH = Effort(programs=2000, vertices=150, entries=500_000, games=80)
+
+
+def best_coefficient(solved: SolvedFamily, true: int, effort: Effort | None = None) -> Bracket:
+    """b(θ0) from both sides. They meet where Y* is one point, at any size, and elsewhere as far as the effort goes."""
     if solved.c3_failures[true] is None:
-        return None
-    search = _Search(solved, true)
-    offers = sorted(search.starts(), key=_worth, reverse=True) if search.rivals.size else []
-    if not offers:
-        return None
-    polished = [search.polished(offer) for offer in offers[:4]]
-    return search.certified(max(polished, key=_worth))
+        return Bracket(None, Fraction(0), None)
+    search = _Search(Rivals(solved, true), effort or Effort.within(solved))
+    search.narrow()
+    floor = search.rivals.certified(search.best) if search.best else None
+    return Bracket(floor, *search.covered())
 
 
-def _worth(offer: _Offer) -> float:
-    return float(offer.weights.sum())
+def cover_below(solved: SolvedFamily, true: int, price: fmpq) -> tuple[fmpq, Cover] | None:
+    """An s, and a cover which shows that val(A + (M/s)·q·h_s) > v(θ0) for every q, where M > 0 is the price.
+
+    The s is the largest of a list that serves, and every smaller one does too. There is one for each M > b(θ0), so
+    None means that M is too low, or that Y* is too large for the search.
+    """
+    for s in _EXPONENTS:
+        rivals = Rivals(solved, true, s)
+        search = _Search(rivals, THOROUGH)
+        search.narrow(float(price / rivals.unit) * (1 - 1e-6))
+        upper, cover = search.covered()
+        if cover and upper is not None and to_fmpq(upper) <= price:
+            return s, cover
+    return None
 
 
 class _Search:
-    """upper: Î rounded up, by row, column and rival. effort: how many more games may be solved."""
+    """best: the highest floor so far. leaves: the pieces that are not cut."""
 
-    def __init__(self, solved: SolvedFamily, true: int) -> None:
-        information = information_of(solved)
-        count, height, width = solved.family.shape
-        higher, _ = information.above(true)
-        ratios, divergence = information.ratios(true, higher), information.truncated(None)
-        finite = ~np.isinf(ratios).any(axis=(0, 2))
-        hidden = solved.hiding(true)[information.order[:higher]].T & finite
-        hidden &= (_floats(solved.y_star[true]) > 0)[:, None]
-        kept = hidden.any(axis=0)
-        self.rivals, self.hidden = information.order[:higher][kept], hidden[:, kept]
+    def __init__(self, rivals: Rivals, effort: Effort) -> None:
+        self.rivals = rivals
+        self.effort = effort
+        self.programs = effort.programs
+        self.best: Offer | None = None
+        self.rows, polytope = self._optimal_set()
+        entries = len(polytope.vertices) * rivals.upper[:, 0].size
+        affordable = entries <= effort.entries or len(polytope.vertices) <= 1
+        self.root = Piece(rivals, polytope) if affordable else None
+        self.leaves = [self.root] if self.root else []
 
-        own, theirs = solved.law_ids[true], solved.law_ids[self.rivals].transpose(1, 2, 0)
-        differing, error = theirs != own[..., None], information.error(divergence)
-        self.upper = (information.cells(divergence, true, ratios[..., kept]) + error) * differing
-        for i, j, k in np.argwhere(differing & self.hidden & (self.upper < error * 1e7)).tolist():
-            close = information.between(divergence, int(own[i, j]), int(theirs[i, j, k]))
-            self.upper[i, j, k] = max(float(close.upper), _FAINT)
-
-        self.saddle, self.unit = solved.saddles[true], information.scale
-        self.gaps = fmpq_mat(height, width, [self.saddle.value] * (height * width)) - solved.family.payoffs(true)
-        self.effort = max(1, count // 200, min(80, 15_000 // count**2) * 100 // max(100, height * width))
-
-    def starts(self) -> list[_Offer]:
-        """The optimal pure columns and the centres of faces of Y*, where they hide a rival, the largest faces first."""
-        width, columns = self.gaps.ncols(), self.saddle.columns
-        table = self.gaps.tolist()
-        tight = fmpq_mat([[table[i][j] for j in columns] for i in self.saddle.rows])
-        if tight.rank() == len(columns) - 1:
-            return self._offered([self.saddle.y])
-        allowed = np.array([[gap >= 0 for gap in row] for row in table])
-        pure = [tuple(fmpq(int(j == k)) for k in range(width)) for j in columns if allowed[:, j].all()]
-        offers = self._offered([self.saddle.y, *pure])
-        queue: list[tuple[int, tuple[int, ...]]] = []
-        met = {columns}
-        y: Mix | None = self.saddle.y
-        for tried in range(self.effort + _FACES):
-            for face in self._narrower(y) - met if y else ():
-                met.add(face)
-                if len(face) > 1 and allowed[:, face].any(axis=1).all():
-                    heappush(queue, (-len(face), face))
-            if not queue or (offers and tried >= self.effort // 2):
+    def _optimal_set(self) -> tuple[list[int], Polytope]:
+        """The part of Y* on columns that hide a rival; or a larger set, if that has too many vertices."""
+        rivals = self.rivals
+        if rivals.y_is_unique:
+            return [], Polytope.of_point(rivals.saddle.y)
+        width = len(rivals.hidden)
+        polytope = Polytope.of_columns(np.flatnonzero(rivals.hidden.any(axis=1)).tolist(), width)
+        gaps = rivals.gaps.tolist()
+        rows = []
+        for row in sorted(range(len(gaps)), key=lambda row: row not in rivals.saddle.rows):
+            if len(polytope.vertices) > self.effort.vertices:
                 break
-            face = heappop(queue)[1]
-            y = self._optimal(face, [[-row[j] for j in face] for row in table])
-            offers += self._offered([y] if y else [])
-        return offers
+            smaller = polytope.cut(gaps[row])
+            if smaller.vertices != polytope.vertices:
+                rows.append(row)
+                polytope = smaller
+        return rows, polytope
 
-    def polished(self, offer: _Offer) -> _Offer:
-        """Move y for as long as that raises the floor."""
-        offer = self._reweighted(offer)
-        while self.effort > 0:
-            moved = (self._reweighted(found) for y in self._moves(offer) for found in self._offered([y]))
-            if not (better := next((found for found in moved if _worth(found) > _worth(offer) * 1.00001), None)):
+    @property
+    def worth(self) -> float:
+        return self.best.worth if self.best else 0.0
+
+    def narrow(self, goal: float | None = None) -> None:
+        """Bring the two ends together; or, given a goal, only until they are on one side of it."""
+        if self.root:
+            self.root.consider(np.ones(len(self.root.x)))
+            if self.root.limit == 0 or (self.root.is_optimal and self._branch(self.root, goal)):
+                return
+        self.best = local_optimum(self.rivals, self.effort.games, self.best)
+        for piece in sorted(self.leaves, key=lambda piece: -piece.limit)[: self.effort.programs // 6]:
+            self._lower(piece)
+
+    def _branch(self, root: Piece, goal: float | None) -> bool:
+        """The global search, and whether it finished."""
+        self._start(root)
+        while self.worth < (goal or np.inf):
+            piece = max(self.leaves, key=lambda piece: piece.limit)
+            target = goal or self.worth * (1 + _GAP)
+            if piece.limit <= target:
                 break
-            offer = better
-        return offer
+            if self.programs <= 0 or not self._work_on(piece, target):
+                return False
+        return True
 
-    def _moves(self, offer: _Offer) -> Iterator[Mix]:
-        """The best y for the present weights; then, since they may have to change too, steps that favour one rival."""
-        if y := self._shifted(offer.y, offer.weights):
-            yield y
-        used = np.flatnonzero(offer.weights)
-        for rival in used if len(used) > 1 else ():
-            if end := self._shifted(offer.y, offer.weights * (np.arange(len(self.rivals)) == rival)):
-                for step in (fmpq(1), fmpq(1, 4), fmpq(1, 16)):
-                    yield tuple(here + step * (there - here) for here, there in zip(offer.y, end, strict=True))
+    def _start(self, root: Piece) -> None:
+        """Try the centres of the faces on which rivals stay hidden, and the vertices."""
+        faces = {mask.tobytes(): mask for mask in root.usable.T if mask.any()}
+        corners = [root.polytope.vertices[k] for k in np.flatnonzero(root.usable.any(axis=1))]
+        mixes = dict.fromkeys([*(root.mixed(mask * 1.0) for mask in faces.values()), *corners])
+        offers = sorted(filter(None, map(self.rivals.hardest, mixes)), key=lambda offer: -offer.worth)
+        for offer in offers[: max(1, self.programs // 6)]:
+            self._try(root, offer)
 
-    def certified(self, offer: _Offer) -> Floor:
-        used = np.flatnonzero(offer.weights > offer.weights.max() * 1e-15)
-        direction = offer.weights[used] / offer.weights.max()
-        rounding = 1 + (len(used) + len(offer.y) + 8) * ULP
-        spent = _floats(offer.y) @ (self.upper[:, :, used] @ direction).T * rounding
-        length = min(gap / to_fmpq(amount) for gap, amount in zip(offer.gaps, spent.tolist(), strict=True) if amount)
-        weights = [round_down(length * to_fmpq(share)) for share in direction.tolist()]
-        rivals = sorted(map(Rival, self.rivals[used].tolist(), weights))
-        return Floor(round_down(to_fmpq(sum(weights))), to_fractions(offer.y), tuple(rivals))
+    def _try(self, piece: Piece, offer: Offer | None) -> None:
+        if offer:
+            self.programs -= 1
+            offer, plays = self.rivals.reweighted(offer)
+            piece.consider(plays)
+            if offer.worth > self.worth:
+                self.best = offer
 
-    def _gaps(self, y: Mix) -> list[fmpq]:
-        gaps: list[fmpq] = (self.gaps * fmpq_mat(len(y), 1, y)).entries()
-        return gaps
+    def _work_on(self, piece: Piece, target: float) -> bool:
+        """Prove the target on the piece, or raise the floor, or cut the piece. False if none of those can be done."""
+        self.programs -= 1
+        weights = piece.aim(target)
+        if piece.limit <= target:
+            return True
+        before = self.worth
+        active = np.flatnonzero(weights.sum(axis=0) > 1e-7)
+        for y in dict.fromkeys(self._candidates(piece, weights[:, active], piece.usable[:, active].all(axis=1))):
+            self._try(piece, self.rivals.hardest(y))
+        if self.worth > before * (1 + _GAP / 2):
+            return True
+        normal = _between(piece.points, weights[:, active])
+        if normal is None or len(piece.points) > self.effort.vertices:
+            return False
+        opposite = [-entry for entry in normal]
+        positive, negative = (Piece(self.rivals, piece.polytope.cut(side)) for side in (normal, opposite))
+        piece.halves = normal, positive, negative
+        self.leaves.remove(piece)
+        for half in (positive, negative):
+            half.consider(piece.x)
+            self.leaves.append(half)
+        return True
 
-    def _hiding(self, y: Mix, gaps: list[fmpq]) -> NDArray[np.bool_]:
-        """By column and rival, whether y uses the column and no row without a gap tells the two apart there."""
-        free = np.array([not gap for gap in gaps])
-        hiding: NDArray[np.bool_] = self.hidden & ~self.upper[free].any(axis=0) & (_floats(y) > 0)[:, None]
-        return hiding
+    def _candidates(self, piece: Piece, weights: Floats, shared: Floats) -> Iterator[Mix]:
+        """The rivals' mean y; the same on the face that hides them all; and the y of the two heaviest."""
+        total = weights.sum(axis=1)
+        yield piece.mixed(total)
+        if shared.any():
+            yield piece.mixed((total + 1e-9) * shared)
+        for rival in np.argsort(-weights.sum(axis=0), kind="stable")[:2]:
+            yield piece.mixed(weights[:, rival])
 
-    def _narrower(self, y: Mix) -> set[tuple[int, ...]]:
-        faces = {mask.tobytes(): mask for mask in self._hiding(y, self._gaps(y)).T}
-        return {tuple(np.flatnonzero(mask).tolist()) for mask in faces.values()}
+    def _lower(self, piece: Piece) -> None:
+        """A few steps of bisection towards the least limit that one row proves on the piece."""
+        if piece.limit == np.inf:
+            piece.aim(1e6 * max(self.worth, 1.0))
+        failed = self.worth or piece.limit * 1e-4
+        for _ in range(min(12, self.effort.programs // 2)):
+            if not failed * (1 + _GAP) < piece.limit < np.inf:
+                return
+            target = float(np.sqrt(failed) * np.sqrt(piece.limit))
+            piece.aim(target)
+            if piece.limit > target:
+                failed = target
 
-    def _prices(self, y: Mix, gaps: list[fmpq]) -> tuple[NDArray[np.intp], Floats]:
-        """The rivals that y hides, and by row and rival the information that one unit of loss buys."""
-        live = np.flatnonzero(self._hiding(y, gaps).sum(axis=0) == sum(map(bool, y)))
-        costs = _floats([gap / self.unit for gap in gaps], least=_FAINT**1.5)
-        return live, (_floats(y) @ self.upper[:, :, live])[costs > 0] / costs[costs > 0, None]
-
-    def _offered(self, mixes: list[Mix]) -> list[_Offer]:
-        """Those that hide a rival, each with all weight on its hardest one."""
-        offers = []
-        for y in mixes:
-            live, prices = self._prices(y, gaps := self._gaps(y))
-            if live.size:
-                best, weights = prices.max(axis=0), np.zeros(len(self.rivals))
-                weights[live[best.argmin()]] = 1 / best.min()
-                offers.append(_Offer(y, gaps, weights))
-        return offers
-
-    def _reweighted(self, offer: _Offer) -> _Offer:
-        """The best weights for this y: the rivals' side of a game, to which the cheapest to hide are added in turn."""
-        live, prices = self._prices(offer.y, offer.gaps)
-        # A rival that is so much easier to rule out than the hardest could add next to nothing.
-        hard = prices.max(axis=0) < 1e6 / _worth(offer)
-        live, prices = live[hard], prices[:, hard] * _worth(offer)
-        chosen, shares = offer.weights[live].argmax(keepdims=True), np.ones(1)
-        rows = np.eye(len(prices))[prices[:, chosen[0]].argmax()]
-        while self.effort > 0:
-            learnt = rows @ prices
-            cheaper = np.setdiff1d(np.flatnonzero(learnt < learnt[chosen].min() * (1 - 1e-9)), chosen)
-            if not cheaper.size:
-                break
-            chosen = np.union1d(chosen, cheaper[learnt[cheaper].argsort(kind="stable")[: 2 * len(prices)]])
-            self.effort -= 1
-            saddle = solve_game(fmpq_mat(np.ceil(prices[:, chosen] * 2**40).astype(np.int64).tolist()))
-            rows, shares = _floats(saddle.x), _floats(saddle.y)
-        weights = np.zeros(len(self.rivals))
-        weights[live[chosen]] = shares * _worth(offer) / (prices[:, chosen] @ shares).max()
-        return offer._replace(weights=weights)
-
-    def _shifted(self, y: Mix, weights: Floats) -> Mix | None:
-        """The y that leaves most room to lengthen these weights: one step of Dinkelbach's method."""
-        face = tuple(np.flatnonzero(self.hidden[:, weights > 0].all(axis=1)).tolist())
-        spent = self.upper[:, face] @ weights
-        scales = spent @ _floats([y[j] for j in face])
-        gaps = np.array(self.gaps.tolist(), dtype=object)[:, face] / self.unit
-        used = scales > 0
-        excess = (spent[used] - gaps[used].astype(float)) / scales[used, None]
-        loose = np.rint(np.clip(excess, -1e9, 1e9) * 2**22).astype(np.int64).astype(object)
-        # The rows that y does not spend on include the relevant ones, and must be met exactly: a penalty sees to that.
-        strict = np.vectorize(to_fmpq, otypes=[object])(np.ceil(spent[~used] * 2**22)) / 2**22 - gaps[~used]
-        penalties = {str(row): row for row in [[0] * len(face), *strict.tolist()] if max(row) > 0 or not any(row)}
-        self.effort -= 1 + len(loose) * len(penalties) // 25
-        if len(face) == 1 or self.effort < 0:
-            return None
-        game = loose[:, None] + np.array(list(penalties.values()), dtype=object) * _PENALTY
-        return self._optimal(face, game.reshape(-1, len(face)).tolist())
-
-    def _optimal(self, face: tuple[int, ...], game: list[list[fmpq]]) -> Mix | None:
-        """Player 2's solution of a game on these columns, if it is optimal in the true game too."""
-        weights = dict(zip(face, solve_game(fmpq_mat(game)).y, strict=True))
-        y = tuple(weights.get(column, fmpq(0)) for column in range(self.gaps.ncols()))
-        return y if min(self._gaps(y)) >= 0 else None
+    def covered(self) -> tuple[Fraction | None, Cover | None]:
+        """The upper end that the pieces prove, and their tree."""
+        if self.root is None:
+            return None, None
+        nodes = []
+        upper = fmpq(0)
+        waiting = [self.root]
+        while waiting:
+            piece = waiting.pop()
+            if piece.halves:
+                normal, positive, negative = piece.halves
+                nodes.append(Node(cut=to_fractions(normal)))
+                waiting += [negative, positive]
+                continue
+            proof = piece.proven()
+            if proof is None:
+                return None, None
+            x, limit = proof
+            nodes.append(Node(x=tuple(round_up(weight, 9) for weight in x) or None))
+            upper = max(upper, limit)
+        return round_up(upper, 9) if upper else to_fraction(upper), Cover(tuple(self.rows), tuple(nodes))
 
 
-def _floats(numbers: Sequence[fmpq], least: float = _FAINT) -> Floats:
-    return np.array([max(float(number), least) if number else 0.0 for number in numbers])
+def _between(points: Floats, weights: Floats) -> Mix | None:
+    """A plane halfway between the two rivals' y that differ most, by weight. None if all are the same."""
+    masses = weights.sum(axis=0)
+    mixes = (weights / masses).T @ points
+    distances = np.linalg.norm(mixes[:, None] - mixes, axis=2)
+    first, second = np.unravel_index(np.argmax(distances * np.sqrt(np.outer(masses, masses))), distances.shape)
+    if distances[first, second] < 1e-7:
+        return None
+    direction = (mixes[first] - mixes[second]) / distances[first, second]
+    # The weights of a y add up to 1, so the plane's offset can be taken off every entry.
+    normal = direction - direction @ (mixes[first] + mixes[second]) / 2
+    steps = 10 ** int(2 - np.floor(np.log10(distances[first, second])))
+    return tuple(fmpq(round(entry * steps), steps) for entry in normal.tolist())

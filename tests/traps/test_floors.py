@@ -11,7 +11,7 @@ from oracles import games, play
 from oracles import traps as oracle
 
 import certeq
-from certeq.checks.floors.any_learner import find_floor
+from certeq.checks.floors.any_learner import best_coefficient
 from certeq.checks.verifier.floor import check_floor
 from certeq.model.rationals import to_fmpq
 from certeq.model.results import plain
@@ -21,7 +21,7 @@ bernoulli = certeq.Family.bernoulli
 
 
 def verified(view, true):
-    floor = find_floor(view.solved, true)
+    floor = best_coefficient(view.solved, true).floor
     if floor:
         assert floor.log_coefficient > 0
         check_floor(view.checked, true, plain(floor), to_fmpq(floor.log_coefficient))

@@ -9,7 +9,7 @@ from flint import fmpq
 from known import FAMILIES
 
 import certeq
-from certeq.checks.floors.any_learner import find_floor
+from certeq.checks.floors.any_learner import best_coefficient
 from certeq.checks.traps import find_reach, find_trap
 from certeq.checks.verifier.arithmetic import limited_to
 from certeq.checks.verifier.floor import check_floor
@@ -198,7 +198,7 @@ def test_finitely_many_states_are_counted_by_the_verifier(case):
 def test_any_malformed_part_is_rejected_without_a_crash(kind, case):
     source, true, find, check, claims = {
         "trap": (FAMILIES["jammer"]["game"], 0, find_trap, check_trap, [fmpq(0)]),
-        "floor": (SAFE, 0, find_floor, check_floor, [fmpq(0)]),
+        "floor": (SAFE, 0, lambda *case: best_coefficient(*case).floor, check_floor, [fmpq(0)]),
         "team": (TEAM, 3, find_reach, check_reach, []),
         "zones": (ZONES, 2, find_reach, check_reach, []),
     }[kind]
