@@ -2,7 +2,12 @@
 
 import lazy_loader
 
+from certeq.display import LazyDisplay as _LazyDisplay
+from certeq.model.showing import register_display as _register_display
+
 __version__ = "0.1.0"
+
+_register_display(_LazyDisplay())
 
 # The stub beside this file lists the public names. Each loads on first use, so that a command starts quickly.
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -62,3 +62,8 @@ def stages_text(stages: int) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def percent(chance: Fraction) -> str:
+    """A confidence, rounded down."""
+    return f"{decimal_text(round_down(to_fmpq(100 * chance), 14))}%"

@@ -50,18 +50,12 @@ def check(
     power = None if exponent is None else read_exponent(exponent, game)
     if not bounds and (tune or stages):
         raise InputError(f"{'--tune' if tune else '--horizon'} is about bounds. Drop it, or drop --no-bounds.")
-    measurements = game.measurements
     if tune:
         from certeq.checks.design import tuning
 
         stages = stages or TUNING_HORIZON
         game, power = tuning.tune(game, stages, power)
-    options: dict[str, Any] = {"bounds": bounds, "horizon": stages, "exponent": power}
-    certificate = certify(game, truncation=read_truncation(truncation), **options)
-    if measurements:
-        # A pin belongs to the pooled game, whose optimal set is another.
-        unpooled = load_family(game, pool=1).pinned([None] * len(game.names))
-        certificate = replace(certificate, unpooled=certify(unpooled, **options))
+    certificate = certify(game, bounds=bounds, horizon=stages, exponent=power, truncation=read_truncation(truncation))
     if repair:
         from certeq.api.repair import repair as find_repair
 
@@ -71,18 +65,16 @@ def check(
 
 
 def enforce(certificate: Certificate, requirements: list[str]) -> None:
-    """Raise unless the game meets the requirements: for counts, both with and without pooling."""
+    """Raise unless the certificate proves what is required."""
     if not requirements:
         return
     reasons = unmet(certificate.to_dict(), requirements)
-    if certificate.unpooled and not reasons:
-        reasons = [f"before pooling, {reason}" for reason in unmet(certificate.unpooled.to_dict(), requirements)]
     if reasons:
         raise RequirementError(" Also, ".join(reasons))
 
 
 def advise(certificate: Certificate) -> Advice:
-    """What `certeq check` prints beside the proven claims: fragile verdicts, pooling, and the repair if asked for."""
+    """What `certeq check` prints beside the proven claims: fragile verdicts, what to measure, and the repair."""
     return advice_on(certificate)
 
 

@@ -30,4 +30,5 @@ def confirm(
     """
     game = load_family(family, **reading)
     count = max(30, min(1000, 6000 // len(game.names))) if runs is None else runs
-    return confirm_family(game, read_exponent(exponent, game), Runner.read(horizon, count, seed, jobs), progress)
+    runner = Runner.read(horizon, count, seed, jobs)
+    return confirm_family(game, read_exponent(exponent, game), runner, progress).about(game)

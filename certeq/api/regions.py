@@ -80,7 +80,7 @@ def sensitivity(
     game = load_family(family, **reading)
     if entry is None and (shared or outcome is not None):
         raise InputError(f"--{'shared' if shared else 'outcome'} is about one entry. Add --entry PARAMETER ROW COLUMN.")
-    return sensitivity_of(game, None if entry is None else _move(game, entry, outcome, shared))
+    return sensitivity_of(game, None if entry is None else _move(game, entry, outcome, shared)).about(game)
 
 
 def _move(family: Family, entry: Sequence[object], outcome: object, shared: bool) -> Move:

@@ -15,4 +15,5 @@ def repair(family: Any) -> Repair:
     >>> repair("inspection").C1.cells
     (Cell(row=0, column=0),)
     """
-    return find_repair(solve_family(load_family(family)))
+    game = load_family(family)
+    return find_repair(solve_family(game)).about(game)

@@ -1,6 +1,6 @@
 """`certeq.simulate`."""
 
-from typing import Any, Unpack
+from typing import Any, Literal, Unpack
 
 from certeq.checks.conditions.solved import solve_family
 from certeq.files.loading import load_family
@@ -8,7 +8,7 @@ from certeq.files.options import Reading, takes_reading
 from certeq.model.options import read_exponent
 from certeq.model.progress import Progress
 from certeq.sim.arena import Arena
-from certeq.sim.opponents.scripts import WORST_CASE, read_opponent
+from certeq.sim.opponents.scripts import WORST_CASE, Opponent, read_opponent
 from certeq.sim.runs.custom import Responder
 from certeq.sim.runs.runner import Runner
 from certeq.sim.runs.simulation import Simulation, compare
@@ -41,7 +41,7 @@ def simulate(
         "worst-case" is, for each strategy, the policy that attains `certeq.worst_case` at this horizon.
     seed: fixes the result, whatever `jobs` and `scheduler` are. With none, one is drawn and reported.
     world: another family, whose parameter `true` the outcomes come from. The learner keeps its own.
-    bounds: whether to put the certified bound beside each point of the curve.
+    bounds: whether to put the certified bound beside each point of the curve. Counts get none.
     reading: the keywords of `load`, for the learner's family.
     progress: is called with the work done and the total.
 
@@ -52,7 +52,9 @@ def simulate(
     runner, power = Runner.read(horizon, runs, seed, jobs, scheduler), read_exponent(exponent, game)
     for_world = reading | {"set": None}
     arena = Arena(solve_family(game), true, None if world is None else load_family(world, **for_world))
-    if opponent == WORST_CASE:
-        return compare(arena, strategies, WORST_CASE, power, runner, bounds, progress)
-    rival = opponent if callable(opponent) else read_opponent(str(opponent), arena)
-    return compare(arena, strategies, rival, power, runner, bounds, progress)
+    rival: Opponent | Responder | Literal["worst-case"] = WORST_CASE
+    if opponent != WORST_CASE:
+        rival = opponent if callable(opponent) else read_opponent(str(opponent), arena)
+    # With counts, a bound for the learner's model would read as one for the truth.
+    simulation = compare(arena, strategies, rival, power, runner, bounds and not game.measurements, progress)
+    return simulation.about(game) if world is None else simulation

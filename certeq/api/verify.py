@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from fractions import Fraction
 from pathlib import Path
 from typing import Any, Unpack
 
@@ -16,7 +17,9 @@ from certeq.files.options import Reading, takes_reading
 from certeq.model.bandit import CERTIFICATE_FORMAT as BANDIT_FORMAT
 from certeq.model.bandit_form import bandit_digest
 from certeq.model.errors import InputError, quoted
+from certeq.model.measurements import read_confidence
 from certeq.model.numbers import read_number
+from certeq.model.rationals import read_literal, to_fmpq
 from certeq.model.results import Result
 
 
@@ -36,7 +39,7 @@ def verify(
     game: anything that `load` takes. The certificate must then have its labels, laws, order and pins.
     effort: the most work to do, about a second of one core to the unit. The default grows with the game.
         If it runs out before any fault is found, raises `LimitError`.
-    reading: the keywords of `load`, for that game.
+    reading: the keywords of `load`, for that game. For counts, `require` insists on at least its `confidence`.
     """
     requirements, notes = read_requirements(require), []
     limit = None if effort is None else _read_effort(effort)
@@ -54,12 +57,45 @@ def verify(
         return replace(result, notes=(*notes, *result.notes))
 
     result = check_certificate(document, limit)
-    errors = list(result.errors) or unmet(document, requirements)
-    if game is not None and result.valid:
+    if not result.valid:
+        return replace(result, notes=tuple(notes))
+    measured = document.get("measured")
+    errors = unmet(document, requirements)
+    from_counts = measured is not None
+    if game is not None:
         from certeq.files.loading import load_family
 
-        errors += differences(load_family(game, **reading), document)
+        family = load_family(game, **reading)
+        errors += differences(family, document)
+        from_counts = from_counts or family.measurements is not None
+    if from_counts:
+        notes += _notes_on_counts(measured)
+        errors += _too_weak(measured, read_confidence(reading.get("confidence"))) if requirements else []
+        result = replace(result, claims=_without_the_model(result.claims))
     return replace(result, valid=not errors, errors=tuple(errors), notes=tuple(notes))
+
+
+def _notes_on_counts(measured: Mapping[str, Any] | None) -> list[str]:
+    if measured is None:
+        return ["The certificate holds no counts, so it says nothing of the true games. Run `certeq check` again."]
+    unsettled = [condition for condition in ("C1", "C2") if measured[condition] is None]
+    return [f"{' and '.join(unsettled)} cannot be settled by these data."] if unsettled else []
+
+
+def _too_weak(measured: Mapping[str, Any] | None, confidence: Fraction) -> list[str]:
+    """Why a certificate cannot pass a gate on counts at the reader's confidence, whatever it claims."""
+    if measured is None:
+        return ["the game comes from counts, and the certificate proves nothing that is required of the true games."]
+    if read_literal(measured["confidence"]) < to_fmpq(confidence):
+        return [f"its confidence is {measured['confidence']}, below {confidence}. To accept that, give --confidence."]
+    return []
+
+
+def _without_the_model(claims: tuple[Claim, ...]) -> tuple[Claim, ...]:
+    """The claims about the true games. The others would read as promises, so they are only counted."""
+    kept = tuple(claim for claim in claims if claim.key == "measured")
+    statement = f"{len(claims) - len(kept):,} claims about the learner's model, which take its laws as exact"
+    return *kept, Claim(None, "parameters", statement, "paper and this project")
 
 
 def _read_effort(given: object) -> float:

@@ -59,8 +59,9 @@ def worst_case(
     if not 0 < (work := read_number(effort, "effort")) <= 10**9:
         raise InputError(f"effort: {quoted(effort)} is out of range. Give a positive number up to 1e9.")
     budget = Budget(float(work), _read_memory(memory))
-    process = process_of(load_family(family, **reading), true, strategy, exponent)
-    result = best_interval(process, stages, width, budget)
+    game = load_family(family, **reading)
+    process = process_of(game, true, strategy, exponent)
+    result = best_interval(process, stages, width, budget).about(game)
     if result.limit:
         wanted, less = ("the exact value", "a --tolerance") if exact else ("the tolerance", "a wider --tolerance")
         raise WorstCaseLimitError(

@@ -16,6 +16,7 @@ from certeq.files.table_games import table_document
 from certeq.files.tables import TABLE_SUFFIXES
 from certeq.model import bandit
 from certeq.model.collector import without_collection
+from certeq.model.counts_form import read_counts
 from certeq.model.errors import InputError, located, quoted, unknown
 from certeq.model.family import Family
 from certeq.model.matrices import aligned, is_frame
@@ -197,11 +198,14 @@ def _joined(sources: Sequence[Any], reading: Reading) -> dict[str, Any]:
 
 
 def _certified(certificate: Mapping[str, Any]) -> Family:
-    """The game of a certificate, with its x* pinned and its exponent."""
+    """The game of a certificate, with its x* pinned, its exponent and its counts."""
     if certificate["format"] != CERTIFICATE_FORMAT:
         raise unknown("format", certificate["format"], [CERTIFICATE_FORMAT])
     with located("the certificate's game"):
         family = read_normal_form(certificate.get("game"))
+    if certificate.get("measured") is not None:
+        with located("the certificate's measured"):
+            family = replace(family, measurements=read_counts(family, certificate["measured"]))
     with located("the certificate's x_star"):
         entries = [entry if isinstance(entry, Mapping) else {} for entry in listed(certificate.get("parameters"))]
         pins = [tuple(map(read_literal, listed(entry.get("x_star")))) for entry in entries]

@@ -3,10 +3,10 @@
 import json
 import math
 from collections.abc import Mapping
+from copy import copy
 from dataclasses import fields, is_dataclass
 from fractions import Fraction
-from importlib import import_module
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from flint import fmpq
@@ -14,6 +14,7 @@ from flint import fmpq
 from certeq.model.family import Family
 from certeq.model.normal_form import normal_form
 from certeq.model.rationals import exact_text
+from certeq.model.showing import display
 
 HIDDEN = {"json": "never"}
 """Metadata for a field that stays out of the JSON."""
@@ -28,25 +29,35 @@ class Result:
     view: ClassVar[str]
     """The module of `certeq.reports.views` that says what a person sees."""
 
+    model_only: bool = False
+    """Whether the game came from counts, and the result takes the learner's model of them as exact."""
+
+    def about(self, family: Family) -> Self:
+        """This result, marked `model_only` if the family came from counts."""
+        if family.measurements is None:
+            return self
+        marked = copy(self)
+        object.__setattr__(marked, "model_only", True)
+        return marked
+
     def to_dict(self) -> dict[str, Any]:
         """The JSON document as plain Python data."""
-        document: dict[str, Any] = plain(self)
-        return document
+        document: dict[str, Any] = plain(self._in_plain_types())
+        return document | {"model_only": True} if self.model_only else document
+
+    def _in_plain_types(self) -> object:
+        """The result, with any value that `plain` does not know replaced."""
+        return self
 
     def to_json(self) -> str:
         """The JSON document. Exact numbers and proven bounds are strings that `Fraction` reads."""
         return json_text(self.to_dict()) + "\n"
 
     def __repr__(self) -> str:
-        return str(_display().as_text(self))
+        return display().text(self)
 
     def _repr_html_(self) -> str:
-        return str(_display().as_html(self))
-
-
-def _display() -> Any:
-    # Found by name: reports is a higher layer, which a program that shows nothing never loads.
-    return import_module("certeq.reports.display")
+        return display().html(self)
 
 
 def plain(value: Any) -> Any:

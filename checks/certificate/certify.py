@@ -66,6 +66,11 @@ def certify(
                     **growth,
                 )
             )
+    measured = None
+    if family.measurements:
+        from certeq.checks.measured.certify import certify_counts
+
+        measured = certify_counts(solved, family.measurements, exponent, horizon, bounds)
     return Certificate(
         CERTIFICATE_FORMAT,
         family,
@@ -76,6 +81,7 @@ def certify(
         Lemma52(max(claims.lemma_5_2.M for claims in parameters)),
         lemma_6_1(Frontier.joint(frontiers), information.scale),
         tuple(parameters),
+        measured,
     )
 
 

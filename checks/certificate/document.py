@@ -6,6 +6,7 @@ from fractions import Fraction
 from typing import TYPE_CHECKING, Literal
 
 from certeq.checks.conditions.choices import Verdict
+from certeq.checks.measured.claims import Measured
 from certeq.model.family import Family
 from certeq.model.results import HIDDEN, OPTIONAL, Result
 from certeq.symbolic.strategies import read_certified
@@ -202,8 +203,8 @@ class ParameterClaims(Conditions, Solution):
 class Certificate(Result):
     """M0: the truncation of (2.9). exponent: the c of K_t = t^c. The top level speaks of the whole family.
 
-    Two fields are advice, and stay out of the JSON. unpooled: for counts, the certificate of the game before pooling.
-    repair: the side signals, if they were asked for.
+    measured: for counts, what holds for the true games. Every other field then speaks only of the learner's model.
+    repair: the side signals, if they were asked for. They are advice, and stay out of the JSON.
     """
 
     view = "certificate"
@@ -217,7 +218,7 @@ class Certificate(Result):
     lemma_5_2: Lemma52
     lemma_6_1: Lemma61
     parameters: tuple[ParameterClaims, ...]
-    unpooled: "Certificate | None" = field(default=None, metadata=HIDDEN)
+    measured: Measured | None = field(default=None, metadata=OPTIONAL)
     repair: "Repair | None" = field(default=None, metadata=HIDDEN)
 
 

@@ -18,17 +18,30 @@ def read_requirements(given: str | Iterable[str] | None) -> list[str]:
 
 
 def unmet(certificate: Mapping[str, Any], requirements: Iterable[str]) -> list[str]:
-    """Why each requirement that the certificate does not establish is unmet."""
-    reasons = []
-    for name in requirements:
-        if name != "bounded":
-            if (holds := certificate["conditions"][name]) is not True:
-                reasons.append(f"{name} is required, and {'it fails' if holds is False else 'is not claimed'}.")
-            continue
+    """Why each requirement that the certificate does not establish is unmet. For counts, `measured` alone decides."""
+    measured = certificate.get("measured")
+    reasons = (_unmet_by_counts(measured, name) if measured else _unmet(certificate, name) for name in requirements)
+    return [reason for reason in reasons if reason]
+
+
+def _unmet(certificate: Mapping[str, Any], requirement: str) -> str | None:
+    if requirement == "bounded":
         for claims in certificate["parameters"]:
             if (claims["value_biased"] or {}).get("growth") != "bounded":
-                reasons.append(
-                    f"a bounded value-biased loss is required, and is not proven under {quoted(claims['name'])}."
-                )
-                break
-    return reasons
+                return f"a bounded value-biased loss is required, and is not proven under {quoted(claims['name'])}."
+        return None
+    holds = certificate["conditions"][requirement]
+    if holds is True:
+        return None
+    return f"{requirement} is required, and {'it fails' if holds is False else 'is not claimed'}."
+
+
+def _unmet_by_counts(measured: Mapping[str, Any], requirement: str) -> str | None:
+    if requirement == "bounded":
+        return (
+            "a bounded loss is required, which counts can never prove: errors in the measured rates may lose a little "
+            "at every stage. Require C1 or C2 instead."
+        )
+    if measured[requirement] is True:
+        return None
+    return f"{requirement} is required, and cannot be settled by these data. `certeq check` says what to measure."

@@ -1,6 +1,7 @@
 """A verified certificate's JSON as a `Certificate` again."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from fractions import Fraction
 from functools import cache
 from types import NoneType, UnionType
@@ -9,6 +10,7 @@ from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 from certeq.checks.certificate.document import Certificate
 from certeq.checks.floors.any_learner import Floor
 from certeq.checks.traps import Reach, Trap
+from certeq.model.counts_form import read_counts
 from certeq.model.errors import InputError
 from certeq.model.family import Family
 from certeq.model.normal_form import read_normal_form
@@ -23,7 +25,10 @@ def stored_certificate(document: Mapping[str, Any]) -> Certificate:
         raise InputError(
             "the certificate is valid, but leaves some claims out. Run `certeq check` on it first."
         ) from None
-    return certificate
+    if certificate.measured is None:
+        return certificate
+    counts = read_counts(certificate.game, document["measured"])
+    return replace(certificate, game=replace(certificate.game, measurements=counts))
 
 
 @cache

@@ -4,37 +4,45 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
-from certeq.checks.certificate.document import Certificate, Conditions
+from certeq.checks.certificate.document import Certificate
 from certeq.checks.conditions.fragility import Fragility, fragile_verdicts
 from certeq.model.pooling import Pool, find_pools
 from certeq.model.results import HIDDEN, Result
 
 if TYPE_CHECKING:
     from certeq.checks.design.repair import Repair
+    from certeq.checks.measured.trials import Doubt
 
 
 @dataclass(frozen=True)
 class Pooling:
-    """For counts: the level of the test, what it pooled and left unsettled, and the verdicts before pooling."""
+    """For counts: the cells to which the learner's model gives one law, and the level of the test that chose them."""
 
     level: Fraction
     pools: tuple[Pool, ...]
-    unpooled: Conditions | None
 
 
 @dataclass(frozen=True, repr=False)
 class Advice(Result):
+    """doubts: for counts, the violations that the data leave possible, with what to measure."""
+
     view = "advice"
 
     pooling: Pooling | None
+    doubts: tuple["Doubt", ...]
     fragile: tuple[Fragility, ...]
     repair: "Repair | None"
     certificate: Certificate = field(metadata=HIDDEN)
 
 
 def advice_on(certificate: Certificate) -> Advice:
-    pooling = None
-    if counts := certificate.game.measurements:
-        unpooled = certificate.unpooled.conditions if certificate.unpooled else None
-        pooling = Pooling(counts.level, tuple(find_pools(certificate.game, counts)), unpooled)
-    return Advice(pooling, fragile_verdicts(certificate), certificate.repair, certificate)
+    family = certificate.game
+    counts = family.measurements
+    if counts is None:
+        return Advice(None, (), fragile_verdicts(certificate), certificate.repair, certificate)
+
+    from certeq.checks.measured.trials import find_doubts
+
+    pooling = Pooling(counts.level, tuple(find_pools(family, counts)))
+    settled = certificate.measured and certificate.measured.C1
+    return Advice(pooling, () if settled else find_doubts(family, counts), (), certificate.repair, certificate)

@@ -18,9 +18,8 @@ if TYPE_CHECKING:
 
 
 class SymbolicResult(Result):
-    def to_dict(self) -> dict[str, Any]:
-        document: dict[str, Any] = plain(_as_text(self))
-        return document
+    def _in_plain_types(self) -> object:
+        return _as_text(self)
 
 
 def _as_text(value: Any) -> Any:

@@ -18,6 +18,7 @@ from certeq.checks.verifier.float_filter import FloatFilter, Tables
 from certeq.checks.verifier.floor import check_any_learner
 from certeq.checks.verifier.game import CheckedGame
 from certeq.checks.verifier.growth import check_cost_biased, check_largest_loss, check_mle, check_value_biased
+from certeq.checks.verifier.measured.section import check_measured
 from certeq.checks.verifier.truth import Settings, Truth, Unfiltered
 from certeq.model.errors import InputError, LimitError, located, quoted
 from certeq.model.family import Family
@@ -36,7 +37,9 @@ PARAMETER_CLAIMS: dict[str, Callable[[Truth, Any], Iterable[Proved]]] = {
     "value_biased": check_value_biased,
     "cost_biased": check_cost_biased,
 }
-FAMILY_CLAIMS: dict[str, Callable[[Conditions, Settings, Any], Iterable[Proved]]] = {}
+FAMILY_CLAIMS: dict[str, Callable[[Conditions, Settings, Any], Iterable[Proved]]] = {
+    "measured": check_measured,
+}
 
 SMALL = 150
 """A certificate does without the float filter up to this product of its parameters and its probabilities."""

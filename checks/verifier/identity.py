@@ -3,14 +3,18 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
+from certeq.model.counts_form import read_counts
 from certeq.model.errors import quoted
 from certeq.model.family import Family
+from certeq.model.measurements import Measurements
 from certeq.model.normal_form import normal_form, read_normal_form
 from certeq.model.rationals import read_literal
 
 
 def differences(family: Family, certificate: Mapping[str, Any]) -> list[str]:
-    """The first way, if any, in which a valid certificate departs from the family's labels, laws, order or pins.
+    """The first way, if any, in which a valid certificate departs from the family's labels, laws, pins or counts.
 
     A report gives its advice in the certificate's labels, so each must be the reader's own. Only the title may differ.
     """
@@ -31,7 +35,15 @@ def differences(family: Family, certificate: Mapping[str, Any]) -> list[str]:
             return [f"the certificate is about another game: the laws of {quoted(wanted['name'])} differ."]
         if pin not in (None, tuple(map(read_literal, claims["x_star"]))):
             return [f"the certificate does not use the x_star that is pinned for {quoted(wanted['name'])}."]
+    if certificate.get("measured") and not _same_counts(family, read_counts(certified, certificate["measured"])):
+        return ["the certificate is about other counts."]
     return []
+
+
+def _same_counts(family: Family, certified: Measurements) -> bool:
+    own = family.measurements
+    keys = ("successes", "trials", "sides")
+    return own is not None and all(np.array_equal(getattr(own, key), getattr(certified, key)) for key in keys)
 
 
 def _relabelling(kind: str, ours: Sequence[str], theirs: Sequence[str]) -> str:

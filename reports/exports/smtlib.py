@@ -27,6 +27,7 @@ from certeq.reports.exports.smt_terms import all_of, any_of, define, forall, rea
 MAX_COMPARISONS = 10**6
 """Every cell is compared with the same cell under every other parameter."""
 
+_MODEL_ONLY = "; This game is the learner's model of some counts. The claims below say nothing of the true games."
 _HEADER = """\
 ; The claims of a certeq certificate: values, x*, y*, relevant actions, C1, C1_choices, C2 and C3.
 ; unsat: they all hold. sat: some claim is false, and the model sets a `wrong.` constant to true.
@@ -59,7 +60,8 @@ def smtlib_text(certificate: object) -> str:
         names = tuple(entry.get("name") for entry in entries)
         require(names == family.names, "they are not those of the game, in order. Run `certeq check` again.")
 
-    lines = [_HEADER, *define_laws(family), _GAMES]
+    caution = [_MODEL_ONLY] if top.get("measured") else []
+    lines = [*caution, _HEADER, *define_laws(family), _GAMES]
     everyone = range(len(entries))
     sides = [Side(family, ROWS, k) for k in everyone]
     claims: dict[str, list[Claim]] = {}

@@ -11,6 +11,7 @@ from certeq.checks.conditions.confusion import confusion_graph
 from certeq.checks.conditions.information import information_of
 from certeq.checks.conditions.solved import SolvedFamily, solve_family
 from certeq.checks.design.advice import advice_on
+from certeq.checks.measured.claims import Measured
 from certeq.model.normal_form import game_digest
 from certeq.model.rationals import to_fmpq, to_fraction
 from certeq.reports.blocks import Block, Code, Figure, Heading, Paragraph, Table
@@ -22,17 +23,20 @@ from certeq.reports.plots.confusion import MOST_AS_GRAPH, draw_confusion
 from certeq.reports.plots.tradeoff import cloud_of, draw_tradeoff
 from certeq.reports.selection import worst_first
 from certeq.reports.verdict import assumptions, title, verdict
-from certeq.reports.views import advice
+from certeq.reports.views import advice, measured
 from certeq.reports.views.certificate import horizon_table, loss_table
 from certeq.reports.wording import at_least, at_most, short
 
 _MOST_LINES = 12
+_MOST_DATA_LINES = 48
 _MOST_LISTED = 1000
 _MOST_IN_GRAPH = 400
 
 
 def family_report(certificate: Certificate, document: Mapping[str, Any], sampling: Sampling | None) -> Report:
     """document: the certificate's JSON, as it was verified. sampling: None leaves out all that is simulated."""
+    if certificate.measured:
+        return _measured_report(certificate, certificate.measured, document)
     certificate = with_implied_growth(certificate)
     family = certificate.game
     solved = solve_family(family.pinned(tuple(map(to_fmpq, claims.x_star)) for claims in certificate.parameters))
@@ -58,6 +62,22 @@ def family_report(certificate: Certificate, document: Mapping[str, Any], samplin
         listed = certificate.parameters[:_MOST_LISTED]
         heading = "Every parameter" if len(listed) == len(certificate.parameters) else "The first parameters"
         blocks += [Heading(heading, "proven"), loss_table(certificate, listed)]
+    return Report(title(family), blocks, document)
+
+
+def _measured_report(certificate: Certificate, claims: Measured, document: Mapping[str, Any]) -> Report:
+    """With counts, only what holds for the true games is shown. What holds for the model would read as a promise."""
+    family = certificate.game
+    blocks = [
+        *measured.verdict(certificate, claims),
+        Paragraph(measured.assumptions(family), "aside"),
+        Heading("Bounds on the loss", "proven"),
+        *measured.loss_table(certificate, claims),
+        *advice.blocks(advice_on(certificate)),
+        Heading("The data"),
+        measured.interval_table(family, claims, _MOST_DATA_LINES),
+        *_how_to_verify(certificate),
+    ]
     return Report(title(family), blocks, document)
 
 

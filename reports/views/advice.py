@@ -5,8 +5,7 @@ from certeq.checks.design.advice import Advice
 from certeq.model.errors import quoted
 from certeq.model.family import Family
 from certeq.reports.blocks import Block, Bullets, Paragraph
-from certeq.reports.display import blocks_of
-from certeq.reports.views import pooling
+from certeq.reports.views import measured, repair
 from certeq.reports.wording import counted, some, stages_text
 
 _MOST_WARNINGS = 4
@@ -14,11 +13,18 @@ _MOST_WARNINGS = 4
 
 def blocks(advice: Advice) -> list[Block]:
     return [
-        *(pooling.blocks(advice.certificate, advice.pooling) if advice.pooling else ()),
+        *measured.what_to_measure(advice.certificate.game, advice.doubts),
         *fragile(advice),
-        *(blocks_of(advice.repair) if advice.repair else ()),
+        *_repair(advice),
         *adjustments(advice.certificate.game),
     ]
+
+
+def _repair(advice: Advice) -> list[Block]:
+    if advice.repair is None:
+        return []
+    caution = "The repair below is for the learner's model. The true games may have other traps, or none."
+    return [Paragraph(caution, "caution")] * advice.repair.model_only + list(repair.blocks(advice.repair))
 
 
 def fragile(advice: Advice) -> list[Block]:

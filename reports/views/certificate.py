@@ -4,12 +4,13 @@ from collections.abc import Sequence
 
 from certeq.checks.certificate.document import Certificate, ParameterClaims
 from certeq.checks.design.advice import advice_on
+from certeq.checks.measured.claims import Measured
 from certeq.reports.blocks import Block, Bullets, Heading, Paragraph, Table
 from certeq.reports.failures import c1_story, c2_story
 from certeq.reports.selection import selection, worst_first
 from certeq.reports.trivial import bound_cell
 from certeq.reports.verdict import GOOD_LEARNER, assumptions, growth_cell, title, verdict
-from certeq.reports.views import advice
+from certeq.reports.views import advice, measured
 from certeq.reports.wording import at_least, at_most, capped, mix, short
 from certeq.symbolic.strategies import certified_strategies
 
@@ -17,6 +18,8 @@ _MOST_LINES = 12
 
 
 def blocks(certificate: Certificate) -> list[Block]:
+    if certificate.measured:
+        return _from_counts(certificate, certificate.measured)
     family = certificate.game
     lines = worst_first(certificate, _MOST_LINES)
     stories = _stories(certificate)
@@ -29,6 +32,17 @@ def blocks(certificate: Certificate) -> list[Block]:
         *([horizon_table(certificate, lines)] if certificate.horizon else []),
         *advice.blocks(advice_on(certificate)),
         Paragraph(assumptions(family), "aside"),
+    ]
+
+
+def _from_counts(certificate: Certificate, claims: Measured) -> list[Block]:
+    """Only what holds for the true games. What holds for the learner's model would read as a promise."""
+    return [
+        Heading(title(certificate.game)),
+        *measured.verdict(certificate, claims),
+        *measured.loss_table(certificate, claims),
+        *advice.blocks(advice_on(certificate)),
+        Paragraph(measured.assumptions(certificate.game), "aside"),
     ]
 
 

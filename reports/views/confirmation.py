@@ -19,12 +19,15 @@ def blocks(confirmation: Confirmation) -> Iterator[Block]:
     crossings = [_crossing(finding) for finding in findings if finding.crossing]
     if crossings:
         yield Bullets(crossings[:_MOST_ROWS])
+    if confirmation.model_only:
+        # The model's own growth would read as a promise.
+        yield from _estimation(findings)
+        return
     shown = findings if len(findings) <= _MOST_ROWS else sorted(findings, key=_interest)[:_MOST_ROWS]
     left_out = f"The most notable {len(shown)} of {len(findings):,}; the JSON has all." * (len(shown) < len(findings))
     # One table of all these would not fit 80 columns.
     yield Table(["True", "Strategy", "Predicted", "Observed", "Agrees"], list(map(_growth_row, shown)), left_out)
     yield Table(["True", "Strategy", "Against", "Loss", "Bound"], list(map(_loss_row, shown)))
-    yield from _estimation(findings)
     yield Paragraph(
         f"The loss is over {stages} stages against the worst opponent tried, ± one standard error "
         f"({counted(confirmation.runs, 'run')} each, seed {confirmation.seed}). What is observed "
@@ -89,7 +92,7 @@ def _estimation(findings: Sequence[Finding]) -> Iterator[Block]:
     yield Paragraph(
         f"The predictions assume that the estimated rates are exact. In {worst.worlds} worlds that could have given "
         f"the same counts, the loss per stage over {stage_text(worst.horizon)} stages changes as follows. "
-        "No bound covers this part, and it can go on at every stage.",
+        "This can go on at every stage. `certeq check` bounds it.",
         "caution",
     )
     rows = [

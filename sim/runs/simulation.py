@@ -4,7 +4,6 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
-from importlib import import_module
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -20,6 +19,7 @@ from certeq.model.numeric import Floats
 from certeq.model.progress import Progress
 from certeq.model.rationals import round_up, to_fmpq, to_fraction
 from certeq.model.results import HIDDEN, OPTIONAL, Result
+from certeq.model.showing import display
 from certeq.sim.arena import Arena
 from certeq.sim.opponents.scripts import Opponent
 from certeq.sim.opponents.worst_case import worst_opponents
@@ -113,10 +113,7 @@ class Simulation(Result):
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the loss against log n, with bands and the certified bounds, on these axes or on new ones of pyplot."""
-        # Found by name: reports is a higher layer.
-        axes: Axes = ax or import_module("matplotlib.pyplot").subplots(layout="constrained")[1]
-        import_module("certeq.reports.plots.loss").draw_loss(axes, self)
-        return axes
+        return display().plot(self, ax)
 
 
 def compare(

@@ -119,14 +119,6 @@ def test_a_fragile_verdict_names_its_cells_and_how_long_the_bound_is_trivial(cli
     assert certeq.advise(certeq.check("informative")).fragile == ()
 
 
-def test_counts_show_both_verdicts_and_the_gate_needs_both(cli):
-    out = words(cli("check", "field-trial").out)
-    assert "pooled fails fails" in out
-    assert "unpooled holds holds" in out
-    assert cli("check", "field-trial", "--require", "C1").code == 1
-    assert cli("check", "field-trial", "--require", "C1", "--pool", 1).code == 0
-
-
 def test_a_game_and_its_mirror_in_costs_get_the_same_verdicts_and_bounds(cli):
     means = [[[0.6, 0.1], [0.1, 0.2]], [[0.6, 0.1], [0.1, 0.8]], [[0.5, 0.5], [0.2, 0.8]]]
     parameters = [{"name": f"t{k}", "bernoulli": matrix} for k, matrix in enumerate(means)]

@@ -6,8 +6,12 @@ from functools import cache
 from oracles import play
 
 
-def worst_loss(laws, values, x_star, true, strategy, horizon, exponent=Fraction(3, 2), start=None, stage=1):
-    """What is lost from `stage` to the horizon, from the likelihoods `start`."""
+def worst_loss(laws, values, x_star, true, strategy, horizon, exponent=Fraction(3, 2), start=None, stage=1, world=None):
+    """What is lost from `stage` to the horizon, from the likelihoods `start`.
+
+    `world` is (laws of one parameter, its value) if outcomes come from a game that is not on the list.
+    """
+    real, value = world or (laws[true], values[true])
 
     @cache
     def ahead(likelihoods, stage):
@@ -15,11 +19,11 @@ def worst_loss(laws, values, x_star, true, strategy, horizon, exponent=Fraction(
             return Fraction(0)
         mix = x_star[play.estimate(strategy, likelihoods, stage, values, exponent)]
         return max(
-            play.one_stage_loss(laws, values, true, mix, column)
+            play.one_stage_loss([real], [value], 0, mix, column)
             + sum(
                 x * p * ahead(play.updated(laws, likelihoods, row, column, outcome), stage + 1)
                 for row, x in enumerate(mix)
-                for outcome, p in laws[true][row][column].items()
+                for outcome, p in real[row][column].items()
                 if x * p
             )
             for column in range(len(laws[true][0]))

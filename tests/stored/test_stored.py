@@ -22,6 +22,8 @@ STORED = {
     "costs": ("67af632098a6", 44),
     "counts": ("2629fcc97f1e", 37),
     "signals-and-pins": ("adafbea133a6", 42),
+    "measured-bounds": ("7574ca75f227", 7),
+    "measured-conditions": ("1ceb4267f467", 7),
     "bandit": ("e0e64e681d25", 4),
 }
 FAMILIES = sorted(STORED.keys() - {"bandit"})

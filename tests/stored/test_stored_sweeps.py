@@ -35,8 +35,10 @@ def test_a_stored_sweep_is_done_again_and_kept_whole(cli, tmp_path, monkeypatch,
     assert (ended.code, f"kept as {stored_path}.old1" in ended.err) == (0, True)
     assert Path(f"{stored_path}.old1").read_bytes() == stored
     for old, new in zip(lines_of(FOLDER / name), lines_of(Path(name)), strict=True):
-        assert old.keys() <= new.keys() and old["key"] != new["key"]
-        for field in ("game", "C1", "C1_choices", "C2", "C3", "game_digest"):
+        assert {key for key in old if not key.startswith("unpooled")} <= new.keys() and old["key"] != new["key"]
+        # For counts, 0.1.0 gave the conditions of the learner's model.
+        conditions = () if old["game"] == "field-trial" else ("C1", "C1_choices", "C2", "C3")
+        for field in ("game", *conditions, "game_digest"):
             assert old[field] == new[field]
 
 

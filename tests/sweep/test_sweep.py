@@ -42,11 +42,12 @@ def test_a_bad_game_costs_only_its_own_line_and_names_stay_text(cli, tmp_path, m
     assert (code, "2 games got no answer" in err) == (0, True)
     with open("out.csv", newline="") as file:
         rows = list(csv.DictReader(file))
-    assert [row["C1"] for row in rows] == ["False", "", "", "False"]
+    assert [row["C1"] for row in rows] == ["False", "", "", ""]
     assert rows[1]["game"].startswith("'=1+1")
     assert rows[1]["error"].startswith("'=1+1")
     assert "not a probability" in rows[1]["error"]
-    assert (rows[0]["mle_growth"], rows[3]["unpooled_C1"]) == ("linear", "True")
+    assert (rows[0]["mle_growth"], rows[3]["mle_growth"], rows[3]["measured_confidence"]) == ("linear", "", "0.99")
+    assert 0.2 < Fraction(rows[3]["measured_value_biased_rate"]) < 0.3
     assert Fraction(rows[0]["floor"]) > 0
 
 

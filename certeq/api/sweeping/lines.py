@@ -13,6 +13,7 @@ from certeq.api.check import check
 from certeq.api.sweeping.provenance import certeq_digest, module_of, monitor_of
 from certeq.api.sweeping.tasks import Task
 from certeq.checks.certificate.document import ParameterClaims, largest
+from certeq.checks.measured.claims import MeasuredLoss
 from certeq.files.loading import load, load_family
 from certeq.model.errors import CerteqError, InputError, LimitError, located, unknown
 from certeq.model.family import Family
@@ -46,11 +47,22 @@ class Simulated:
 
 
 @dataclass(frozen=True)
+class FromCounts:
+    """The certificate's `measured` section, without the counts and the witnesses."""
+
+    confidence: Fraction
+    C1: bool | None
+    C2: bool | None
+    mle: MeasuredLoss | None
+    value_biased: MeasuredLoss | None
+
+
+@dataclass(frozen=True)
 class Line:
     """One game's results.
 
     error: why the game has no answer. bad_input: whether that lies in the game or the options.
-    unpooled: for counts, the conditions before pooling.
+    measured: for counts. C1 and C2 are then of the true games, and None unless the data settle them.
     key: a digest of all that made the line. It is empty if the line must not be reused.
     """
 
@@ -61,7 +73,7 @@ class Line:
     C1_choices: str | None = None
     C2: bool | None = None
     C3: bool | None = None
-    unpooled: Mapping[str, bool] | None = field(default=None, metadata=OPTIONAL)
+    measured: FromCounts | None = field(default=None, metadata=OPTIONAL)
     mle: Worst | None = None
     value_biased: Worst | None = None
     floor: Fraction | None = None
@@ -143,22 +155,27 @@ def _answer(task: Task, family: Family, checking: Mapping[str, Any], simulating:
     certificate = check(family, **checking)
     whole = certificate.conditions
     parameters = certificate.parameters
-    before = certificate.unpooled.conditions if certificate.unpooled else None
-    return Line(
+    common = Line(
         task.label,
         task.settings,
+        values={claims.name: claims.value for claims in parameters},
+        simulated=_simulated(family, **simulating) if simulating else None,
+        game_digest=game_digest(family),
+    )
+    measured = certificate.measured
+    if measured:
+        summary = FromCounts(measured.confidence, measured.C1, measured.C2, measured.mle, measured.value_biased)
+        return replace(common, C1=measured.C1, C2=measured.C2, measured=summary)
+    return replace(
+        common,
         C1=whole.C1,
         C1_choices=whole.C1_choices,
         C2=whole.C2,
         C3=whole.C3,
-        unpooled={"C1": before.C1, "C2": before.C2} if before else None,
         mle=_worst(parameters, "mle", max(filter(None, (c.mle.linear_rate for c in parameters)), default=None)),
         value_biased=_worst(parameters, "value-biased", largest(c.value_biased.log_coefficient for c in parameters)),
         floor=largest(claims.any_learner.log_coefficient for claims in parameters),
         M=certificate.lemma_5_2.M,
-        values={claims.name: claims.value for claims in parameters},
-        simulated=_simulated(family, **simulating) if simulating else None,
-        game_digest=game_digest(family),
     )
 
 

@@ -17,9 +17,12 @@ from certeq.reports.terminal import printable
 # The keys of 0.1.0 have 20 digits, and later ones 32.
 _KEY = re.compile(rb'(?:"key": "|,k)([0-9a-f]{20,32})"?}?\r?\n\Z')
 _WORST = ("growth", "bound", "bound_at_horizon", "rate")
+_MEASURED = ("rate", "constant", "bound_at_horizon")
 _COLUMNS = (
-    *("error", "C1", "C1_choices", "C2", "C3", "unpooled.C1", "unpooled.C2"),
+    *("error", "C1", "C1_choices", "C2", "C3"),
     *(f"{strategy}.{name}" for strategy in ("mle", "value_biased") for name in _WORST),
+    "measured.confidence",
+    *(f"measured.{strategy}.{name}" for strategy in ("mle", "value_biased") for name in _MEASURED),
     *("floor", "M", "simulated.true", "simulated.loss", "simulated.standard_error", "game_digest"),
 )
 
@@ -89,8 +92,7 @@ def format_of(path: Path, symbols: Sequence[str]) -> JsonLines | CsvLines:
 
 
 def _cell(line: Line, column: str) -> object:
-    whole, _, part = column.partition(".")
-    value = getattr(line, whole)
-    if not part or value is None:
-        return value
-    return value[part] if isinstance(value, dict) else getattr(value, part)
+    value: object = line
+    for name in column.split("."):
+        value = None if value is None else getattr(value, name)
+    return value
