@@ -1,6 +1,6 @@
 """Float guesses at the relevant sets. Nothing here is trusted: the solver proves each guess or drops it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -117,25 +117,31 @@ def _step_length(weights: Floats, change: Floats, margins: Floats, shift: Floats
     return float(1 / max(1.0, -(change / weights).min(), -(shift / margins).min()))
 
 
-def vertex_supports(matrices: Iterable[Floats]) -> Iterator[tuple[list[int], list[int]]]:
-    """For each game, the rows and the columns played at the vertex that HiGHS finds; none if it finds none."""
+def vertex_supports(games: Floats) -> list[tuple[list[int], list[int]]]:
+    """For each of some games, the rows and the columns played at a vertex. All are empty if HiGHS finds no optimum.
+
+    The games make one block-diagonal program, since a call of HiGHS costs as much as solving a small game.
+    """
     from highspy import Highs, HighsModelStatus
+
+    count, height, width = games.shape
+    # Maximise the sum of y subject to B·y <= 1, for the same game B with entries in [1, 2].
+    spreads = np.ptp(games, axis=(1, 2), keepdims=True)
+    entries = 1 + (games - games.min(axis=(1, 2), keepdims=True)) / np.where(spreads, spreads, 1)
+    starts = np.arange(0, games.size, width, dtype=np.int32)
+    variables = np.arange(count * width, dtype=np.int32).reshape(count, 1, width).repeat(height, axis=1)
+    y_ones = np.ones(count * width)
+    row_ones = np.ones(count * height)
 
     highs = Highs()
     highs.setOptionValue("output_flag", False)
     highs.setOptionValue("presolve", "off")
-    for matrix in matrices:
-        height, width = matrix.shape
-        # Maximise the sum of y subject to B·y <= 1, for the same game B with entries in [1, 2].
-        positive = 1 + (matrix - matrix.min()) / (np.ptp(matrix) or 1)
-        starts = np.arange(0, matrix.size, width, dtype=np.int32)
-        columns = np.arange(matrix.size, dtype=np.int32) % width
-        highs.clearModel()
-        highs.addCols(width, -np.ones(width), np.zeros(width), np.full(width, np.inf), 0, [], [], [])
-        highs.addRows(height, np.full(height, -np.inf), np.ones(height), matrix.size, starts, columns, positive.ravel())
-        highs.run()
-        if highs.getModelStatus() == HighsModelStatus.kOptimal:
-            solution = highs.getSolution()
-            yield np.flatnonzero(solution.row_dual).tolist(), np.flatnonzero(solution.col_value).tolist()
-        else:
-            yield [], []
+    highs.addCols(len(y_ones), -y_ones, 0 * y_ones, np.inf * y_ones, 0, [], [], [])
+    highs.addRows(len(row_ones), -np.inf * row_ones, row_ones, games.size, starts, variables.ravel(), entries.ravel())
+    highs.run()
+    if highs.getModelStatus() != HighsModelStatus.kOptimal:
+        return [([], [])] * count
+    solution = highs.getSolution()
+    xs = np.reshape(solution.row_dual, (count, height))
+    ys = np.reshape(solution.col_value, (count, width))
+    return [(x.nonzero()[0].tolist(), y.nonzero()[0].tolist()) for x, y in zip(xs, ys, strict=True)]

@@ -1,6 +1,6 @@
 """Rational matrix games: which method is tried on which game, and in what order."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
@@ -8,6 +8,7 @@ import numpy as np
 from flint import fmpq, fmpq_mat
 from numpy.typing import NDArray
 
+from certeq.model.numeric import Floats
 from certeq.symbolic.games.centre import central_strategy
 from certeq.symbolic.games.guesses import Guess, central_path, vertex_supports
 from certeq.symbolic.games.payoffs import Cells, Payoffs, bordered, exact_matrix, float_image
@@ -19,7 +20,10 @@ _SMALL = 150
 """Up to so many cells, the exact method is quicker than any guess."""
 
 _MOST_CELLS_FOR_HIGHS = 6400
-"""Up to so many cells, HiGHS guesses quicker than the interior-point method."""
+"""Larger games are guessed one by one, by the interior-point method."""
+
+_BATCH_CELLS = 2500
+"""The cells of the games that HiGHS is given at once."""
 
 _FEW_GAMES = 4
 """So few games do not repay the import of HiGHS."""
@@ -53,17 +57,23 @@ def solve_games(entries: Sequence[fmpq], ids: NDArray[np.integer[Any]]) -> list[
     """`solve_game` for each game of an array of shape (games, rows, columns) that indexes the entries."""
     exact = np.fromiter(entries, object)
     keys = [game.tobytes() for game in ids]
-    games = dict(zip(keys, ids, strict=True))
-    if len(games) <= _FEW_GAMES or ids[0].size > _MOST_CELLS_FOR_HIGHS:
-        solved = {key: solve_game(exact[game]) for key, game in games.items()}
+    places = {key: place for place, key in enumerate(keys)}
+    games = ids[list(places.values())]
+    if len(games) <= _FEW_GAMES or games[0].size > _MOST_CELLS_FOR_HIGHS:
+        saddles = [solve_game(exact[game]) for game in games]
     else:
         floats = float_image(exact)
-        supports = vertex_supports(floats[game] for game in games.values())
-        solved = {
-            key: _unique_saddle(Payoffs(exact[game], floats[game]), rows, columns) or solve_game(exact[game])
-            for (key, game), (rows, columns) in zip(games.items(), supports, strict=True)
-        }
+        size = max(1, _BATCH_CELLS // games[0].size)
+        batches = (games[first : first + size] for first in range(0, len(games), size))
+        saddles = [saddle for batch in batches for saddle in _solve_batch(exact[batch], floats[batch])]
+    solved = dict(zip(places, saddles, strict=True))
     return [solved[key] for key in keys]
+
+
+def _solve_batch(games: Cells, images: Floats) -> Iterator[Saddle[fmpq]]:
+    """The solution of each game: on the supports that HiGHS guesses if they prove it, and else afresh."""
+    for cells, image, (rows, columns) in zip(games, images, vertex_supports(images), strict=True):
+        yield _unique_saddle(Payoffs(cells, image), rows, columns) or solve_game(cells)
 
 
 def _has_short_numbers(matrix: Cells) -> bool:
