@@ -10,13 +10,13 @@ import numpy as np
 from certeq.files.blocks import find_block, has_number
 from certeq.files.diagonal import blank_diagonal
 from certeq.files.grids import Grid, Line
-from certeq.files.labels import LABELS, Question, labelled_sides, question_labels
+from certeq.files.labels import LABELS, labelled_sides, question_labels
 from certeq.files.locales import Locale
 from certeq.files.options import Reading
 from certeq.files.structure import Numbers
 from certeq.files.tables import as_typed
 from certeq.files.totals import TOTALS, question_totals
-from certeq.model.errors import InputError, quoted
+from certeq.model.errors import AmbiguityError, InputError, quoted
 from certeq.model.warning_filters import without_warnings
 
 _OBJECTIVES = {"reward": "maximize", "rewards": "maximize", "cost": "minimize", "costs": "minimize"}
@@ -29,13 +29,13 @@ def bare_matrix(grids: list[Grid], name: str, reading: Reading) -> dict[str, Any
         grids = [grid for grid in grids if any(map(has_number, grid.lines))] or grids[:1]
         if len(grids) > 1:
             raise InputError(f"{grids[0].title} and {grids[1].title} each hold numbers. Keep one in a workbook.")
-    readings: list[tuple[Grid, dict[str, Any] | Question]] = []
+    readings: list[tuple[Grid, dict[str, Any] | AmbiguityError]] = []
     errors = []
     for grid in grids:
         try:
             with without_warnings():  # NumPy's, about blanks
                 readings.append((grid, _game(grid, name, reading)))
-        except Question as question:
+        except AmbiguityError as question:
             readings.append((grid, question))
         except InputError as error:
             errors.append((grid, error))
@@ -49,7 +49,7 @@ def bare_matrix(grids: list[Grid], name: str, reading: Reading) -> dict[str, Any
                 f"the table is ambiguous: it is one game when {first.title}, and another when {grid.title}. "
                 f'Add a first line that says which: "sep={first.separator}" or "sep={grid.separator}".'
             )
-    if isinstance(game, Question):
+    if isinstance(game, AmbiguityError):
         raise game
     return game
 
@@ -57,8 +57,9 @@ def bare_matrix(grids: list[Grid], name: str, reading: Reading) -> dict[str, Any
 def _game(grid: Grid, name: str, reading: Reading) -> dict[str, Any]:
     stated = reading.get("labels") or grid.labels
     block = find_block(grid, stated)
-    top, side = LABELS[stated] if stated else labelled_sides(block.lines, grid.ruled)
     first_line, first_cells = block.lines[0]
+    ruled = first_line == grid.ruled
+    top, side = LABELS[stated] if stated else labelled_sides(block.lines, ruled)
     body = block.lines[top:]
     rows = [as_typed(cells[0]) for _, cells in body] if side else []
     columns = [as_typed(cell) for cell in first_cells[side:]] if top else []
@@ -72,10 +73,10 @@ def _game(grid: Grid, name: str, reading: Reading) -> dict[str, Any]:
     texts, faults = locale.numbers()
     # A matchup table has no diagonal, and a table with totals often has no last entry.
     excused = blank_diagonal(lambda row, column: matrix[row][column], (len(matrix), len(matrix[0])), rows, columns)
-    _refuse_faults(body, side, faults, {*excused.items(), (len(matrix) - 1, len(matrix[0]) - 1)})
+    _refuse_faults(body, top, side, faults, {*excused.items(), (len(matrix) - 1, len(matrix[0]) - 1)})
     numbers = _floats(matrix, texts, locale)
     if not stated:
-        question_labels(block.lines, numbers, top, side, grid.ruled)
+        question_labels(block.lines, numbers, top, side, ruled)
 
     if top and (side or len(columns) == 1):
         block.captions.append((f"line {first_line}", first_cells[0]))
@@ -87,7 +88,7 @@ def _game(grid: Grid, name: str, reading: Reading) -> dict[str, Any]:
         question_totals(numbers, rows, columns, objective == "minimize")
     totals_row, totals_column = TOTALS[reading.get("totals") or "none"]
     if not totals_row and not totals_column:
-        _refuse_faults(body, side, faults, excused.items())
+        _refuse_faults(body, top, side, faults, excused.items())
     height = len(matrix) - totals_row
     width = len(matrix[0]) - totals_column
     entries = [[texts.get(cell, cell) for cell in cells[:width]] for cells in matrix[:height]]
@@ -115,13 +116,17 @@ def _bad_labels(rows: list[str], columns: list[str]) -> str:
 
 
 def _refuse_faults(
-    body: list[Line], side: bool, faults: dict[str, InputError], excused: Container[tuple[int, int]]
+    body: list[Line], top: bool, side: bool, faults: dict[str, InputError], excused: Container[tuple[int, int]]
 ) -> None:
     for row, (line, cells) in enumerate(body if faults else ()):
         for column, cell in enumerate(cells[side:]):
             if cell in faults and (row, column) not in excused:
-                hint = " If it is a label, say where those are with --labels." if 0 in (row, column) else ""
-                raise InputError(f"line {line}, cell {column + side + 1}: {faults[cell]}{hint}")
+                place = f"line {line}, cell {column + side + 1}"
+                if all(isinstance(fault, AmbiguityError) for fault in faults.values()):
+                    raise AmbiguityError(f"{place}: {faults[cell]}")
+                on_a_free_edge = (column == 0 and not side) or (row == 0 and not top)
+                hint = " If it is a label, give --labels." if cell and on_a_free_edge else ""
+                raise InputError(f"{place}: {faults[cell]}{hint}")
 
 
 def _floats(matrix: list[list[str]], texts: dict[str, str], locale: Locale) -> Numbers:
@@ -146,7 +151,7 @@ def _objective(captions: list[tuple[str, str]], names: list[str], reading: Readi
     suspects += [(f"the name {quoted(name)}", name) for name in names]
     for shown, text in suspects:
         if _OF_COSTS.search(text):
-            raise Question(
+            raise AmbiguityError(
                 f"{shown} leaves it open whether the numbers are costs or rewards. Give --objective minimize or "
                 '--objective maximize, or write just "cost" or "reward" in the corner or on a line above the matrix.'
             )

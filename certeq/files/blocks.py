@@ -27,31 +27,37 @@ def has_number(line: Line) -> bool:
 def find_block(grid: Grid, stated: str | None) -> Block:
     """The matrix and its labels, without titles, notes and empty columns. `stated` is the value of --labels."""
     lines = grid.lines
-    start = 0 if grid.labels else next((k for k, line in enumerate(lines) if has_number(line)), None)
-    if start is None:
-        raise InputError("there are no numbers. Give a matrix, or the headers parameter,row,column,reward.")
-    end = len(lines)
-    while not grid.labels and not has_number(lines[end - 1]):
-        end -= 1
-    if end < len(lines) and lines[end][0] == lines[end - 1][0] + 1 and not lines[end][1][0].startswith("#"):
-        end = len(lines)  # With no gap before it, the text may be a row.
-    above, body = lines[:start], lines[start:end]
+    start, end = (0, len(lines)) if grid.labels else _span(lines)
+    above = lines[:start]
+    body = lines[start:end]
     first_line, first_cells = body[0]
-    if (
-        len(body) > 2
-        and not is_word(first_cells[0])
-        and {len(cells) - 1 for _, cells in body[1:]} == {len(first_cells)}
-    ):
+    one_short = {len(cells) - 1 for _, cells in body[1:]} == {len(first_cells)}
+    if one_short and len(body) > 2 and not is_word(first_cells[0]):
         body[0] = (first_line, ["", *first_cells])  # R and pandas may leave out the corner.
     used = sorted({k for _, cells in body for k, cell in enumerate(cells) if cell})
     _refuse_ragged(body, used[-1] + 1)
     labelled = all(is_word(cells[used[0]]) for _, cells in body[1:] if cells[used[0] :])
-    _refuse_blocks([line for line, _ in body[grid.ruled :]], "line", labelled)
+    _refuse_blocks([line for line, _ in body if line != grid.ruled], "line", labelled)
     _refuse_blocks(used[labelled:], "column", bool(above))
     body = [(line, _picked(cells, used)) for line, cells in body]
     header = _header(above, body, used, stated == "both")
     captions = [(f"line {line}", cell) for line, cells in (*above, *lines[end:]) for cell in cells if cell]
     return Block(header + body, captions)
+
+
+def _span(lines: list[Line]) -> tuple[int, int]:
+    """Where the lines of numbers start, and where any notes below them do."""
+    start = next((k for k, line in enumerate(lines) if has_number(line)), None)
+    if start is None:
+        raise InputError("there are no numbers. Give a matrix, or the headers parameter,row,column,reward.")
+    end = next(k for k in range(len(lines), 0, -1) if has_number(lines[k - 1]))
+    if end == len(lines) or lines[end][1][0].startswith("#"):
+        return start, end
+    # Text that follows as a row would, or is as wide, may be a row whose numbers are missing.
+    step = lines[end - 1][0] - lines[end - 2][0] if end - start > 1 else 1
+    after_gap = lines[end][0] - lines[end - 1][0] > step
+    as_wide = _filled(lines[end]) == _filled(lines[end - 1]) != [0]
+    return start, end if after_gap and not as_wide else len(lines)
 
 
 def _picked(cells: list[str], used: list[int]) -> list[str]:
@@ -84,22 +90,7 @@ def _refuse_blocks(places: list[int], kind: str, labelled: bool) -> None:
 
 def _header(above: list[Line], body: list[Line], used: list[int], both: bool) -> list[Line]:
     """The line of words that labels the columns, if there is one. It is taken off `above`."""
-    corner = ""
-    if (
-        len(above) > 1
-        and len(used) > 2
-        and above[-1][0] + 1 == body[0][0]
-        and _filled(above[-1]) == used[:1]
-        and _filled(above[-2]) in (used, used[1:], used[:-1])
-    ):
-        # pandas gives the name of its index a line, which looks like a row with no numbers.
-        line, cells = above.pop()
-        corner = cells[used[0]]
-        if not both:
-            raise InputError(
-                f"line {line}: {quoted(corner)} has no numbers. Write them, or if it names the labels below it, "
-                "give --labels both."
-            )
+    index_name = _index_name(above, body[0][0], used, both)
     if not above:
         return []
     line, cells = above[-1]
@@ -121,8 +112,23 @@ def _header(above: list[Line], body: list[Line], used: list[int], both: bool) ->
     above.pop()
     if above and above[-1][0] == line - 1 and _filled(above[-1]) in (used, used[1:]) and len(_filled(above[-1])) > 1:
         raise InputError(f"lines {line - 1} and {line} both hold only words. Keep one line of labels, or leave a gap.")
-    above += [(line, [corner])] * bool(corner)
+    above += index_name
     return [(line, [labels[0].removeprefix("# "), *labels[1:]])]
+
+
+def _index_name(above: list[Line], first_row: int, used: list[int], both: bool) -> list[Line]:
+    """The line that pandas gives to the name of its index, if there is one. It is taken off `above`."""
+    if len(above) < 2 or len(used) < 3 or _filled(above[-2]) not in (used, used[1:], used[:-1]):
+        return []
+    line, cells = above[-1]
+    if line + 1 != first_row or _filled(above[-1]) != used[:1]:
+        return []
+    if not both:
+        raise InputError(
+            f"line {line}: {quoted(cells[used[0]])} has no numbers. Write them, or if it names the labels below it, "
+            "give --labels both."
+        )
+    return [above.pop()]
 
 
 def _filled(line: Line) -> list[int]:

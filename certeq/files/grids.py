@@ -23,7 +23,8 @@ Line = tuple[int, list[str]]
 
 MAX_ELEMENTS = 5_000_000
 _SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
-_RULE = re.compile(r"^(?=[^\n]*(?:--|==|:-|-:|^\|-\|-))[ |+:=-]*+\r?$", re.MULTILINE)
+_RULE = re.compile(r"(?=.*(?:--|==|:-|-:|^\|-\|-))[ |+:=-]*+")
+_FENCE = re.compile(r"^```\w*(?=\s*?$)", re.MULTILINE)
 _GROUPED = re.compile(r"-?[1-9][0-9]{0,2}\.[0-9]{3}")
 _DECLARED = re.compile(r'"?sep=([^"\r\n])"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
 
@@ -32,14 +33,14 @@ _DECLARED = re.compile(r'"?sep=([^"\r\n])"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
 class Grid:
     """One reading of a table: a sheet of a workbook, a frame, or the text split at one separator.
 
-    ruled: whether a rule stands under the first line, as in Markdown.
+    ruled: the number of the line that a rule marks as the header, as in Markdown.
     labels: which sides have labels, if the source itself says.
     """
 
     source: Iterator[Line]
     separator: str | None = None
     sheet: str = ""
-    ruled: bool = False
+    ruled: int | None = None
     labels: str | None = None
 
     @property
@@ -81,8 +82,13 @@ def read_grids(source: Path | Frame, encoding: str | None = None) -> list[Grid]:
     declared = _DECLARED.match(text)
     if declared:
         return [Grid(_split(text[declared.end() :], declared[1]), declared[1])]
-    if "|" in text and _RULE.search(text):
-        return [Grid(_markdown(text), "|", ruled=True)]
+    text = _FENCE.sub("", text) if "```" in text else text
+    lines = text.splitlines() if "|" in text else []
+    rules = [number for number, line in enumerate(lines) if _RULE.fullmatch(line)]
+    if rules:
+        # A box has a plain rule round every line.
+        headers = (number for number in rules if "=" in lines[number] or not lines[number].startswith("+"))
+        return [Grid(_markdown(lines), "|", ruled=next(headers, None))]
     separators = [separator for separator in "\t;|," if separator in text]
     # In 1,5 200,3 either the space or the commas may be within a number.
     if not separators or (separators == [","] and re.search(r"\d +[-−]?\d", text)):
@@ -91,11 +97,11 @@ def read_grids(source: Path | Frame, encoding: str | None = None) -> list[Grid]:
     return [Grid(_split(text, separator), separator) for separator in separators]
 
 
-def _markdown(text: str) -> Iterator[Line]:
-    for number, line in enumerate(text.splitlines(), 1):
+def _markdown(lines: list[str]) -> Iterator[Line]:
+    for number, line in enumerate(lines, 1):
         cells = re.split(r"(?<!\\)\|", line.strip().removeprefix("|").removesuffix("|"))
         cells = [cell.strip().strip("*`").replace("\\|", "|") for cell in cells]
-        if any(cells) and not _RULE.match(line):
+        if any(cells) and not _RULE.fullmatch(line):
             yield number, cells
 
 

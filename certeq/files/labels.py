@@ -7,17 +7,13 @@ from certeq.files.diagonal import blank_diagonal
 from certeq.files.grids import Line
 from certeq.files.locales import is_word
 from certeq.files.structure import Numbers, counts_up, lists_cells, starts_with_labels
-from certeq.model.errors import InputError, quoted
+from certeq.model.errors import AmbiguityError, InputError, quoted
 
 _CORNERS = ("row", "rows", "reward", "rewards", "cost", "costs")
 _SPOILT = re.compile(r"#.*|\W*\d.*|Err:\d+|true|false", re.IGNORECASE)
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)?")
 LABELS = {"none": (False, False), "columns": (True, False), "rows": (False, True), "both": (True, True)}
 """For each value of --labels, whether the first line holds labels, and whether the first column does."""
-
-
-class Question(InputError):
-    """The table splits well into cells, but they can be read in two ways."""
 
 
 def labelled_sides(lines: list[Line], ruled: bool) -> tuple[bool, bool]:
@@ -55,12 +51,12 @@ def question_labels(lines: list[Line], numbers: Numbers, top: bool, side: bool, 
     as_read = next(name for name, sides in LABELS.items() if sides == (top, side))
     if top or side:
         for label in _spoilt(first_cells if top else down):
-            raise Question(
+            raise AmbiguityError(
                 f"{quoted(label)} may be a label, or a number that is spoilt or has a unit. "
                 f"Write the bare number, or if it is a label, give --labels {as_read}."
             )
     if top and lists_cells(numbers):
-        raise Question(
+        raise AmbiguityError(
             "the first columns list each combination of their values, as in a long table. Name its headers, as in "
             f"--header row=NAME,column=NAME,reward=NAME, or if it is a matrix, give --labels {as_read}."
         )
@@ -71,7 +67,7 @@ def question_labels(lines: list[Line], numbers: Numbers, top: bool, side: bool, 
     if maybe_top or maybe_side:
         other = next(name for name, sides in LABELS.items() if sides == (top or maybe_top, side or maybe_side))
         place, cells = (f"line {line}", first_cells) if maybe_top else ("the first column", down)
-        raise Question(
+        raise AmbiguityError(
             f"{place}, {quoted(', '.join(cells[:30]))}, may be labels rather than payoffs. "
             f"If so, give --labels {other}; if not, --labels {as_read}."
         )

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from certeq.model.errors import InputError, quoted
+from certeq.model.errors import AmbiguityError, InputError, quoted
 from certeq.model.numbers import NumberReader
 
 _MONTH = (
@@ -62,7 +62,7 @@ class Locale:
             marks = self.marks or ({"."} if self.separator in (",", " ") and "," not in cell else set())
             if len(marks) != 1:
                 plain = " or ".join(sorted(set(ways.values())))
-                raise InputError(
+                raise AmbiguityError(
                     f"{quoted(cell)} is ambiguous: it may be {plain}. "
                     "Write it with no thousands separator, or with a fourth decimal place."
                 )

@@ -30,9 +30,10 @@ def read_log(source: TableSource, family: Family, reading: Reading | None = None
 
     Whether the game allows an outcome is for the learner to say.
     """
+    reading = reading or {}
     word = "cost" if family.objective == "minimize" else "reward"
     with located(place_of(source)):
-        table = _table(source, word, reading or {})
+        table = _table(source, word, reading)
         rows = table.read("row", partial(_position, "row", _positions(family.rows)))
         columns = table.read("column", partial(_position, "column", _positions(family.columns)))
         texts = table.outcomes(word)
@@ -42,8 +43,12 @@ def read_log(source: TableSource, family: Family, reading: Reading | None = None
             _question_count(header, cells, table, word)
         outcomes = {text: _outcome(text, signals) for text in set(texts)}
         stages = list(map(LoggedStage, table.lines, rows, columns, map(outcomes.__getitem__, texts)))
-        if "count" not in table.columns:
+        if "count" not in table.columns or not stages:
             return stages
+        if "count" not in (reading.get("header") or {}) and (
+            _repeats(table, word) or counts_lines(table.columns["count"])
+        ):
+            raise _count_question("count")
         counts = table.read("count", lambda cell: read_count(table.number(cell), "stages", least=0))
         check_values(3 * sum(counts))
     return [stage for stage, count in zip(stages, counts, strict=True) for _ in range(count)]
@@ -84,15 +89,22 @@ def _question_count(header: str, cells: list[str], table: Table, word: str) -> N
     """Ask about whole numbers beside lines that never repeat, as in a log that was summed up."""
     if "count" in table.columns or not all(cell.isdecimal() and len(cell) < 9 for cell in cells):
         return
-    stages = zip(
-        *(table.columns[key] for key in ("row", "column", word, "signal") if key in table.columns), strict=True
-    )
-    summed = len(set(stages)) == len(cells) and not counts_lines(cells) and not header.startswith("unnamed")
+    summed = not _repeats(table, word) and not counts_lines(cells) and not header.startswith("unnamed")
     if (summed or header in ("n", "times", "frequency", "weight", "trials")) and set(cells) != {"1"}:
-        raise InputError(
-            f"the column {quoted(header)} may say how many stages each line stands for. "
-            f"If so, give --header count={header}; if not, --ignore {header}."
-        )
+        raise _count_question(header)
+
+
+def _repeats(table: Table, word: str) -> bool:
+    """Whether two lines have the same actions and outcome."""
+    columns = [table.columns[key] for key in ("row", "column", word, "signal") if key in table.columns]
+    return len(set(zip(*columns, strict=True))) < len(table.lines)
+
+
+def _count_question(header: str) -> InputError:
+    return InputError(
+        f"the column {quoted(header)} may say how many stages each line stands for. "
+        f"If so, give --header count={header}; if not, --ignore {header}."
+    )
 
 
 def _positions(names: Sequence[str]) -> dict[str, int]:

@@ -3,9 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from certeq.files.labels import Question
 from certeq.files.structure import Numbers, summaries
-from certeq.model.errors import quoted
+from certeq.model.errors import AmbiguityError, quoted
 
 TOTALS = {"none": (False, False), "row": (True, False), "column": (False, True), "both": (True, True)}
 """For each value of --totals, whether the last row is left out, and whether the last column is."""
@@ -28,7 +27,7 @@ def question_totals(numbers: Numbers, rows: Sequence[str], columns: Sequence[str
     option = next(name for name, sides in TOTALS.items() if sides == (bool(in_rows), bool(in_columns)))
     only_last = in_rows.keys() <= {len(numbers) - 1} and in_columns.keys() <= {len(numbers.T) - 1}
     advice = f"If so, give --totals {option}" if only_last else "Remove any totals"
-    raise Question(f"{', and '.join(doubts[:4])}. {advice}; if all are actions, give --totals none.")
+    raise AmbiguityError(f"{', and '.join(doubts[:4])}. {advice}; if all are actions, give --totals none.")
 
 
 def _find_totals(numbers: Numbers, rows: Sequence[str], columns: Sequence[str], costs: bool) -> tuple[Totals, Totals]:

@@ -17,6 +17,10 @@ class InputError(CerteqError, ValueError):
     exit_code = 2
 
 
+class AmbiguityError(InputError):
+    """The input has two readings. The message names what settles it."""
+
+
 class RequirementError(CerteqError):
     """The game does not meet what the caller required of it."""
 

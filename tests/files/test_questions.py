@@ -76,6 +76,8 @@ def test_a_signal_changes_the_verdict():
         ("4 kg,1 kg\n1,2", "has a unit"),
         (",x,y\na,tbd,tbd\nb,1,2", "lines 1 and 2 both hold only words"),
         (",x,y\na,4,1\nb,1,2\nc,tbd,tbd", "line 4.*not a number"),
+        (",x,y\n\na,4,1\n\nb,1,2\n\nc,,", "line 7.*empty"),
+        ("1,500 200,300\n2,500 100,700", "split at spaces"),
         ("4,1,,5,6\n1,2,,7,8", "gap before column 4"),
         (",x,y\na,4,1\nb,1,2\n\n,x,y\na,5,6\nb,7,8", "gap"),
         ("a,4,1\nb,1,2\na,5,6\nb,7,8", 'two rows are named "a"'),
@@ -102,6 +104,7 @@ def test_each_kind_of_doubt_gets_a_question(saved, content, doubt):
         "1,2\n3,4",
         "r1,0,1\nr2,1,0",
         "costume,x,y\n4k,0,1\n1k,1,0",
+        "```\n|---|---|---|\r| a | 0 | 1 |\r| b | 1 | 0 |\n```\n",
         "# Run 7\n0 1\n1 0\n# end",
         "Table 1: payoffs\n\n| | **l** | **r** |\n|-|:-:|-:|\n| **a\\|b** | 0 | 1 |\n| c | 1 | 0 |\n\nSee above.",
     ],
@@ -171,6 +174,8 @@ def test_a_log_may_count_its_stages(saved):
         certeq.replay("inspection", log=log)
     assert len(certeq.replay("inspection", log=log, header={"count": "anzahl"}).stages) == 520
     assert len(certeq.replay("inspection", log=log, ignore="Anzahl").stages) == 2
+    with pytest.raises(InputError, match="--ignore count"):
+        certeq.replay("inspection", log=saved("log.csv", "count,row,column,reward\n1,0,0,1\n2,0,0,0"))
     with pytest.raises(InputError, match="past the limit"):
         certeq.replay("inspection", log=saved("log.csv", "row,column,reward,count\n0,0,1,1e12"))
 
