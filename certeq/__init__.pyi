@@ -20,6 +20,7 @@ from .api.verify import verify as verify
 from .api.worst_case import worst_case as worst_case
 from .checks.certificate.document import Certificate as Certificate
 from .files.loading import load as load
+from .files.sources import GameSource as GameSource
 from .model.errors import CerteqError as CerteqError
 from .model.errors import InputError as InputError
 from .model.errors import LimitError as LimitError
