@@ -7,7 +7,7 @@ import numpy as np
 
 from certeq.model.numeric import Floats
 from certeq.sim.engine.draws import LONGEST
-from certeq.sim.engine.native import inner
+from certeq.sim.engine.native import inner, whole
 from certeq.sim.engine.state import LikelihoodState, Rule, lead, lead_error
 from certeq.symbolic.likelihoods.events import LEAST_LOG, SUM_ERROR
 
@@ -92,21 +92,35 @@ def safe_block(margins: Margins, rule: Rule, informative: float, stage: int) -> 
     # Room for a third more informative stages than expected, so that a long block is seldom cut short.
     pace = min(1.0, informative * 4 / 3)
     growth = rule.p / (rule.q * stage)
-    rate = 0.0
+    largest = whole(0)
     for k in range(len(margins.steps)):
         drift = pace * margins.steps[k] + growth * max(margins.biases[k], 0.0)
-        rate = max(rate, drift / margins.amounts[k])
-    length = min(_SHRINK / abs(rate), LONGEST)
+        largest = max(largest, _bits(drift / margins.amounts[k]))
+    length = min(_SHRINK / _from_bits(largest), LONGEST)
     return int(length) + 1, int(length * pace) + 1
 
 
 @inner
 def quiet_stages(margins: Margins, rule: Rule, stage: int) -> int:
     """For how many stages the estimate stands while K_t grows and nothing is learnt."""
-    rate = 0.0
+    largest = whole(0)
     for k in range(len(margins.biases)):
-        rate = max(rate, margins.biases[k] / margins.amounts[k])
-    if not rate:
+        largest = max(largest, _bits(margins.biases[k] / margins.amounts[k]))
+    if not largest:
         return int(LONGEST)
-    length = stage * math.expm1(rule.q / (rule.p * rate)) * _SHRINK
+    length = stage * math.expm1(rule.q / (rule.p * _from_bits(largest))) * _SHRINK
     return int(min(length, LONGEST)) + 1
+
+
+@inner
+def _bits(rate: float) -> int:
+    """An integer that rises with a positive float, and is at most 0 for any other that is not NaN.
+
+    A loop that finds the largest integer is vectorised, and one over floats is not.
+    """
+    return int(np.float64(rate).view(np.int64))
+
+
+@inner
+def _from_bits(bits: int) -> float:
+    return float(np.int64(bits).view(np.float64))

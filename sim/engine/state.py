@@ -147,8 +147,11 @@ def _tied(state: LikelihoodState, a: int, b: int, bias: float, stage: int) -> bo
     for reading in range(2):
         for place in range(1, state.seen[0] + 1):
             kind = state.seen[place]
-            for sign in range(-1, 2, 2):
-                chance = table.chances[kind, a if sign > 0 else b]
+            ours = table.chances[kind, a]
+            theirs = table.chances[kind, b]
+            if ours == theirs:
+                continue
+            for sign, chance in ((1, ours), (-1, theirs)):
                 for k in range(table.starts[chance], table.starts[chance + 1]):
                     factor = table.places[k]
                     if not reading:
