@@ -57,7 +57,7 @@ def quotient(dividend: Number, divisor: Number) -> Number:
 
 def products(lefts: Sequence[fmpq], rights: Sequence[fmpq]) -> list[fmpq]:
     """The product of each pair."""
-    spend(sum(map(_cost, [*lefts, *rights])))
+    spend(_cost_of_all(lefts) + _cost_of_all(rights))
     return [left * right for left, right in zip(lefts, rights, strict=True)]
 
 
@@ -69,6 +69,11 @@ def power(base: fmpq, exponent: int) -> fmpq:
 def log(number: Real) -> arb:
     spend(_cost(number) + _cost_of_logarithm())
     return arb(number).log()
+
+
+def logs(numbers: Sequence[fmpq]) -> list[arb]:
+    spend(_cost_of_all(numbers) + len(numbers) * _cost_of_logarithm())
+    return [arb(number).log() for number in numbers]
 
 
 def expm1(number: Real) -> arb:
@@ -146,7 +151,7 @@ def _with_enough_precision(attempt: Callable[[], Item | None]) -> Item:
 
 def sum_is_at_most(numbers: Sequence[fmpq], limit: fmpq) -> bool:
     """Whether Σ numbers ≤ limit. An exact sum over many denominators is slow, so balls come first."""
-    spend(sum(map(_cost, numbers)))
+    spend(_cost_of_all(numbers))
     return bool(sum(map(arb, numbers), arb(0)) <= limit or total(numbers) <= limit)
 
 
@@ -238,6 +243,11 @@ def _cost(number: Real) -> float:
     return 0.5 if bits < 512 else _cost_of_bits(bits)
 
 
+def _cost_of_all(numbers: Sequence[fmpq]) -> float:
+    short = max(map(fmpq.height_bits, numbers), default=0) < 512
+    return len(numbers) / 2 if short else sum(map(_cost, numbers))
+
+
 def _cost_of_bits(bits: int) -> float:
     return float((1 + bits // 512) ** 1.5)
 
@@ -248,10 +258,13 @@ def _cost_of_logarithm() -> float:
 
 def _cleared_bits(numbers: Sequence[fmpq]) -> int:
     """About the length of these numbers as integers over one denominator, which is how FLINT multiplies them."""
-    spend(len(numbers))
+    spend(len(numbers) / 2)
+    lengths = list(map(fmpq.height_bits, numbers))
+    if sum(lengths) < 1024:
+        return sum(lengths)
     common = fmpz(1)
     for number in numbers:
         common = common.lcm(number.q)
         if common.bit_length() >= 512:
             spend(_cost_of_bits(common.bit_length()))
-    return int(common.bit_length()) + max(map(fmpq.height_bits, numbers))
+    return int(common.bit_length()) + max(lengths)

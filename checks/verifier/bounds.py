@@ -118,8 +118,9 @@ class ValueBiased(Biased):
         """The lesser of N·max D, and the finite terms plus N times the largest D of the rest."""
         lower = self.truth.lower
         stages = self.stages_in_lower(horizon, prices)
-        priced = prices.with_finite_terms(lower, self.menu)
-        rest = np.setdiff1d(lower, priced, assume_unique=True)
+        finite = prices.has_finite_term(lower, self.menu)
+        priced = lower[finite]
+        rest = lower[~finite]
         by_stages = stages * prices.largest_loss(lower)
         by_terms = _sum_of_terms_at_zero(prices, priced, self.menu) + stages * prices.largest_loss(rest)
         return least([by_stages, by_terms])
@@ -142,11 +143,21 @@ class CostBiased(Biased):
     def _lower_with_visits(self, horizon: int | None) -> list[tuple[Parameters, Visits]]:
         """N(θ) = Σ_t K_t^(−w(θ)). The first parameter has one stage more: at stage 1 nothing is favoured yet."""
         lower = self.truth.lower
+        visits = _Visits(self.c.p, self.c.q, self.first_stage, horizon, extra=0)
+        return [(lower[lower == 0], visits._replace(extra=1)), (lower[lower != 0], visits)]
 
-        def visits(weight: int) -> Real:
-            return _tail(self.c.p * weight, self.c.q, self.first_stage, horizon)
 
-        return [(lower[lower == 0], lambda weight: 1 + visits(weight)), (lower[lower != 0], visits)]
+class _Visits(NamedTuple):
+    """N(θ) as a function of w(θ). It is a value, so that the float filter can keep a table of it."""
+
+    c_numerator: fmpz
+    c_denominator: fmpz
+    first_stage: int
+    horizon: int | None
+    extra: int
+
+    def __call__(self, weight: int) -> Real:
+        return self.extra + _tail(self.c_numerator * weight, self.c_denominator, self.first_stage, self.horizon)
 
 
 def check_first_stage(truth: Truth, given: object) -> int:
@@ -161,7 +172,7 @@ def check_first_stage(truth: Truth, given: object) -> int:
         return first_stage
     most = truth.settings.exponent * log(fmpq(first_stage - 1)) / (first_stage - 2)
     rows = game.rows_played(range(game.count))
-    for cell, lower in truth.doubtful.cells_for_lead(truth.lower, rows, most):
+    for cell, lower in truth.doubtful.cells_for_lead(rows, most):
         own = game.laws_in(cell, np.array([truth.true]))
         rho = largest_log_ratio(game.laws_in(cell, lower), own)
         require(rho < most, "first_stage is too late.")

@@ -26,9 +26,14 @@ def truncation_is_harmless(game: CheckedGame, truncation: fmpq) -> bool:
     If θ excludes outcomes of chance e, the others add at least (1 − e)·log(1 − e) > −e to I, and these add M0·e.
     If it excludes none, I is Î.
     """
+    if truncation < 1:
+        return False
+    all_laws = list(game.family.laws)
+    if largest_log_ratio(all_laws, all_laws) <= truncation:
+        return True
     everyone = np.arange(game.count)
     by_cell = (game.laws_in(cell, everyone) for cell in np.ndindex(game.height, game.width))
-    return truncation >= 1 and all(largest_log_ratio(laws, laws) <= truncation for laws in by_cell)
+    return all(largest_log_ratio(laws, laws) <= truncation for laws in by_cell)
 
 
 def check_truncation(truth: Truth) -> None:

@@ -5,8 +5,7 @@ A new kind of law needs only its own case in `between`, and in `largest_log_rati
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from flint import arb, fmpq
 
@@ -15,8 +14,7 @@ from certeq.model.errors import InputError
 from certeq.model.laws import FiniteLaw, Law
 
 
-@dataclass(frozen=True)
-class Divergence:
+class Divergence(NamedTuple):
     """A measure of information.
 
     "Î": the mean of r, (2.8).
@@ -30,7 +28,7 @@ class Divergence:
 
     def __hash__(self) -> int:
         # Hashing an fmpq is slow.
-        return hash((self.kind, self.level.p))
+        return hash(self.level.p)
 
 
 KULLBACK_LEIBLER = Divergence("Î")

@@ -9,20 +9,19 @@ sum of p·φ(r) where q > 0, and E the chance that q = 0. Then Î = F if E = 0, 
     I = F + (M0 − 1)·E − Σ p·(r − M0)⁺,    h_s = s·F + (1 − s)·E − Σ p·φ(s·r),    g_s the same with Σ over r > 0.
 
 Each logarithm is kept as two floats, so r is off by 3u·|r| + 2^-96 at most. If NumPy's exp and expm1 are within 16u,
-each p·φ(s·r) is then off by under 2^-39 of itself, plus 2^-150, which also covers underflow. No sum of them cancels,
-and φ(s·r) ≤ s·φ(r). So the error is relative to s·F, however close the laws are. A sum of n terms adds n·u.
+each p·φ(s·r), which is at most s·p·φ(r), is then off by under 2^-39 of that, plus 2^-150, which covers underflow.
+No sum of them cancels, so the error is relative to s·F, however close the laws are. A sum of n terms adds n·u.
 Each stated error is twice what is needed, which covers the few roundings that follow. A NaN clears nothing.
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property
-from typing import NamedTuple
+from functools import cached_property, lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
 from flint import arb, fmpq
-from numpy.typing import NDArray
 
-from certeq.checks.verifier.arithmetic import INFINITY, ONE, Real, log, quotient, shortfalls, spend, total
+from certeq.checks.verifier.arithmetic import INFINITY, ONE, Real, logs, quotient, shortfalls, spend, total
 from certeq.checks.verifier.conditions import Conditions
 from certeq.checks.verifier.divergences import KULLBACK_LEIBLER, Divergence
 from certeq.checks.verifier.game import Cell, Parameters
@@ -30,6 +29,8 @@ from certeq.checks.verifier.prices import Menu, Prices, Visits
 from certeq.checks.verifier.truth import Stage, Unfiltered
 from certeq.model.numeric import ROUNDOFF, Floats, Indices, Mask
 
+_SMALL = 2.0**-7
+"""Below this |r|, φ comes from its series."""
 _FAR = -200.0
 """Below this r, p is negligible beside q, and e^(−r) may overflow."""
 _IMPOSSIBLE = -1e300
@@ -45,56 +46,57 @@ class _Range(NamedTuple):
 
 
 class _Outcomes(NamedTuple):
-    """The outcomes of some parameters' laws in some cells, end to end. Each adds to one of `size` sums, its group.
+    """Some of the family's entries, each an outcome of one parameter in one cell. Each adds to one group's sum.
 
-    events: the cell and the outcome together. chances: q. weights: its cell's. leads: whether it is its cell's first.
+    size: the number of groups. entries: their places in the tables. weights: those of their cells.
     """
 
     size: int
     groups: Indices
+    entries: Indices
     events: Indices
-    chances: Floats
     logs: tuple[Floats, Floats]
-    weights: Floats
-    leads: Mask
+    weights: Floats | float
 
 
 class Tables:
     """The family in floats. Payoffs are in units of `scale`, which puts them within [0, 1].
 
     Arrays over stages run over the column first, and then over θ.
+    order: the parameters by rising value. Entries run over the cell, then this order, then the outcome.
+    An event is a cell with an outcome that some parameter allows there.
     """
 
     def __init__(self, conditions: Conditions) -> None:
         game = conditions.game
-        self.conditions = conditions
+        self.reached = conditions.reached.T.copy()
         self.game = game
         self.x = np.array([_floats(x) for x in game.x])
+        self.order = np.argsort(game.ranks, kind="stable")
         self._read_laws()
         self._read_payoffs()
-        played, rows = np.nonzero(game.relevant)
-        columns = np.arange(game.width)[:, None]
-        groups = columns * game.count + played
-        self.own_stages = self.outcomes(played, rows, columns, self.x[played, rows], groups)
+        self.own_stages = self._own_stages()
 
     def _read_laws(self) -> None:
         family = self.game.family
-        terms = [term for law in family.finite_laws for term in law]
-        self._chances = _floats([chance for _, chance in terms])
-        self._logs = _float_pairs([log(chance) for _, chance in terms])
-        sizes = np.array([len(law) for law in family.finite_laws])
-        self.sizes = sizes[family.law_ids]
-        self.roundings = 2 * (self.game.height * int(sizes.max()) + 16) * ROUNDOFF
+        laws = family.finite_laws
+        chances = [chance for law in laws for chance in law.chances]
+        self._chances = _floats(chances)
+        self._logs = _float_pairs(logs(chances))
+        law_sizes = np.array([len(law) for law in laws])
+        self.roundings = 2 * (self.game.height * int(law_sizes.max()) + 16) * ROUNDOFF
 
-        # Each outcome of each parameter in each cell has a place among the terms, and an event.
-        self._firsts = _starts(self.sizes.ravel()).reshape(family.shape)
-        self._terms = _ranges(_starts(sizes)[family.law_ids].ravel(), self.sizes.ravel())
-        cells = np.arange(self.sizes.size) % (self.game.height * self.game.width)
-        outcomes = np.array([outcome for outcome, _ in terms])[self._terms]
-        keys = np.repeat(cells, self.sizes.ravel()) * len(family.outcomes) + outcomes
-        distinct, self._events = np.unique(keys, return_inverse=True)
-        self.cell_of_event = distinct // len(family.outcomes)
-        self.same_outcomes = len(keys) == len(distinct) * self.game.count
+        # By cell and place in the order: the law, the number of its entries, and the first of them.
+        law_ids = family.law_ids[self.order].reshape(self.game.count, -1).T
+        self._sizes = law_sizes[law_ids]
+        self._firsts = _starts(self._sizes.ravel()).reshape(law_ids.shape)
+        # By entry: its place in the order, where its chance stands among those of all the laws, and its event.
+        cells, self._places = np.divmod(np.repeat(np.arange(law_ids.size), self._sizes.ravel()), self.game.count)
+        self._terms = _ranges(_starts(law_sizes)[law_ids].ravel(), self._sizes.ravel())
+        outcomes = np.array([outcome for law in laws for outcome in law.places])[self._terms]
+        events, self._events = np.unique(cells * len(family.outcomes) + outcomes, return_inverse=True)
+        self._cell_of_event = events // len(family.outcomes)
+        self.same_outcomes = len(self._events) == len(events) * self.game.count
 
     def _read_payoffs(self) -> None:
         game = self.game
@@ -102,7 +104,8 @@ class Tables:
         self.scale = (top - min(game.family.means)) or ONE
         self._below_top = _float_pairs(self._scaled(shortfalls(top, game.family.means)))
         self._values_below_top = _float_pairs(self._scaled(shortfalls(top, game.values)))
-        self._losses_under_first = np.array([_floats(self._scaled(game.losses(0, k))) for k in range(game.count)]).T
+        by_parameter = [_floats(self._scaled(game.losses(0, played))) for played in range(game.count)]
+        self._losses_under_first = np.array(by_parameter).T.copy()
 
     def _scaled(self, amounts: list[fmpq]) -> list[arb]:
         scale = arb(self.scale)
@@ -119,135 +122,160 @@ class Tables:
         error = self.roundings * sizes + 2.0**-100
         return _Range(losses - error, losses + error)
 
-    def outcomes(
-        self, parameters: Indices, rows: Indices, columns: Indices, weights: Floats | float, groups: Indices
-    ) -> _Outcomes:
-        """The outcomes of these parameters in these cells. The arguments broadcast to the shape of the groups."""
-        sizes = self.sizes[parameters, rows, columns].ravel()
-        firsts = self._firsts[parameters, rows, columns].ravel()
-        spend(50 + int(sizes.sum()) / 50)
-        places = _ranges(firsts, sizes)
-        terms = self._terms[places]
+    def _own_stages(self) -> _Outcomes:
+        """A group for each column and θ, with the rows weighted by x*(θ)."""
+        rows, columns = np.divmod(self._cell_of_event[self._events], self.game.width)
+        owners = self.order[self._places]
+        entries = np.flatnonzero(self.game.relevant[owners, rows])
+        groups = columns * self.game.count + owners
+        weights = self.x[owners[entries], rows[entries]]
+        return self._outcomes(self.game.width * self.game.count, groups[entries], entries, weights)
+
+    def cells(self, rows: Iterable[int], start: int, stop: int) -> _Outcomes:
+        """A group for each of these rows, each column, and each parameter in `order[start:stop]`."""
+        width = self.game.width
+        cells = (np.array(list(rows))[:, None] * width + np.arange(width)).ravel()
+        firsts = self._firsts[cells, start]
+        sizes = self._firsts[cells, stop - 1] + self._sizes[cells, stop - 1] - firsts
+        entries = _ranges(firsts, sizes)
+        groups = self._places.take(entries)
+        groups += np.repeat(np.arange(len(cells)) * (stop - start) - start, sizes)
+        return self._outcomes(len(cells) * (stop - start), groups, entries, 1.0)
+
+    def _outcomes(self, size: int, groups: Indices, entries: Indices, weights: Floats | float) -> _Outcomes:
+        spend(30 + len(entries) / 100)
+        terms = self._terms.take(entries)
         high, low = self._logs
         return _Outcomes(
-            size=int(groups.max(initial=-1)) + 1,
-            groups=np.repeat(groups.ravel(), sizes),
-            events=self._events[places],
-            chances=self._chances[terms],
-            logs=(high[terms], low[terms]),
-            weights=np.repeat(np.broadcast_to(weights, groups.shape).ravel(), sizes),
-            leads=places == np.repeat(firsts, sizes),
+            size, groups, entries, self._events.take(entries), (high.take(terms), low.take(terms)), weights
         )
 
-    def cells(self, parameters: Indices, rows: Indices) -> _Outcomes:
-        """Each cell as a group of its own, by row, column and parameter."""
-        columns = np.arange(self.game.width)
-        groups = np.arange(len(rows) * len(columns) * len(parameters)).reshape(len(rows), len(columns), -1)
-        return self.outcomes(parameters, rows[:, None, None], columns[:, None], 1.0, groups)
+    def chances(self, entries: Indices) -> Floats:
+        return self._chances.take(self._terms.take(entries))
 
     def true_laws(self, true: int) -> tuple[Floats, Floats, Floats]:
         """By event: p, and the two parts of log p, with `_IMPOSSIBLE` for log 0."""
-        places = self._firsts[true, 0, 0] + np.arange(self.sizes[true].sum())
-        spend(20 + len(self.cell_of_event) / 200)
-        events = self._events[places]
-        terms = self._terms[places]
-        chances, high, low = np.zeros((3, len(self.cell_of_event)))
+        spend(20 + len(self._cell_of_event) / 200)
+        place = self._place_of(true)
+        entries = _ranges(self._firsts[:, place], self._sizes[:, place])
+        events = self._events[entries]
+        terms = self._terms[entries]
+        chances, high, low = np.zeros((3, len(self._cell_of_event)))
         high[:] = _IMPOSSIBLE
         chances[events] = self._chances[terms]
         high[events] = self._logs[0][terms]
         low[events] = self._logs[1][terms]
         return chances, high, low
 
+    def true_outcome_counts(self, true: int, outcomes: _Outcomes) -> Floats:
+        """By group: the number of outcomes that the true parameter allows in its cells."""
+        cells = self._cell_of_event.take(outcomes.events)
+        once_a_cell = outcomes.entries == self._firsts[cells, self._places.take(outcomes.entries)]
+        counts = self._sizes[:, self._place_of(true)].take(cells)
+        return _summed(outcomes.groups, counts * once_a_cell, outcomes.size)
 
-class _Terms(NamedTuple):
-    """Outcomes with their r, and with p and q times their weights."""
+    def _place_of(self, parameter: int) -> int:
+        return int((self.order == parameter).argmax())
 
-    groups: Indices
-    ratios: Floats
-    own: Floats
-    theirs: Floats
+
+class _Terms:
+    """Outcomes with their groups, their r, and their p times the weight."""
+
+    def __init__(self, size: int, groups: Indices, ratios: Floats, chances: Floats) -> None:
+        self._size = size
+        self.groups = groups
+        self.ratios = ratios
+        self.chances = chances
+        self._small = np.flatnonzero(abs(ratios) < _SMALL)
 
     def where(self, chosen: Mask) -> "_Terms":
+        spend(10 + len(chosen) / 200)
         places = np.flatnonzero(chosen)
-        return _Terms(*(array.take(places) for array in self))  # type: ignore[arg-type]
+        return _Terms(self._size, self.groups.take(places), self.ratios.take(places), self.chances.take(places))
 
-    def curvature(self, s: fmpq, size: int) -> Floats:
+    def curvature(self, s: float) -> Floats:
         """Σ p·φ(s·r), by group."""
-        spend(30 + len(self.ratios) / 200)
-        far = np.flatnonzero(self.ratios < _FAR)
-        z = self.ratios * -float(arb(s))
-        z[far] = 1
+        spend(20 + len(self.ratios) / 200)
+        z = self.ratios * -s
         terms = np.expm1(z)
         terms -= z
-        small = np.flatnonzero(abs(z) < 2.0**-7)
-        terms[small] = _series(z[small])
-        terms *= self.own
-        terms[far] = self.theirs[far] * np.exp(float(arb(1 - s)) * self.ratios[far])
-        return _summed(self.groups, terms, size)
+        if self._small.size:
+            terms[self._small] = _series(z[self._small])
+        terms *= self.chances
+        return _summed(self.groups, terms, self._size)
 
 
 class _Divergences:
-    """Enclosures of the divergences from the true laws, one for each group of outcomes. Its weights sum to 1.
-
-    excludes: whether E > 0, exactly.
-    """
+    """Enclosures of the divergences from the true laws, one for each group of outcomes. A group's weights sum to 1."""
 
     def __init__(self, tables: Tables, true: int, outcomes: _Outcomes) -> None:
-        chances, high, low = tables.true_laws(true)
-        spend(30 + len(outcomes.events) / 100)
-        ratios = high.take(outcomes.events) - outcomes.logs[0]
-        ratios += low.take(outcomes.events) - outcomes.logs[1]
-        own = chances.take(outcomes.events) * outcomes.weights
-        self.terms = _Terms(outcomes.groups, ratios, own, outcomes.chances * outcomes.weights)
+        chances, ratios = _chances_and_ratios(tables, true, outcomes)
         self._size = outcomes.size
         self._relative_error = 2.0**-37 + 2 * tables.roundings
-        self._known: dict[Divergence, _Range] = {}
 
-        self.excludes = np.zeros(self._size, dtype=bool)
-        self._e = np.zeros(self._size)
+        # Whether E > 0 is known exactly, by counting.
+        self._excludes = np.zeros(self._size, dtype=bool)
+        self._e: Floats | float = 0.0
+        self._e_error: Floats | float = 0.0
         if not tables.same_outcomes:
-            allowed = tables.sizes[true].ravel()[tables.cell_of_event[outcomes.events]] * outcomes.leads
-            shared = ratios > _IMPOSSIBLE
-            self.excludes = _summed(outcomes.groups, allowed - shared, self._size) > 0
-            self._e = (1 - _summed(outcomes.groups, own, self._size)) * self.excludes
-        self._e_error = tables.roundings * self.excludes
+            shared = _summed(outcomes.groups, ratios > _IMPOSSIBLE, self._size)
+            self._excludes = shared < tables.true_outcome_counts(true, outcomes)
+            self._e = (1 - _summed(outcomes.groups, chances, self._size)) * self._excludes
+            self._e_error = tables.roundings * self._excludes
 
-    @cached_property
-    def _f(self) -> Floats:
-        return self.terms.curvature(ONE, self._size)
+        # Far outcomes are kept apart, with q in place of p.
+        far = np.flatnonzero(ratios < _FAR)
+        theirs = tables.chances(outcomes.entries[far]) * np.broadcast_to(outcomes.weights, ratios.shape)[far]
+        self._far = _Terms(self._size, outcomes.groups[far], ratios[far], theirs)
+        ratios[far] = 1
+        chances[far] = 0
+        self.terms = _Terms(self._size, outcomes.groups, ratios, chances)
+        self._f = self.terms.curvature(1.0) + _summed(self._far.groups, theirs, self._size)
 
-    @cached_property
-    def _favourable(self) -> _Terms:
-        return self.terms.where(self.terms.ratios > 0)
-
-    @cached_property
-    def _possible(self) -> _Terms:
-        possible = self.terms.ratios > _IMPOSSIBLE
-        return self.terms if possible.all() else self.terms.where(possible)
-
-    def of(self, divergence: Divergence) -> _Range:
-        if divergence not in self._known:
-            spend(20 + self._size / 100)
-            value, error = self._with_error(divergence)
-            self._known[divergence] = _Range(value - error, value + error)
-        return self._known[divergence]
-
-    def _with_error(self, divergence: Divergence) -> tuple[Floats, Floats]:
+    def of(self, divergence: Divergence, terms: _Terms) -> _Range:
+        """The enclosures. For h and g they hold in the groups whose terms are all given; for g, all with r > 0."""
+        spend(20 + self._size / 100)
         level = float(arb(divergence.level))
         if divergence.kind == "Î":
-            return np.where(self.excludes, np.inf, self._f), self._relative_error * self._f + 2.0**-120
-        if divergence.kind == "I":
-            cut = self.terms.where(self.terms.ratios >= level * (1 - 2.0**-40))
-            excess = _summed(cut.groups, cut.own * np.maximum(cut.ratios - level, 0), self._size)
-            size = self._f + _summed(cut.groups, cut.own * cut.ratios, self._size)
-            value = self._f + (level - 1) * self._e - excess
-            floor = 2.0**-120 if level >= 1 else 2.0**-90
-            return value, self._relative_error * size + (level + 1) * self._e_error + floor
-        if divergence.level == 0:
-            return self._e, self._e_error
-        terms = self._favourable if divergence.kind == "g" else self._possible
-        value = level * self._f + (1 - level) * self._e - terms.curvature(divergence.level, self._size)
-        return value, self._relative_error * level * self._f + self._e_error + 2.0**-120
+            value = np.where(self._excludes, np.inf, self._f)
+            error = self._relative_error * self._f
+        elif divergence.kind == "I":
+            value, error = self._truncated(level)
+        elif divergence.level == 0:
+            value = self._e + np.zeros(self._size)
+            return _Range(value - self._e_error, value + self._e_error)
+        else:
+            value = level * self._f + (1 - level) * self._e - terms.curvature(level)
+            error = self._relative_error * level * self._f + self._e_error
+            if divergence.kind == "h" and self._far.groups.size:
+                value -= self._far_curvature(divergence.level)
+        error += 2.0**-120
+        return _Range(value - error, value + error)
+
+    def _truncated(self, level: float) -> tuple[Floats, Floats]:
+        """I and its error."""
+        cut = self.terms.where(self.terms.ratios >= level * (1 - 2.0**-40))
+        excess = _summed(cut.groups, cut.chances * np.maximum(cut.ratios - level, 0), self._size)
+        magnitude = self._f + _summed(cut.groups, cut.chances * cut.ratios, self._size)
+        value = self._f + (level - 1) * self._e - excess
+        error = self._relative_error * magnitude + (level + 1) * self._e_error
+        return value, error if level >= 1 else error + 2.0**-90
+
+    def _far_curvature(self, s: fmpq) -> Floats:
+        """Σ p·φ(s·r) over the far outcomes, where it is q·e^((1 − s)·r) if p > 0."""
+        far = self._far.where(self._far.ratios > _IMPOSSIBLE)
+        return _summed(far.groups, far.chances * np.exp(float(arb(1 - s)) * far.ratios), self._size)
+
+
+def _chances_and_ratios(tables: Tables, true: int, outcomes: _Outcomes) -> tuple[Floats, Floats]:
+    """Each outcome's p times its weight, and its r."""
+    spend(30 + len(outcomes.events) / 100)
+    chances, high, low = (by_event.take(outcomes.events) for by_event in tables.true_laws(true))
+    chances *= outcomes.weights
+    high -= outcomes.logs[0]
+    low -= outcomes.logs[1]
+    high += low
+    return chances, high
 
 
 class _Stages:
@@ -260,25 +288,90 @@ class _Stages:
         game = tables.game
         self.tables = tables
         self.true = true
+        self._in_lower = game.ranks < game.ranks[true]
         self.hidden = game.hiding(true).T
         lower, upper = tables.losses(true)
-        self.losing: Mask = np.where(self.hidden, game.ranks[true] > tables.conditions.reached.T, lower > 0)
+        self.losing: Mask = np.where(self.hidden, tables.reached < game.ranks[true], lower > 0)
         unsure = ~self.hidden & ~self.losing & (upper > 0)
-        for first in np.unique(game.first_with_mix[unsure.any(axis=0)]).tolist():
+        for first in set(game.first_with_mix[unsure.any(axis=0)].tolist()):
             signs = np.array([loss > 0 for loss in game.losses(true, first)])
             self.losing[:, game.first_with_mix == first] = signs[:, None]
-        self.losses = _Range(
-            np.maximum(lower, 2.0**-200) * self.losing, np.where(self.losing, upper, upper.clip(max=0))
-        )
+        upper = np.where(self.losing, upper, np.minimum(upper, 0))
+        self.losses = _Range(np.maximum(lower, 2.0**-200) * self.losing, upper)
+        self._information: dict[Divergence, _Range] = {}
+        self._prices: dict[Divergence, Floats] = {}
 
     @cached_property
     def _divergences(self) -> _Divergences:
         return _Divergences(self.tables, self.true, self.tables.own_stages)
 
     def information(self, divergence: Divergence) -> _Range:
-        lower, upper = self._divergences.of(divergence)
-        spend(20 + lower.size / 200)
-        return _Range(lower.reshape(self.hidden.shape).clip(min=0), upper.reshape(self.hidden.shape) * ~self.hidden)
+        """The information about θ. No check needs h_s in Lo, so there it is only known to be from 0 to ∞."""
+        if divergence not in self._information:
+            terms = self._terms_outside_lower if divergence.kind == "h" else self._divergences.terms
+            if divergence.kind == "g":
+                terms = terms.where(terms.ratios > 0)
+            lower, upper = (ends.reshape(self.hidden.shape) for ends in self._divergences.of(divergence, terms))
+            if divergence.kind == "h":
+                lower[:, self._in_lower] = 0
+                upper[:, self._in_lower] = np.inf
+            upper[self.hidden] = 0
+            self._information[divergence] = _Range(np.maximum(lower, 0), upper)
+        return self._information[divergence]
+
+    def prices(self, divergence: Divergence) -> Floats:
+        """The lower and the upper ends of max_j d⁺/divergence, by θ. The divergence is g_s or Î."""
+        if divergence not in self._prices:
+            stages, owners, losses = self._losing_stages
+            lower, upper = self._divergences.of(divergence, self._favourable_terms_that_lose)
+            upper[self.hidden.ravel()] = 0
+            ends = np.zeros((2, self.tables.game.count))
+            with np.errstate(divide="ignore", over="ignore"):
+                np.maximum.at(ends[0], owners, losses.lower / upper.take(stages))
+                np.maximum.at(ends[1], owners, losses.upper / abs(np.maximum(lower.take(stages), 0)))
+            self._prices[divergence] = ends
+        return self._prices[divergence]
+
+    @cached_property
+    def _losing_stages(self) -> tuple[Indices, Indices, _Range]:
+        """Their flat places, their θ, and their losses."""
+        stages = np.flatnonzero(self.losing)
+        lower, upper = self.losses
+        return stages, stages % self.tables.game.count, _Range(lower.take(stages), upper.take(stages))
+
+    @cached_property
+    def _favourable_terms_that_lose(self) -> _Terms:
+        terms = self._divergences.terms
+        return terms.where(self.losing.take(terms.groups) & (terms.ratios > 0))
+
+    @cached_property
+    def _terms_outside_lower(self) -> _Terms:
+        terms = self._divergences.terms
+        return terms.where(np.tile(~self._in_lower, self.tables.game.width).take(terms.groups))
+
+
+class _Rivals:
+    """Lower bounds on the information about each parameter in H, under the mixes of θ0 and S."""
+
+    def __init__(self, tables: Tables, true: int) -> None:
+        game = tables.game
+        self._tables = tables
+        self._rows = game.rows_played(np.flatnonzero(game.ranks == game.ranks[true]).tolist())
+        start = np.count_nonzero(game.ranks <= game.ranks[true])
+        self.parameters = tables.order[start:]
+        self._divergences = _Divergences(tables, true, tables.cells(self._rows, int(start), game.count))
+        self._cells: dict[Divergence, Floats] = {}
+
+    def information(self, divergence: Divergence, played: int) -> Floats:
+        """By column and rival. The divergence is I or h_s."""
+        cells = self._cells.get(divergence)
+        if cells is None:
+            lower, _ = self._divergences.of(divergence, self._divergences.terms)
+            cells = np.maximum(lower, 0, out=lower).reshape(len(self._rows), -1)
+            self._cells[divergence] = cells
+        spend(10 + cells.size / 1000)
+        mixed: Floats = self._tables.x[played, self._rows] @ cells
+        return mixed.reshape(self._tables.game.width, -1)
 
 
 class FloatFilter(Unfiltered):
@@ -288,37 +381,35 @@ class FloatFilter(Unfiltered):
         super().__init__(tables.game, true)
         self._tables = tables
         self._stages = _Stages(tables, true)
-        self._higher = np.flatnonzero(self.game.ranks > self.game.ranks[true])
-        self._rivals: dict[bytes, _Divergences] = {}
         self.prices.insert(0, _FloatPrices(self._stages))
+
+    @cached_property
+    def _rivals(self) -> _Rivals:
+        return _Rivals(self._tables, self.true)
 
     def stages_for_loss(self, most: fmpq) -> Iterable[Stage]:
         cleared = self._stages.losses.upper <= _below(quotient(most, self._tables.scale))
         # Parameters with the same x* lose the same.
-        return _not_cleared(np.unique(self.game.first_with_mix), cleared)
+        return _not_cleared(np.flatnonzero(self.game.first_with_mix == np.arange(self.game.count)), cleared)
 
     def stages_for_lemma(self, among: Parameters, divergence: Divergence, m: fmpq, delta: fmpq) -> Iterable[Stage]:
+        if among.size == 0:
+            return []
         learned = self._stages.information(divergence).lower
         return _not_cleared(among, self._is_paid_for(self._stages.losses.upper, learned, m, delta))
 
     def stages_for_rivals(
         self, among: Parameters, divergence: Divergence, m: fmpq, delta: fmpq
     ) -> Iterator[tuple[int, int, int]]:
-        if among.size == 0 or self._higher.size == 0:
+        if self.game.ranks[self.true] == self.game.ranks.max():
             return
-        rows = np.array(self.game.rows_played(among.tolist()))
-        if rows.tobytes() not in self._rivals:
-            outcomes = self._tables.cells(self._higher, rows)
-            self._rivals[rows.tobytes()] = _Divergences(self._tables, self.true, outcomes)
-        cells = self._rivals[rows.tobytes()].of(divergence).lower.clip(min=0).reshape(len(rows), -1)
-        own = self._stages.information(divergence).lower
         for played in among.tolist():
-            spend(20 + cells.size / 1000)
-            about_rivals = (self._tables.x[played, rows] @ cells).reshape(self.game.width, -1)
-            learned = own[:, played, None] + about_rivals
+            own = self._stages.information(divergence).lower[:, played, None]
+            learned = own + self._rivals.information(divergence, played)
             cleared = self._is_paid_for(self._stages.losses.upper[:, played, None], learned, m, delta)
-            for column, place in np.argwhere(~cleared).tolist():
-                yield played, column, self._higher.item(place)
+            for flat in np.flatnonzero(~cleared):
+                column, place = divmod(int(flat), cleared.shape[1])
+                yield played, column, self._rivals.parameters.item(place)
 
     def _is_paid_for(self, losses: Floats, learned: Floats, m: fmpq, delta: fmpq) -> Mask:
         """Whether d + δ ≤ M·I for sure."""
@@ -331,20 +422,23 @@ class FloatFilter(Unfiltered):
 
     def cells_for_truncation(self, divergence: Divergence) -> Iterable[tuple[int, int, int]]:
         game = self.game
-        outcomes = self._tables.cells(np.arange(game.count), np.arange(game.height))
-        positive = _Divergences(self._tables, self.true, outcomes).of(divergence).lower > 0
-        cleared = positive.reshape(game.height, game.width, -1).transpose(2, 0, 1)
+        order = self._tables.order
+        cells = _Divergences(self._tables, self.true, self._tables.cells(range(game.height), 0, game.count))
+        cleared = cells.of(divergence, cells.terms).lower.reshape(game.height, game.width, -1) > 0
         law_ids = game.family.law_ids
-        doubtful = np.nonzero(~cleared & (law_ids != law_ids[self.true]))
-        return zip(*(axis.tolist() for axis in doubtful), strict=True)
+        places, rows, columns = np.nonzero(~cleared.transpose(2, 0, 1) & (law_ids[order] != law_ids[self.true]))
+        return zip(order[places].tolist(), rows.tolist(), columns.tolist(), strict=True)
 
-    def cells_for_lead(self, among: Parameters, rows: list[int], most: Real) -> Iterable[tuple[Cell, Parameters]]:
-        if among.size == 0:
-            return []
-        terms = _Divergences(self._tables, self.true, self._tables.cells(among, np.array(rows))).terms
-        cleared = (terms.ratios == _IMPOSSIBLE) | (2.0**-80 - terms.ratios < _below(most))
-        places = np.unravel_index(terms.groups[~cleared], (len(rows), self.game.width, len(among)))
-        return [((rows[row], column), among[[place]]) for row, column, place in np.transpose(places).tolist()]
+    def cells_for_lead(self, rows: list[int], most: Real) -> Iterator[tuple[Cell, Parameters]]:
+        count = int(np.count_nonzero(self.game.ranks < self.game.ranks[self.true]))
+        if count == 0:
+            return
+        outcomes = self._tables.cells(rows, 0, count)
+        _, ratios = _chances_and_ratios(self._tables, self.true, outcomes)
+        cleared = (ratios == _IMPOSSIBLE) | (2.0**-80 - ratios < _below(most))
+        for group in outcomes.groups[~cleared]:
+            row, column, place = np.unravel_index(group, (len(rows), self.game.width, count))
+            yield (rows[row], int(column)), self._tables.order[place : place + 1]
 
 
 class _FloatPrices(Prices):
@@ -354,7 +448,6 @@ class _FloatPrices(Prices):
         super().__init__(stages.tables.game, stages.true)
         self._stages = stages
         self._scale = arb(stages.tables.scale)
-        self._ranges: dict[Divergence, _Range] = {}
 
     def sum_of_terms(self, parameters: Parameters, weights: Parameters, menu: Menu, b: Real) -> Real:
         terms = self._terms(parameters, menu, weights.astype(float) * _above(b))
@@ -363,7 +456,7 @@ class _FloatPrices(Prices):
     def sum_of_capped_terms(self, parameters: Parameters, weights: Parameters, menu: Menu, visits: Visits) -> Real:
         terms = self._terms(parameters, menu, 0.0)
         worst = self._worst_losses
-        stages = _tabulated(visits, weights)
+        stages = self._visits(visits, weights)
         lower = np.minimum(terms.lower, worst.lower[parameters] * stages)
         upper = np.minimum(terms.upper, worst.upper[parameters] * stages)
         return self._sum(
@@ -371,51 +464,41 @@ class _FloatPrices(Prices):
         )
 
     def sum_of_slopes(self, parameters: Parameters, weights: Parameters) -> Real:
-        lower, upper = self._prices(KULLBACK_LEIBLER)
+        lower, upper = self._stages.prices(KULLBACK_LEIBLER)
         slopes = _Range(lower[parameters] * weights, upper[parameters] * weights)
         return self._sum(slopes, lambda k: weights.item(k) * self.slope(parameters.item(k)))
 
     def sum_of_visits(self, weights: Parameters, visits: Visits) -> Real:
-        return _sum_above(_tabulated(visits, weights))
+        return _sum_above(self._visits(visits, weights))
 
     def largest_loss(self, parameters: Parameters) -> Real:
         lower, upper = self._worst_losses
         may_be_largest = upper[parameters] > lower[parameters].max(initial=0)
-        return super().largest_loss(np.unique(self._game.first_with_mix[parameters[may_be_largest]]))
+        return super().largest_loss(np.flatnonzero(np.bincount(self._game.first_with_mix[parameters[may_be_largest]])))
 
-    def with_finite_terms(self, parameters: Parameters, menu: Menu) -> Parameters:
-        return parameters[np.isfinite(self._terms(parameters, menu, 0.0).lower)]
+    def has_finite_term(self, parameters: Parameters, menu: Menu) -> Mask:
+        return np.isfinite(self._terms(parameters, menu, 0.0).lower)
 
     @cached_property
     def _worst_losses(self) -> _Range:
         lower, upper = self._stages.losses
         return _Range(lower.max(axis=0), upper.max(axis=0, initial=0))
 
-    def _prices(self, divergence: Divergence) -> _Range:
-        if divergence not in self._ranges:
-            losses = self._stages.losses
-            information = self._stages.information(divergence)
-            self._ranges[divergence] = _Range(
-                self._largest_quotients(losses.lower, information.upper),
-                self._largest_quotients(losses.upper, information.lower),
-            )
-        return self._ranges[divergence]
-
-    def _largest_quotients(self, losses: Floats, information: Floats) -> Floats:
-        with np.errstate(all="ignore"):
-            largest: Floats = np.where(self._stages.losing, losses / abs(information), 0).max(axis=0)
-        return largest
+    def _visits(self, visits: Visits, weights: Parameters) -> Floats:
+        """Upper bounds. A lower weight has no fewer visits, and from some weight on they hardly matter."""
+        if weights.size == 0:
+            return np.zeros(0)
+        table = _tabulated(visits, min(_LARGEST_WEIGHT, self._game.count))
+        return table.take(weights - 1, mode="clip")
 
     def _terms(self, parameters: Parameters, menu: Menu, thresholds: Floats | float) -> _Range:
-        lower = np.full(len(parameters), np.inf)
-        upper = lower
-        for s in menu if parameters.size else ():
-            spend(10 + len(parameters) / 100)
-            prices = self._prices(Divergence("g", s))
-            factors = 1 + float(arb(s)) * thresholds
-            lower = np.minimum(lower, factors * prices.lower[parameters])
-            upper = np.minimum(upper, factors * prices.upper[parameters])
-        return _Range(lower, upper)
+        if not menu or parameters.size == 0:
+            return _Range(*np.full((2, len(parameters)), np.inf))
+        spend(len(menu) * (5 + self._game.count / 100))
+        prices = np.array([self._stages.prices(Divergence("g", s)) for s in menu]).take(parameters, axis=2)
+        if np.any(thresholds):
+            prices *= 1 + _floats(menu)[:, None, None] * thresholds
+        return _Range(*prices.min(axis=0))
 
     def _sum(self, amounts: _Range, exactly: Callable[[int], Real]) -> Real:
         """The sum of the upper ends, but with the exact amount in each place where the two ends are far apart."""
@@ -428,21 +511,21 @@ class _FloatPrices(Prices):
 
 
 def _not_cleared(among: Parameters, cleared: Mask) -> Iterator[Stage]:
-    columns, places = np.nonzero(~cleared[:, among])
-    return zip(among[places].tolist(), columns.tolist(), strict=True)
+    chosen = np.zeros(cleared.shape[1], dtype=bool)
+    chosen[among] = True
+    for flat in np.flatnonzero(chosen & ~cleared):
+        column, played = divmod(int(flat), len(chosen))
+        yield played, column
 
 
-def _tabulated(visits: Visits, weights: Parameters) -> Floats:
-    """Upper bounds on the visits. A lower weight has no fewer, and from some weight on they hardly matter."""
-    capped = weights.clip(max=_LARGEST_WEIGHT)
-    table = np.zeros(_LARGEST_WEIGHT + 1)
-    for weight in np.flatnonzero(np.bincount(capped)).tolist():
-        table[weight] = _above(visits(weight))
-    return table.take(capped)
+@lru_cache(maxsize=16)
+def _tabulated(visits: Visits, largest_weight: int) -> Floats:
+    """Upper bounds on the visits, for the weights from 1 on."""
+    return np.array([_above(visits(weight)) for weight in range(1, largest_weight + 1)])
 
 
 def _series(z: Floats) -> Floats:
-    """e^z − 1 − z for |z| < 2^-7."""
+    """e^z − 1 − z for |z| below `_SMALL`."""
     result = z / 5040
     for factorial in (720, 120, 24, 6, 2):
         result += 1 / factorial
@@ -450,8 +533,10 @@ def _series(z: Floats) -> Floats:
     return result * z
 
 
-def _summed(groups: Indices, terms: NDArray[np.number], size: int) -> Floats:
-    return np.bincount(groups, terms, size).astype(float, copy=False)
+def _summed(groups: Indices, terms: Floats | Mask | Indices, size: int) -> Floats:
+    sums = np.zeros(size)
+    np.add.at(sums, groups, terms.astype(float, copy=False))
+    return sums
 
 
 def _sum_above(terms: Floats) -> arb:
@@ -482,9 +567,7 @@ def _float_pairs(balls: list[arb]) -> tuple[Floats, Floats]:
     return high, _floats(ball - part for ball, part in zip(balls, high.tolist(), strict=True))
 
 
-def _difference(
-    pairs: tuple[Floats, Floats], first: NDArray[np.int32] | int, second: NDArray[np.int32] | int
-) -> Floats:
+def _difference(pairs: tuple[Floats, Floats], first: Any, second: Any) -> Floats:
     high, low = pairs
     difference: Floats = (high[first] - high[second]) + (low[first] - low[second])
     return difference

@@ -63,6 +63,7 @@ class CheckedGame:
         self.first_with_mix = np.array([firsts.setdefault(str(x), k) for k, x in enumerate(self.x)])
         self._positions = {name: parameter for parameter, name in enumerate(family.names)}
         self._laws_by_cell = family.law_ids.transpose(1, 2, 0).copy()
+        self._relevant_by_row = self.relevant.T.copy()
         self._chances = cache(lambda law: dict(family.finite_laws[law]))
         self._losses = lru_cache(maxsize=self.count)(self._losses_of_mix)
         self._between = lru_cache(maxsize=2**16)(self._between_laws)
@@ -143,7 +144,7 @@ class CheckedGame:
 
     def hiding(self, true: int) -> Mask:
         """`hides(θ, true, j)`, by θ and j."""
-        told_apart = (self._differences(true) & self.relevant.T[:, None, :]).any(axis=0)
+        told_apart = (self._differences(true) & self._relevant_by_row[:, None, :]).any(axis=0)
         return np.logical_not(told_apart).T
 
     def hidden_under(self, played: int) -> Mask:
@@ -190,11 +191,11 @@ class CheckedGame:
     def chance(self, parameter: int, row: int, column: int, outcome: int) -> fmpq:
         return self._chances(self.family.law_ids.item(parameter, row, column)).get(outcome, ZERO)
 
-    def chances(self, seen: Observation, parameters: Parameters) -> tuple[list[fmpq], Indices]:
-        """The observation's chance under each distinct law of these parameters, and which is each parameter's."""
-        spend(20 + len(parameters) / 10)
-        laws, places = np.unique(self._laws_by_cell[seen.row, seen.column][parameters], return_inverse=True)
-        return [self._chances(law).get(seen.outcome, ZERO) for law in each(laws.tolist())], places
+    def chances(self, seen: Observation, parameters: Parameters) -> tuple[list[int], dict[int, fmpq]]:
+        """The id of each parameter's law in the observation's cell, and the observation's chance under each id."""
+        spend(5 + len(parameters) / 5)
+        laws = self._laws_by_cell[seen.row, seen.column][parameters].tolist()
+        return laws, {law: self._chances(law).get(seen.outcome, ZERO) for law in set(laws)}
 
     # The certificate's ways to name things
 

@@ -5,6 +5,7 @@ Here 0/0 = 0, positive/0 = ∞ and d/∞ = 0. Parameters come as an array, with 
 
 from collections.abc import Callable, Iterator, Sequence
 
+import numpy as np
 from flint import fmpq
 
 from certeq.checks.verifier.arithmetic import (
@@ -22,6 +23,7 @@ from certeq.checks.verifier.arithmetic import (
 )
 from certeq.checks.verifier.divergences import KULLBACK_LEIBLER, Divergence
 from certeq.checks.verifier.game import CheckedGame, Parameters
+from certeq.model.numeric import Mask
 
 Menu = Sequence[fmpq]
 """The values of s that a witness offers."""
@@ -67,7 +69,7 @@ class Prices:
 
     def worst_loss(self, played: int) -> Real:
         """D(θ) = max_j d⁺(θ, j)."""
-        return greatest(self._game.losses(self._true, played))
+        return max(ZERO, *each(self._game.losses(self._true, played)))
 
     # Sums over many parameters. The float filter has a quicker upper bound on each.
 
@@ -91,9 +93,9 @@ class Prices:
         """max D(θ)."""
         return greatest(map(self.worst_loss, parameters.tolist()))
 
-    def with_finite_terms(self, parameters: Parameters, menu: Menu) -> Parameters:
-        """Those whose term(θ, 0) is finite."""
-        return parameters[[k for k, played in enumerate(parameters.tolist()) if is_finite(self.term(played, menu))]]
+    def has_finite_term(self, parameters: Parameters, menu: Menu) -> Mask:
+        """Whether term(θ, 0) is finite."""
+        return np.array([is_finite(self.term(played, menu)) for played in parameters.tolist()], dtype=bool)
 
 
 def _both(parameters: Parameters, weights: Parameters) -> Iterator[tuple[int, int]]:

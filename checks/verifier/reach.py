@@ -46,9 +46,10 @@ def _trailing(game: CheckedGame, true: int, team: Team, others: set[int], rows: 
         own = {member: game.chance(member, seen.row, seen.column, seen.outcome) for member in team}
         ceiling = product(*(power(own[member], weight) for member, weight in team.items()))
         if ceiling < 1:
-            chances, places = game.chances(seen, behind)
-            below = np.array([total([power(chance, total_weight), -ceiling]) <= 0 for chance in chances])
-            behind = behind[below[places]]
+            laws, chances = game.chances(seen, behind)
+            ahead = {law for law, chance in chances.items() if total([power(chance, total_weight), -ceiling]) > 0}
+            if ahead:
+                behind = behind[[law not in ahead for law in laws]]
     return set(behind.tolist())
 
 

@@ -68,7 +68,8 @@ def _check_closed(game: CheckedGame, true: int, state: _State, ratios: Ratios) -
     """rate ≤ (1 − ρ)·d, in a column that loses and hides the true parameter. ρ = Σ λ(θ')/λ(θ), over the rivals."""
     loss = game.losses(true, state.estimate)[state.column]
     require(loss > 0 and game.hides(state.estimate, true, state.column), "it has no moves, and does not break C1.")
-    rivals = [ratio for other, ratio in enumerate(ratios) if not game.hides(state.estimate, other, state.column)]
+    hidden = game.hidden_under(state.estimate)[:, state.column]
+    rivals = [ratios[other] for other in np.flatnonzero(~hidden).tolist()]
     largest_rho = 1 - quotient(state.rate, loss)
     require(sum_is_at_most(rivals, product(largest_rho, ratios[state.estimate])), "its rate is above (1 − ρ)·d.")
 
@@ -80,9 +81,9 @@ def mle_of(ratios: Ratios) -> int:
 
 def updated(game: CheckedGame, ratios: Ratios, seen: Observation) -> Ratios:
     """The ratios after an observation."""
-    chances, places = game.chances(seen, np.arange(game.count))
-    factors = [quotient(chance, seen.chance) for chance in chances]
-    return products(ratios, [factors[place] for place in places.tolist()])
+    laws, chances = game.chances(seen, np.arange(game.count))
+    likelihoods = products(ratios, [chances[law] for law in laws])
+    return products(likelihoods, [1 / seen.chance] * game.count)
 
 
 def _read_state(game: CheckedGame, given: object) -> _State:

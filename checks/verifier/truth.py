@@ -50,7 +50,7 @@ class Unfiltered:
     def stages_for_rivals(
         self, among: Parameters, divergence: Divergence, m: fmpq, delta: fmpq
     ) -> Iterable[tuple[int, int, int]]:
-        """d(θ, j) ≤ −δ + M·(I(θ, j) + I^θ'(θ, j)), as θ, j and θ' in H."""
+        """d(θ, j) ≤ −δ + M·(I(θ, j) + I^θ'(θ, j)), for θ of θ0's value, as θ, j and θ' in H."""
         higher = np.flatnonzero(self.game.ranks > self.game.ranks[self.true])
         return product(among.tolist(), range(self.game.width), higher.tolist())
 
@@ -63,9 +63,10 @@ class Unfiltered:
         law_ids = self.game.family.law_ids
         return zip(*(axis.tolist() for axis in np.nonzero(law_ids != law_ids[self.true])), strict=True)
 
-    def cells_for_lead(self, among: Parameters, rows: list[int], most: Real) -> Iterable[tuple[Cell, Parameters]]:
-        """−r < most for every outcome, as a cell and the parameters to look at there."""
-        return ((cell, among) for cell in product(rows, range(self.game.width)))
+    def cells_for_lead(self, rows: list[int], most: Real) -> Iterable[tuple[Cell, Parameters]]:
+        """−r < most on these rows for θ in Lo, as a cell and the parameters to look at there."""
+        lower = np.flatnonzero(self.game.ranks < self.game.ranks[self.true])
+        return ((cell, lower) for cell in self.game.cells_of(rows))
 
 
 class Truth:

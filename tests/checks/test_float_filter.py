@@ -133,7 +133,7 @@ def test_the_sums_in_floats_are_never_below_the_exact_ones(family, menu):
     with limited_to(100):
         quick, exact = FloatFilter(tables_of(family), 0).prices
         others = np.arange(1, family.shape[0])
-        weights = others**4
+        weights = others[::-1]
 
         def visits(weight):
             return arb(3) ** -weight
