@@ -12,9 +12,10 @@ from certeq.model.bandit import CERTIFICATE_FORMAT, LISTED_CHOICES, MAX_EXACT_WO
 from certeq.model.bandit_form import bandit_digest, read_bandit_form
 from certeq.model.errors import InputError, located, quoted
 from certeq.model.normal_form import listed, record
+from certeq.model.numeric import ExactArray, Mask
 from certeq.model.rationals import read_literal
 
-Table = NDArray[np.object_]
+Table = ExactArray
 
 _CLAIMS = {"format", "game", "first", "state", "values", "policies", "tie_count", "ties", "equilibrium_checked"}
 _NONE_WHEN_EXACT = {"error_bound": "0", "unsettled_count": 0, "unsettled": []}
@@ -62,62 +63,128 @@ def check_bandit(document: object, effort: float | None = None) -> tuple[list[st
 
 
 def best_replies(game: BanditGame, first: int, policies: NDArray[np.uint8]) -> Replies:
-    """Each player's best reply to the other's policy, once its own policy is seen to be that, with the lowest arm."""
+    """Each player's best reply to the other's policy, once its own policy is seen to be that, with the lowest arm.
+
+    With k stages to go, the values are integers over unit·step^k.
+    """
     assert game.units is not None
     unit, step = game.units
-    values = [
-        np.array([int(amount * unit) for amount in end.amounts], dtype=object)[game.terminal_ids(player)]
-        for player, end in enumerate(game.terminals)
-    ]
-    rows = [
-        [([to for to, _ in row], np.array([int(game.discount * p * step) for _, p in row], object)) for row in arm.rows]
-        for arm in game.arms
-    ]
-    rewards = [[[int(mean * unit * step) for mean in means] for means in arm.means] for arm in game.arms]
-    power, count, ties = 1, 0, list[tuple[int, int, list[int], int, int]]()
+    values = []
+    for player, terminal in enumerate(game.terminals):
+        amounts = np.array([int(amount * unit) for amount in terminal.amounts], dtype=object)
+        values.append(amounts[game.terminal_ids(player)])
+    arms = [_whole_arm(game, arm, unit, step) for arm in range(len(game.arms))]
+
+    power = 1
+    tie_count = 0
+    ties: list[_Tie] = []
     for stage in range(game.horizon, 0, -1):
-        mover, policy = (first + stage - 1) % 2, policies[stage - 1]
-        # One arm at a time, to spare memory: the mover's best so far, and the other player's range over its ties.
-        best = np.zeros((len(game.arms), game.size), dtype=bool)
-        for arm, (states, stride) in enumerate(zip(game.shape, game.strides, strict=True)):
-            own, other = (_expected(values[player], rows[arm], stride) for player in (mover, 1 - mover))
-            own.reshape(-1, states, stride)[:] += np.array(rewards[arm][mover], dtype=object)[:, None] * power
-            if arm == 0:
-                top, kept, least, most = own, other, other, other
-            better, best[arm] = own > top, own >= top
-            best[:arm, better] = False
-            top, kept = np.where(better, own, top), np.where(better, other, kept)
-            least = np.where(better | (best[arm] & (other < least)), other, least)
-            most = np.where(better | (best[arm] & (other > most)), other, most)
+        mover = (first + stage - 1) % 2
+        choice = _best_choice(game.size, arms, mover, values, power)
+        _check_policy(game, stage, mover, policies[stage - 1], choice.best)
+        values[mover] = choice.own
+        values[1 - mover] = choice.other
         power *= step
-        values[mover], values[1 - mover] = top, kept
-        for position in np.flatnonzero(best.argmax(axis=0) != policy)[:1].tolist():
-            fault = "is not the lowest of the best arms" if best[policy[position], position] else "is not a best reply"
-            raise InputError(f"at stage {stage} and state {game.state_at(position)}, {PLAYERS[mover]}'s arm {fault}.")
-        matter = np.flatnonzero(least != most)
-        count += len(matter)
-        ties[:0] = [
-            (stage, position, np.flatnonzero(best[:, position]).tolist(), most[position] - least[position], power)
-            for position in matter[:LISTED_CHOICES].tolist()
+
+        tied = np.flatnonzero(choice.least != choice.most)
+        tie_count += len(tied)
+        earlier = [
+            _Tie(stage, mover, position, choice.arms_at(position), choice.stake_at(position), unit * power)
+            for position in tied[:LISTED_CHOICES].tolist()
         ]
-        del ties[LISTED_CHOICES:]
-    described = [
-        {
-            "stage": stage,
-            "player": PLAYERS[(first + stage - 1) % 2],
-            "state": list(game.state_at(position)),
-            "arms": arms,
-            "stake": str(fmpq(stake, unit * then)),
+        ties = (earlier + ties)[:LISTED_CHOICES]
+    return Replies(values, unit * power, tie_count, [tie.described(game) for tie in ties])
+
+
+class _Arm(NamedTuple):
+    """An arm in integers. rows: each state's next states, with their discounted chances. rewards: by player."""
+
+    rows: list[tuple[list[int], Table]]
+    rewards: list[Table]
+    stride: int
+
+
+class _Choice(NamedTuple):
+    """The mover's choice at each state.
+
+    best: by arm, whether it is best. own, other: the two values after the lowest best arm.
+    least, most: the other player's range over the best arms.
+    """
+
+    best: Mask
+    own: Table
+    other: Table
+    least: Table
+    most: Table
+
+    def arms_at(self, position: int) -> list[int]:
+        return np.flatnonzero(self.best[:, position]).tolist()
+
+    def stake_at(self, position: int) -> int:
+        return int(self.most[position] - self.least[position])
+
+
+class _Tie(NamedTuple):
+    """Best arms that differ for the other player, by stake/unit."""
+
+    stage: int
+    mover: int
+    position: int
+    arms: list[int]
+    stake: int
+    unit: int
+
+    def described(self, game: BanditGame) -> dict[str, Any]:
+        return {
+            "stage": self.stage,
+            "player": PLAYERS[self.mover],
+            "state": list(game.state_at(self.position)),
+            "arms": self.arms,
+            "stake": str(fmpq(self.stake, self.unit)),
         }
-        for stage, position, arms, stake, then in ties
-    ]
-    return Replies(values, unit * power, count, described)
 
 
-def _expected(values: Table, rows: list[tuple[list[int], Table]], stride: int) -> Table:
+def _whole_arm(game: BanditGame, arm: int, unit: int, step: int) -> _Arm:
+    rows = []
+    for row in game.arms[arm].rows:
+        weights = np.array([int(game.discount * chance * step) for _, chance in row], dtype=object)
+        rows.append(([to for to, _ in row], weights))
+    rewards = [np.array([int(mean * unit * step) for mean in means], dtype=object) for means in game.arms[arm].means]
+    return _Arm(rows, rewards, game.strides[arm])
+
+
+def _best_choice(size: int, arms: list[_Arm], mover: int, values: list[Table], power: int) -> _Choice:
+    """The mover's best arms, from the values of the next stage. One arm is held at a time, to spare memory."""
+    best = np.zeros((len(arms), size), dtype=bool)
+    for index, arm in enumerate(arms):
+        own = _expected(values[mover], arm)
+        own.reshape(-1, len(arm.rows), arm.stride)[:] += arm.rewards[mover][:, None] * power
+        other = _expected(values[1 - mover], arm)
+        if index == 0:
+            top = own
+            kept = least = most = other
+        better = own > top
+        best[index] = own >= top
+        best[:index, better] = False
+        top = np.where(better, own, top)
+        kept = np.where(better, other, kept)
+        least = np.where(better | (best[index] & (other < least)), other, least)
+        most = np.where(better | (best[index] & (other > most)), other, most)
+    return _Choice(best, top, kept, least, most)
+
+
+def _check_policy(game: BanditGame, stage: int, mover: int, policy: NDArray[np.uint8], best: Mask) -> None:
+    wrong = np.flatnonzero(best.argmax(axis=0) != policy)
+    if wrong.size:
+        position = wrong.item(0)
+        fault = "is not the lowest of the best arms" if best[policy[position], position] else "is not a best reply"
+        raise InputError(f"at stage {stage} and state {game.state_at(position)}, {PLAYERS[mover]}'s arm {fault}.")
+
+
+def _expected(values: Table, arm: _Arm) -> Table:
     """The discounted mean of the values after one pull of an arm, at each state."""
-    later = values.reshape(-1, len(rows), stride)
-    return np.stack([weights @ later[:, targets] for targets, weights in rows], axis=1).reshape(-1)
+    later = values.reshape(-1, len(arm.rows), arm.stride)
+    return np.stack([weights @ later[:, targets] for targets, weights in arm.rows], axis=1).reshape(-1)
 
 
 def _policies(given: object, game: BanditGame) -> NDArray[np.uint8]:
@@ -140,7 +207,8 @@ def _check_values(fields: Mapping[str, Any], replies: Replies, start: int) -> No
     unit = fmpz(replies.unit)
     for player, table in zip(PLAYERS, replies.values, strict=True):
         with located("values"):
-            if read_literal(record(fields["values"], set(PLAYERS))[player]) != (value := fmpq(table[start], unit)):
+            value = fmpq(table[start], unit)
+            if read_literal(record(fields["values"], set(PLAYERS))[player]) != value:
                 raise InputError(f"{player}'s value is {quoted(value)}, which is not as stated.")
         if "all_values" in fields:
             with located("all_values"):

@@ -41,7 +41,7 @@ FAMILY_CLAIMS: dict[str, Callable[[Conditions, Settings, Any], Iterable[Proved]]
     "measured": check_measured,
 }
 
-SMALL = 150
+SMALL = 250
 """A certificate does without the float filter up to this product of its parameters and its probabilities."""
 
 _CONDITIONS = ("C1", "C1_choices", "C2", "C3")

@@ -76,14 +76,14 @@ def _check_closed(game: CheckedGame, true: int, state: _State, ratios: Ratios) -
 
 def mle_of(ratios: Ratios) -> int:
     """The first parameter of largest likelihood."""
-    return ratios.index(max(ratios))
+    return max(range(len(ratios)), key=ratios.__getitem__)
 
 
 def updated(game: CheckedGame, ratios: Ratios, seen: Observation) -> Ratios:
     """The ratios after an observation."""
     laws, chances = game.chances(seen, np.arange(game.count))
-    likelihoods = products(ratios, [chances[law] for law in laws])
-    return products(likelihoods, [1 / seen.chance] * game.count)
+    factors = {law: quotient(chance, seen.chance) for law, chance in chances.items()}
+    return products(ratios, [factors[law] for law in laws])
 
 
 def _read_state(game: CheckedGame, given: object) -> _State:
