@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Unpack
 
 from certeq.checks.certificate.certify import certify
 from certeq.checks.certificate.document import Certificate
@@ -11,6 +11,7 @@ from certeq.checks.conditions.solved import solve_family
 from certeq.checks.design.advice import Advice, advice_on
 from certeq.files.loading import load_family
 from certeq.files.options import Reading, takes_reading
+from certeq.files.sources import GameSource
 from certeq.model.errors import InputError, RequirementError
 from certeq.model.numbers import read_count
 from certeq.model.options import MAX_HORIZON, read_exponent, read_truncation
@@ -23,7 +24,7 @@ TUNING_HORIZON = 10**6
 
 @takes_reading
 def check(
-    family: Any,
+    family: GameSource,
     *,
     horizon: object = None,
     bounds: bool = True,
@@ -78,7 +79,7 @@ def advise(certificate: Certificate) -> Advice:
     return advice_on(certificate)
 
 
-def confusion_graph(family: Any) -> "nx.DiGraph[str]":
+def confusion_graph(family: GameSource) -> "nx.DiGraph[str]":
     """Who can be mistaken for whom: an edge from a true parameter to each estimate that some column hides it behind.
 
     A node has its `value`. An edge has the hiding `columns`, the largest one-stage `loss` among them, and whether

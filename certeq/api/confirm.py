@@ -1,9 +1,10 @@
 """`certeq.confirm`."""
 
-from typing import Any, Unpack
+from typing import Unpack
 
 from certeq.files.loading import load_family
 from certeq.files.options import Reading, takes_reading
+from certeq.files.sources import GameSource
 from certeq.model.options import read_exponent
 from certeq.model.progress import Progress
 from certeq.sim.confirmation.predictions import Confirmation, confirm_family
@@ -12,7 +13,7 @@ from certeq.sim.runs.runner import Runner
 
 @takes_reading
 def confirm(
-    family: Any,
+    family: GameSource,
     *,
     horizon: object = 10**9,
     runs: object = None,

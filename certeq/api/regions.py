@@ -12,6 +12,7 @@ from certeq.checks.regions.results import Regions
 from certeq.checks.regions.sensitivity import Sensitivity, sensitivity_of
 from certeq.files.loading import load, load_family
 from certeq.files.options import Reading, takes_reading
+from certeq.files.sources import GameSource
 from certeq.model.errors import InputError, located, quoted, unknown
 from certeq.model.family import Family
 from certeq.model.numbers import read_number
@@ -21,7 +22,7 @@ from certeq.symbolic.parametric.notation import rational
 
 @takes_reading
 def regions(
-    family: Any,
+    family: GameSource,
     *,
     at: Mapping[Any, object] | None = None,
     formulas: bool = False,
@@ -61,7 +62,7 @@ def _point(family: ParametricFamily, at: Mapping[Any, object]) -> tuple[fmpq, ..
 
 @takes_reading
 def sensitivity(
-    family: Any,
+    family: GameSource,
     *,
     entry: Sequence[object] | None = None,
     outcome: object = None,

@@ -1,13 +1,12 @@
 """`certeq.repair`: where a side signal would mend a failed condition."""
 
-from typing import Any
-
 from certeq.checks.conditions.solved import solve_family
 from certeq.checks.design.repair import Repair, find_repair
 from certeq.files.loading import load_family
+from certeq.files.sources import GameSource
 
 
-def repair(family: Any) -> Repair:
+def repair(family: GameSource) -> Repair:
     """The fewest cells in which a signal that reveals the parameter makes C1, or C2, hold. x* and the means stay.
 
     family: a Family, or anything that `load` takes. The result's `.family` is the repaired game, with x* pinned.

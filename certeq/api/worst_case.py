@@ -1,7 +1,7 @@
 """`certeq.worst_case`."""
 
 import re
-from typing import Any, Unpack
+from typing import Unpack
 
 from flint import fmpq
 
@@ -10,6 +10,7 @@ from certeq.checks.worst_case import DEFAULT_MEMORY, Budget, Process, WorstCase,
 from certeq.checks.worst_case.budget import DEFAULT_EFFORT
 from certeq.files.loading import load_family
 from certeq.files.options import Reading, takes_reading
+from certeq.files.sources import GameSource
 from certeq.model.errors import InputError, quoted
 from certeq.model.family import Family
 from certeq.model.numbers import read_count, read_number
@@ -28,7 +29,7 @@ _ADVICE = {
 
 @takes_reading
 def worst_case(
-    family: Any,
+    family: GameSource,
     *,
     true: object,
     horizon: object,

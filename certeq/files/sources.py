@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any, Protocol, TypeAlias
 
 from certeq.model.family import Family
-from certeq.model.matrices import Frame, Matrices, Matrix, Number
+from certeq.model.matrices import Frame, Matrices, Matrix
 from certeq.model.parametric import ParametricFamily
 
-__all__ = ["Bimatrix", "Frame", "GameSource", "Matrices", "Matrix", "Number", "Source", "TableSource", "place_of"]
+__all__ = ["Bimatrix", "Frame", "GameSource", "Matrices", "Matrix", "Source", "TableSource", "place_of"]
 
 
 class Document(Protocol):

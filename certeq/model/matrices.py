@@ -1,12 +1,9 @@
 """The forms in which a matrix comes from Python, and the matching of pandas frames by their labels."""
 
 from collections.abc import Iterable, Sequence
-from decimal import Decimal
-from numbers import Rational
 from typing import Any, Protocol, TypeAlias, TypeGuard
 
 import numpy as np
-from flint import fmpq
 from numpy.typing import NDArray
 
 from certeq.model.errors import InputError, quoted
@@ -35,8 +32,8 @@ class Listable(Protocol):
     def tolist(self) -> Any: ...
 
 
-Number: TypeAlias = int | float | str | Rational | Decimal | fmpq | np.number[Any]
-Matrix: TypeAlias = Sequence[Sequence[Number] | NDArray[Any]] | NDArray[Any] | Frame | Listable
+Matrix: TypeAlias = Sequence[Sequence[object] | NDArray[Any]] | NDArray[Any] | Frame | Listable
+"""Rows of numbers: integers, floats, fractions, or text such as "1/3"."""
 Matrices: TypeAlias = Sequence[Matrix] | NDArray[Any]
 """A matrix for each parameter."""
 
