@@ -15,8 +15,6 @@ from certeq.model.precision import working_precision
 
 MOST_DOUBTS = 40
 _SIZES: list[int] = [step * 10**power for power in range(11) for step in (10, 15, 20, 30, 50, 70)]
-    step * 10**power for power in range(12) for step in (10, 15, 20, 30, 50, 70) if step * 10**power < MAX_TRIALS
-]
 _SPARE = 1.6
 """Measured again, rates differ. With this many times the trials that just suffice, most samples settle the doubt."""
 
