@@ -4,8 +4,9 @@ import lazy_loader
 
 from certeq.display import LazyDisplay as _LazyDisplay
 from certeq.model.showing import register_display as _register_display
+from certeq.model.version import VERSION as _VERSION
 
-__version__ = "0.1.0"
+__version__ = _VERSION
 
 _register_display(_LazyDisplay())
 

@@ -4,11 +4,11 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Unpack
 
+from certeq.checks.certificate.advice import Advice, advice_on
 from certeq.checks.certificate.certify import certify
 from certeq.checks.certificate.document import Certificate
 from certeq.checks.certificate.requirements import read_requirements, unmet
 from certeq.checks.conditions.solved import solve_family
-from certeq.checks.design.advice import Advice, advice_on
 from certeq.files.loading import load_family
 from certeq.files.options import Reading, takes_reading
 from certeq.files.sources import GameSource

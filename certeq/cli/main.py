@@ -9,8 +9,8 @@ from importlib import import_module
 
 import click
 
-from certeq import __version__
 from certeq.model.errors import CerteqError, CerteqWarning
+from certeq.model.version import VERSION
 
 COMMANDS = (
     "check",
@@ -53,7 +53,7 @@ def application(arguments: list[str]) -> click.Group:
     commands = {name: import_module(f"certeq.cli.{name.replace('-', '_')}").command for name in names}
     settings = {"help_option_names": ["-h", "--help"], "max_content_width": 120, "show_default": True}
     program = _Program(commands=commands, help=HELP, context_settings=settings)
-    return click.version_option(__version__, message="certeq %(version)s")(program)
+    return click.version_option(VERSION, message="certeq %(version)s")(program)
 
 
 def run(arguments: list[str]) -> int:

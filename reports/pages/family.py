@@ -4,16 +4,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from certeq import __version__
+from certeq.checks.certificate.advice import advice_on
 from certeq.checks.certificate.document import Certificate, ParameterClaims
 from certeq.checks.certificate.implied import with_implied_growth
 from certeq.checks.conditions.confusion import confusion_graph
 from certeq.checks.conditions.information import information_of
 from certeq.checks.conditions.solved import SolvedFamily, solve_family
-from certeq.checks.design.advice import advice_on
 from certeq.checks.measured.claims import Measured
 from certeq.model.normal_form import game_digest
 from certeq.model.rationals import to_fmpq, to_fraction
+from certeq.model.version import VERSION
 from certeq.reports.blocks import Block, Code, Figure, Heading, Paragraph, Table
 from certeq.reports.pages.evidence import Sampling, evidence_section
 from certeq.reports.pages.game import game_section, strategies_section
@@ -142,7 +142,7 @@ def _how_to_verify(certificate: Certificate) -> Iterator[Block]:
     yield Code("certeq verify report.html --game GAME\ncerteq verify certificate.json --game GAME")
     yield Paragraph("That checks the certificate, and not the text or the pictures of a report.")
     yield Paragraph(
-        f"Made by certeq {__version__}. Game: {game_digest(certificate.game)}. Theorems and conditions are those "
+        f"Made by certeq {VERSION}. Game: {game_digest(certificate.game)}. Theorems and conditions are those "
         "of N. Shimkin and A. Shwartz, “Asymptotically Efficient Adaptive Strategies in Repeated Games, Part I: "
         "Certainty Equivalence Strategies”. C2 is read to include the true parameter itself. The numeric bounds, the "
         "proofs of linear loss, the floors and the worst case are certeq's own results, and not the paper's.",

@@ -1,7 +1,7 @@
 """Warnings and remedies that go with a certificate."""
 
-from certeq.checks.conditions.fragility import Fragility
-from certeq.checks.design.advice import Advice
+from certeq.checks.certificate.advice import Advice
+from certeq.checks.certificate.fragility import Fragility
 from certeq.model.errors import quoted
 from certeq.model.family import Family
 from certeq.reports.blocks import Block, Bullets, Paragraph

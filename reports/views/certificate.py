@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from certeq.checks.certificate.advice import advice_on
 from certeq.checks.certificate.document import Certificate, ParameterClaims
-from certeq.checks.design.advice import advice_on
 from certeq.checks.measured.claims import Measured
 from certeq.reports.blocks import Block, Bullets, Heading, Paragraph, Table
 from certeq.reports.failures import c1_story, c2_story

@@ -8,7 +8,6 @@ from typing import Literal, NamedTuple
 import numpy as np
 from flint import fmpq
 
-from certeq import __version__
 from certeq.checks.bounds.upper import loss_ceilings
 from certeq.checks.certificate.certify import certify
 from certeq.checks.certificate.document import ParameterClaims
@@ -19,6 +18,7 @@ from certeq.model.numeric import Floats
 from certeq.model.progress import Progress
 from certeq.model.rationals import round_down, to_fmpq, to_fraction
 from certeq.model.results import HIDDEN, OPTIONAL, Result
+from certeq.model.version import VERSION
 from certeq.sim.arena import Arena
 from certeq.sim.confirmation.judging import Growth, exceeds, growth_of
 from certeq.sim.confirmation.resampling import EstimationError, estimation_errors, resampled_worlds
@@ -108,7 +108,7 @@ def confirm_family(family: Family, exponent: fmpq, runner: Runner, progress: Pro
             finding = _finding(arena, strategy, predicted, held, opponents, exponent, runner, shown)
             findings.append(replace(finding, estimation_error=error))
     options = runner.horizon, runner.runs, runner.seed, to_fraction(exponent)
-    return Confirmation(__version__, *options, ERROR_RATE, tuple(findings), family)
+    return Confirmation(VERSION, *options, ERROR_RATE, tuple(findings), family)
 
 
 def simple_opponents(arena: Arena, claims: ParameterClaims) -> list[Opponent]:

@@ -10,7 +10,6 @@ import numpy as np
 from flint import fmpq
 from numpy.typing import NDArray
 
-from certeq import __version__
 from certeq.checks.bounds.upper import loss_ceilings
 from certeq.files.tables import csv_text
 from certeq.model.family import Family
@@ -20,6 +19,7 @@ from certeq.model.progress import Progress
 from certeq.model.rationals import round_up, to_fmpq, to_fraction
 from certeq.model.results import HIDDEN, OPTIONAL, Result
 from certeq.model.showing import display
+from certeq.model.version import VERSION
 from certeq.sim.arena import Arena
 from certeq.sim.opponents.scripts import Opponent
 from certeq.sim.opponents.worst_case import worst_opponents
@@ -139,7 +139,7 @@ def compare(
         ceilings = loss_ceilings(arena.solved, arena.true, strategy, exponent, stages) if certified else None
         entries.append(_performance(arena, strategy.name, stages, sample, ceilings))
     return Simulation(
-        version=__version__,
+        version=VERSION,
         game_digest=game_digest(arena.family),
         world=None if arena.on_the_list else game_digest(arena.world),
         true=arena.name,

@@ -5,7 +5,7 @@ from fractions import Fraction
 from typing import TYPE_CHECKING
 
 from certeq.checks.certificate.document import Certificate
-from certeq.checks.conditions.fragility import Fragility, fragile_verdicts
+from certeq.checks.certificate.fragility import Fragility, fragile_verdicts
 from certeq.model.pooling import Pool, find_pools
 from certeq.model.results import HIDDEN, Result
 

@@ -1,0 +1,3 @@
+"""The version of certeq."""
+
+VERSION = "0.1.0"
