@@ -5,6 +5,7 @@ from typing import Any, Literal, Unpack
 from certeq.checks.conditions.solved import solve_family
 from certeq.files.loading import load_family
 from certeq.files.options import Reading, takes_reading
+from certeq.model.expansion import game_between
 from certeq.model.options import read_exponent
 from certeq.model.progress import Progress
 from certeq.sim.arena import Arena
@@ -35,6 +36,7 @@ def simulate(
 ) -> Simulation:
     """The loss (2.5) in simulated play, on a logarithmic grid of stages.
 
+    true: a parameter's name. That of a game with unknowns may give values between the levels, as in "a=0.55,b=0.3".
     strategy: a name, or a `factory(family, rng)` that builds a learner with `mixed_action` and `observe`;
         or a list of them, to compare.
     opponent: a name, or a function of the history that gives a column or a mixed column.
@@ -51,7 +53,9 @@ def simulate(
     game, strategies = load_family(family, **reading), read_strategies(strategy)
     runner, power = Runner.read(horizon, runs, seed, jobs, scheduler), read_exponent(exponent, game)
     for_world = reading | {"set": None}
-    arena = Arena(solve_family(game), true, None if world is None else load_family(world, **for_world))
+    real = None if world is None else load_family(world, **for_world)
+    between = game_between(real or game, true)
+    arena = Arena(solve_family(game), between.names[0] if between else true, between or real)
     rival: Opponent | Responder | Literal["worst-case"] = WORST_CASE
     if opponent != WORST_CASE:
         rival = opponent if callable(opponent) else read_opponent(str(opponent), arena)

@@ -150,7 +150,7 @@ class SymbolicCells(_Cells):
 
     def rate(self, successes: str, trials: str) -> Any:
         raise InputError(
-            "`counts` cannot be used with `symbols`. Give probabilities in `bernoulli`, or drop the symbols."
+            "`counts` cannot be used with `symbols` or `unknowns`. Give probabilities in `bernoulli`, or drop those."
         )
 
     def terms(self, outcomes: list[Any], chances: list[RationalFunction]) -> tuple[Term, ...]:

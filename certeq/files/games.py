@@ -13,7 +13,9 @@ from certeq.files.cells import Cell, NumericCells, SymbolicCells, cell_entry, ce
 from certeq.files.diagonal import fill_diagonal, is_blank
 from certeq.files.documents import fields_of, list_of, name_of, scalar
 from certeq.files.options import Reading
+from certeq.files.unknowns import expanded, read_unknowns
 from certeq.model.errors import InputError, located, quoted, unknown
+from certeq.model.expansion import as_symbols
 from certeq.model.expressions import MAX_SYMBOLS, is_symbol
 from certeq.model.family import Family, Layout, Mix, Outcome, numbered
 from certeq.model.matrices import aligned, entries_of
@@ -24,17 +26,21 @@ from certeq.model.pooling import pooled
 from certeq.model.rounding import refuse_rounded
 
 KINDS = ("bernoulli", "deterministic", "distributions", "counts")
+_OPTIONAL_KEYS = ("name", "rows", "columns", "objective", "outcomes", "symbols", "unknowns")
 _UNSTATED = [(Outcome(fmpq(0)), fmpq(1))]
 """Stands in for a law that is not given in numbers. It is the rounding of no other."""
 _OBJECTIVES = {"maximize": "maximize", "maximise": "maximize", "minimize": "minimize", "minimise": "minimize"}
 
 
 def read_game(document: object, reading: Reading) -> Family | ParametricFamily:
-    fields = fields_of(document, ["parameters"], ["name", "rows", "columns", "objective", "outcomes", "symbols"])
+    fields = fields_of(document, ["parameters"], _OPTIONAL_KEYS)
     reader = NumberReader()
     layout, cells = _layout(_without_frames(fields), reader, reading)
     with located("symbols"):
         symbols = _symbols(fields.get("symbols", {}), reader)
+    with located("unknowns"):
+        unknowns = read_unknowns(fields.get("unknowns", {}), symbols, reader)
+    symbols += as_symbols(unknowns)
     source = SymbolicCells(reader, [symbol.name for symbol in symbols]) if symbols else NumericCells(reader)
     reader.read_ahead(text for cell in cells for text in cell_texts(cell))
     laws: list[Any] = []
@@ -46,7 +52,8 @@ def read_game(document: object, reading: Reading) -> Family | ParametricFamily:
     details = replace(layout, adjustments=reader.adjustments).details
     if symbols:
         _refuse_rounded(Family.from_laws(map(_if_constant, laws), layout.law_ids), layout, cells)
-        return ParametricFamily(symbols=symbols, laws=tuple(laws), law_ids=layout.law_ids, **details)
+        formulas = ParametricFamily(symbols=symbols, laws=tuple(laws), law_ids=layout.law_ids, **details)
+        return expanded(formulas, unknowns, fields, cells) if unknowns else formulas
     family = Family.from_laws(laws, layout.law_ids, **details)
     counted = [cell[0] == "counts" for cell in cells]
     if not isinstance(source, NumericCells) or not any(counted):
@@ -158,8 +165,7 @@ def _cells(
     except InputError:
         with located("row {}, column {}".format(*divmod(len(texts), shape[1]))):
             raise
-    # With symbols, a diagonal of x is an expression.
-    if kind in ("bernoulli", "deterministic") and "symbols" not in fields and any(map(is_blank, texts[: shape[1]])):
+    if kind in ("bernoulli", "deterministic") and _has_blank(texts[: shape[1]], fields):
         rows = _labels(fields, "rows", shape[0])
         columns = _labels(fields, "columns", shape[1])
         fill_diagonal(texts, shape, rows, columns, None if diagonal is None else scalar(diagonal))
@@ -177,6 +183,13 @@ def _cells(
     if "outcomes" in entry:
         raise InputError(f"`outcomes` applies to `bernoulli` and `counts`, not to `{kind}`. Remove it.")
     return shape, [(kind, text, None, None) for text in texts]
+
+
+def _has_blank(texts: list[str], fields: Mapping[str, Any]) -> bool:
+    """A diagonal of x is an expression, and no blank, if x is declared."""
+    declared = [fields[key] for key in ("symbols", "unknowns") if isinstance(fields.get(key), Mapping)]
+    names = {str(name) for mapping in declared for name in mapping}
+    return any(is_blank(text) and text not in names for text in texts)
 
 
 def _matrix(given: object, shape: tuple[int, int] | None) -> tuple[tuple[int, int], list[Any]]:

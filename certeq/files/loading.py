@@ -19,6 +19,7 @@ from certeq.model.collector import without_collection
 from certeq.model.counts_form import read_counts
 from certeq.model.errors import InputError, located, quoted, unknown
 from certeq.model.family import Family
+from certeq.model.grid_form import read_grid_form
 from certeq.model.matrices import aligned, is_frame
 from certeq.model.measurements import read_confidence, read_level
 from certeq.model.normal_form import CERTIFICATE_FORMAT, listed, read_normal_form
@@ -67,6 +68,7 @@ def load(source: GameSource, **reading: Unpack[Reading]) -> Family | ParametricF
     if not settings:
         return family
     with located(place_of(source)):
+        family.refuse_to_set_unknowns(settings)
         if isinstance(family, Family):
             raise InputError(f"the game has no symbols, so {quoted(next(iter(settings)))} cannot be set. Drop --set.")
         return family.at(settings)
@@ -198,7 +200,7 @@ def _joined(sources: Sequence[Any], reading: Reading) -> dict[str, Any]:
 
 
 def _certified(certificate: Mapping[str, Any]) -> Family:
-    """The game of a certificate, with its x* pinned, its exponent and its counts."""
+    """The game of a certificate, with its x* pinned, its exponent, and any counts or unknowns."""
     if certificate["format"] != CERTIFICATE_FORMAT:
         raise unknown("format", certificate["format"], [CERTIFICATE_FORMAT])
     with located("the certificate's game"):
@@ -206,6 +208,9 @@ def _certified(certificate: Mapping[str, Any]) -> Family:
     if certificate.get("measured") is not None:
         with located("the certificate's measured"):
             family = replace(family, measurements=read_counts(family, certificate["measured"]))
+    if certificate.get("grid") is not None:
+        with located("the certificate's grid"):
+            family = read_grid_form(family, certificate["grid"])
     with located("the certificate's x_star"):
         entries = [entry if isinstance(entry, Mapping) else {} for entry in listed(certificate.get("parameters"))]
         pins = [tuple(map(read_literal, listed(entry.get("x_star")))) for entry in entries]

@@ -12,13 +12,15 @@ from certeq.files.nfg import gambit_labels, nfg_text
 from certeq.files.table_games import PLACE
 from certeq.files.tables import csv_text
 from certeq.model.errors import CerteqWarning, InputError, quoted, unknown
+from certeq.model.expansion import unknowns_used
 from certeq.model.expressions import RationalFunction, read_expression
-from certeq.model.family import Family, Outcome, numbered
+from certeq.model.family import Family, Mix, Outcome, numbered
 from certeq.model.measurements import DEFAULT_LEVEL, Measurements
 from certeq.model.numbers import number_text
-from certeq.model.parametric import ParametricFamily
+from certeq.model.parametric import ParametricFamily, chances_of
 from certeq.model.results import json_text
 from certeq.model.rounding import rounded_twins
+from certeq.model.unknowns import Grid, Unknown
 
 Game = Family | ParametricFamily
 
@@ -60,6 +62,9 @@ def game_document(family: Game) -> dict[str, Any]:
             document[key] = list(labels)
     if isinstance(family, ParametricFamily):
         document["symbols"] = {name: [_Number(number_text(end)) for end in ends] for name, *ends in family.symbols}
+    with_unknowns = _with_unknowns(family, family.grid) if family.grid else None
+    if with_unknowns:
+        return document | with_unknowns
     laws = _symbolic_laws(family) if isinstance(family, ParametricFamily) else _numeric_laws(family)
     data = family.measurements if isinstance(family, Family) else None
     document["parameters"] = [
@@ -69,10 +74,43 @@ def game_document(family: Game) -> dict[str, Any]:
             if isinstance(family, Family) and data and data.trials[k].any()
             else _matrix(laws, family.law_ids[k].tolist())
         )
-        | ({} if pin is None else {"x_star": [_Number(number_text(weight)) for weight in pin]})
+        | _pin(pin)
         for k, (name, pin) in enumerate(zip(family.names, family.pins, strict=True))
     ]
     return document
+
+
+def _pin(pin: Mix | None) -> dict[str, Any]:
+    return {} if pin is None else {"x_star": [_Number(number_text(weight)) for weight in pin]}
+
+
+def _with_unknowns(family: Game, grid: Grid) -> dict[str, Any] | None:
+    """The keys `unknowns` and `parameters`. None, with a warning, if the games have to be listed."""
+    pins = dict(zip(grid.origins.tolist(), family.pins, strict=True))
+    text: Callable[[fmpq], str] = str if isinstance(family, Family) and _has_near_tie(family) else number_text
+    try:
+        laws = _symbolic_laws(grid.formulas, text)
+    except InputError:
+        return _must_list("an expression is too long once it is multiplied out")
+    if family.pins != tuple(pins[origin] for origin in grid.origins):
+        return _must_list("each has its own x_star")
+    if unknowns_used(grid.formulas, grid.unknowns) != [template.unknowns for template in grid.templates]:
+        return _must_list("the values of the symbols cancel an unknown")
+    parameters = [
+        ({"name": template.name} if template.name else {}) | _matrix(laws, ids) | _pin(pins[position])
+        for position, (template, ids) in enumerate(zip(grid.templates, grid.formulas.law_ids.tolist(), strict=True))
+    ]
+    return {"unknowns": {each.name: _levels(each, text) for each in grid.unknowns}, "parameters": parameters}
+
+
+def _must_list(reason: str) -> dict[str, Any] | None:
+    _left_out(f"The file lists the games in place of their unknowns, since {reason}.")
+    return None
+
+
+def _levels(each: Unknown, text: Callable[[fmpq], str]) -> object:
+    levels = [_Number(text(level)) for level in each.levels]
+    return {"from": levels[0], "to": levels[-1], "levels": len(levels)} if each.ranged else levels
 
 
 def _outcome(reward: str, signal: str) -> _Number:
@@ -94,22 +132,18 @@ def _numeric_laws(family: Family) -> list[dict[str, str]]:
     return [{outcomes[outcome]: _Number(text(chance)) for outcome, chance in law} for law in family.finite_laws]
 
 
-def _symbolic_laws(family: ParametricFamily) -> list[dict[str, str]]:
+def _symbolic_laws(family: ParametricFamily, spell: Callable[[fmpq], str] = number_text) -> list[dict[str, str]]:
     def written(function: RationalFunction) -> _Number:
         if (number := function.number) is not None:
-            return _Number(number_text(number))
+            return _Number(spell(number))
         # Multiplied out, it may be past the reader's limits. That is better said now.
         read_expression(text := function.text(family.symbol_names), family.symbol_names)
         return _Number(text)
 
-    laws: list[dict[str, str]] = []
-    for law in family.laws:
-        chances: dict[str, RationalFunction] = {}
-        for reward, signal, chance in law:
-            outcome = _outcome(written(reward), signal)
-            chances[outcome] = chances[outcome] + chance if outcome in chances else chance
-        laws.append({outcome: written(chance) for outcome, chance in chances.items()})
-    return laws
+    return [
+        {_outcome(written(reward), signal): written(chance) for (reward, signal), chance in chances_of(law).items()}
+        for law in family.laws
+    ]
 
 
 def _matrix(laws: list[dict[str, str]], ids: list[list[int]]) -> dict[str, Any]:
@@ -172,6 +206,8 @@ def _csv(game: Game) -> str:
     )
     if family.name is not None:
         _left_out(f"CSV does not hold the game's name, {quoted(family.name)}.")
+    if family.grid:
+        _left_out("CSV lists the games, and does not hold their unknowns.")
     pinned = any(family.pins)
     rows = (
         [

@@ -28,6 +28,7 @@ _OPERATIONS: dict[type, Callable[[Any, Any], Any]] = {
     ast.Mult: operator.mul,
     ast.Div: operator.truediv,
 }
+_DIVISION_BY_ZERO = "it divides by zero. Correct the denominator."
 _GRAMMAR = "Use numbers, declared symbols, brackets, + - * / and whole powers, as in 1 - 2*p**2."
 
 
@@ -41,7 +42,7 @@ class RationalFunction(PolynomialRatio):
 
     def _reduced(self, numerator: fmpq_mpoly, denominator: fmpq_mpoly) -> Self:
         if denominator.is_zero():
-            raise InputError("it divides by zero. Correct the denominator.")
+            raise InputError(_DIVISION_BY_ZERO)
         return super()._reduced(numerator, denominator)
 
     def _product(self, left: fmpq_mpoly, right: fmpq_mpoly) -> fmpq_mpoly:
@@ -65,6 +66,13 @@ class RationalFunction(PolynomialRatio):
             for part in parts
         )
         return self._reduced(top, bottom)
+
+    def value(self, values: Sequence[fmpq]) -> fmpq:
+        """The number that it comes to, with a value for every symbol."""
+        denominator = self.denominator(*values)
+        if not denominator:
+            raise InputError(_DIVISION_BY_ZERO)
+        return self.numerator(*values) / denominator
 
     def __pow__(self, power: int) -> "RationalFunction":
         one = self.constant(1, self.numerator.context())

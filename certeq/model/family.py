@@ -20,6 +20,7 @@ from certeq.model.matrices import Matrices, aligned, entries_of, is_frame
 from certeq.model.measurements import Measurements
 from certeq.model.numbers import Adjustment, NumberReader
 from certeq.model.rounding import refuse_rounded
+from certeq.model.unknowns import Grid, find_game
 
 Mix = tuple[fmpq, ...]
 """A mixed action."""
@@ -40,6 +41,7 @@ class Layout:
     law_ids: for each parameter, row and column, an index into the family's `laws`.
     pins: for each parameter, the x* that the user chose, or None.
     adjustments: the numbers that the number rule changed.
+    grid: the unknowns and the formulas, if the family was written with them.
     """
 
     law_ids: NDArray[np.int32]
@@ -50,6 +52,7 @@ class Layout:
     name: str | None = None
     objective: Literal["maximize", "minimize"] = "maximize"
     adjustments: tuple[Adjustment, ...] = ()
+    grid: Grid | None = None
 
     def __post_init__(self) -> None:
         self.law_ids.setflags(write=False)
@@ -64,7 +67,8 @@ class Layout:
     @property
     def details(self) -> dict[str, Any]:
         """The keywords that give another family these names, pins and objective."""
-        return {field.name: getattr(self, field.name) for field in fields(Layout) if field.name != "law_ids"}
+        of_the_laws = ("law_ids", "grid")
+        return {field.name: getattr(self, field.name) for field in fields(Layout) if field.name not in of_the_laws}
 
     @property
     def shape(self) -> tuple[int, int, int]:
@@ -76,11 +80,26 @@ class Layout:
         """The user's reward or cost as a payoff to maximise, or back. Costs are negated here and nowhere else."""
         return -amount if self.objective == "minimize" else amount
 
+    def find(self, name: object) -> int | None:
+        """The position of the parameter with this name, if any. One such as "a=1/2,b=1" may be "b=1,a=0.5" too."""
+        return self.names.index(str(name)) if str(name) in self.names else find_game(self.names, name)
+
     def index(self, name: object) -> int:
-        """The position of the parameter with this name."""
-        if str(name) not in self.names:
-            raise unknown("parameter", name, self.names)
-        return self.names.index(str(name))
+        """As `find`, but an `InputError` says why there is no such parameter."""
+        position = self.find(name)
+        if position is not None:
+            return position
+        if self.grid:
+            self.grid.refuse_between(name)
+        raise unknown("parameter", name, self.names)
+
+    def refuse_to_set_unknowns(self, names: Iterable[object]) -> None:
+        for each in self.grid.unknowns if self.grid else ():
+            if each.name in map(str, names):
+                raise InputError(
+                    f"{quoted(each.name)} is an unknown, and only symbols can be set. Name the truth with --true, "
+                    "or declare it in `symbols` if the learner knows it."
+                )
 
     def row_label(self, row: int) -> str:
         """How a sentence names the row: `row 0` or `row "port"`."""

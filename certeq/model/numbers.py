@@ -37,7 +37,7 @@ _SLIPS = (
     ("^{", 'If it is a law, use `distributions`, and in TOML put quotes round an outcome such as "0.5".'),
     (
         r"(?i)^(?!#?n/a).*(?:(?<![\w.])[^\W\d]\b|\*)",
-        "An expression needs its symbols declared, as in `symbols: {p: [0, 1]}`.",
+        "An expression needs its symbols declared, as in `symbols: {p: [0, 1]}`, or its `unknowns`.",
     ),
 )
 

@@ -10,6 +10,7 @@ from certeq.model.numbers import read_number
 DEFAULT_EXPONENT = fmpq(3, 2)
 MAX_HORIZON = 10**18
 MAX_TRUNCATION = 10**6
+MAX_PARAMETERS = 20_000
 
 
 def read_exponent(given: object, family: Family | None = None) -> fmpq:
@@ -38,9 +39,13 @@ def usable_exponent(exponent: fmpq) -> bool:
 
 def refuse_too_large(family: Family) -> None:
     """A check compares every pair of parameters on every outcome of every cell, holding one parameter's share."""
-    count = len(family.names)
     entries = family.law_ids.size * max(len(law) if isinstance(law, FiniteLaw) else 1 for law in family.laws)
-    if count > 20_000 or entries > 5 * 10**7 or count * entries > 10**11:
+    refuse_size(len(family.names), entries)
+
+
+def refuse_size(count: int, entries: int) -> None:
+    """Refuse so many parameters, with so many probabilities in all, if that is past the limits of a check."""
+    if count > MAX_PARAMETERS or entries > 5 * 10**7 or count * entries > 10**11:
         raise InputError(
             f"the family is too large to check: {count:,} parameters, and {entries:,} probabilities. The limits are "
             "20,000, 5·10^7, and 10^11 for their product. Use fewer parameters."

@@ -1,8 +1,8 @@
 """A family whose rewards and probabilities are rational functions of symbols."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from flint import fmpq, fmpq_mpoly_ctx
@@ -54,18 +54,33 @@ class ParametricFamily(Layout):
         reader = NumberReader()
         point = dict(self._setting(str(name), value, reader) for name, value in settings.items())
         free = tuple(symbol for k, symbol in enumerate(self.symbols) if k not in point)
-        ring = ring_of(len(free))
-        laws: list[tuple[Term, ...]] = []
+        laws: list[Any] = []
         try:
-            laws.extend(_substituted(law, point, ring) for law in self.laws)
+            laws.extend(self.law_at(law, point) for law in range(len(self.laws)))
         except InputError:
             values = ", ".join(f"{self.symbols[k].name} = {value}" for k, value in point.items())
             with located(f"with {values}"), located(self.cell_label(*np.argwhere(self.law_ids == len(laws))[0])):
                 raise
-        adjustments = self.adjustments + reader.adjustments
+        changed: dict[str, Any] = {"adjustments": self.adjustments + reader.adjustments}
+        if self.grid:
+            # The unknowns stay free in the formulas.
+            changed["grid"] = replace(self.grid, formulas=cast(ParametricFamily, self.grid.formulas.at(settings)))
         if free:
-            return replace(self, symbols=free, laws=tuple(laws), adjustments=adjustments)
-        return Family.from_laws(map(_numeric, laws), self.law_ids, **self.details | {"adjustments": adjustments})
+            return replace(self, symbols=free, laws=tuple(laws), **changed)
+        return Family.from_laws(laws, self.law_ids, **self.details | changed)
+
+    def law_at(self, law: int, point: Mapping[int, fmpq]) -> Any:
+        """A law with values for the symbols at these positions: a formula in any others, or a law for a `Family`."""
+        count = len(self.symbols)
+        if len(point) < count:
+            return _substituted(self.laws[law], point, ring_of(count - len(point)))
+        return _evaluated(self.laws[law], [point[position] for position in range(count)])
+
+    def symbols_in(self, law: Iterable[Term]) -> set[str]:
+        """The names of the symbols on which a law depends."""
+        polynomials = [part for function in functions_of(law) for part in (function.numerator, function.denominator)]
+        degrees = (pair for part in polynomials for pair in zip(self.symbols, part.degrees(), strict=True))
+        return {symbol.name for symbol, degree in degrees if degree > 0}
 
     def _setting(self, name: str, given: object, reader: NumberReader) -> tuple[int, fmpq]:
         if name not in self.symbol_names:
@@ -81,6 +96,32 @@ class ParametricFamily(Layout):
         return f"{super().__repr__()[:-1]}, in {', '.join(self.symbol_names)}>"
 
 
+def functions_of(law: Iterable[Term]) -> list[RationalFunction]:
+    """Every function in a law."""
+    return [function for reward, _, chance in law for function in (reward, chance)]
+
+
+def chances_of(law: Iterable[Term]) -> dict[tuple[RationalFunction, str], RationalFunction]:
+    """The chance of each reward with its signal. Equal outcomes are added up, and impossible ones left out."""
+    chances: dict[tuple[RationalFunction, str], RationalFunction] = {}
+    for reward, signal, chance in law:
+        outcome = (reward, signal)
+        chances[outcome] = chances[outcome] + chance if outcome in chances else chance
+    return {outcome: chance for outcome, chance in chances.items() if chance.number != 0}
+
+
+def check_probability(function: RationalFunction) -> RationalFunction:
+    """Refuse a function that is a constant outside [0, 1]."""
+    if function.number is not None:
+        _check_chance(function.number)
+    return function
+
+
+def _check_chance(chance: fmpq) -> None:
+    if not 0 <= chance <= 1:
+        raise InputError(f"the probability comes to {chance}. Keep it from 0 to 1.")
+
+
 def _substituted(law: Iterable[Term], point: Mapping[int, fmpq], ring: fmpq_mpoly_ctx) -> tuple[Term, ...]:
     terms = tuple(Term(reward.at(point, ring), signal, chance.at(point, ring)) for reward, signal, chance in law)
     # A Bernoulli law lists the user's own entry last, and that is the one to name.
@@ -89,15 +130,8 @@ def _substituted(law: Iterable[Term], point: Mapping[int, fmpq], ring: fmpq_mpol
     return terms
 
 
-def check_probability(function: RationalFunction) -> RationalFunction:
-    """Refuse a function that is a constant outside [0, 1]."""
-    if (chance := function.number) is not None and not 0 <= chance <= 1:
-        raise InputError(f"the probability comes to {chance}. Keep it from 0 to 1.")
-    return function
-
-
-def _numeric(law: Iterable[Term]) -> list[tuple[Outcome, fmpq]]:
-    return [
-        (Outcome(reward.numerator.leading_coefficient(), signal), chance.numerator.leading_coefficient())
-        for reward, signal, chance in law
-    ]
+def _evaluated(law: Iterable[Term], values: Sequence[fmpq]) -> list[tuple[Outcome, fmpq]]:
+    terms = [(Outcome(reward.value(values), signal), chance.value(values)) for reward, signal, chance in law]
+    for _, chance in reversed(terms):
+        _check_chance(chance)
+    return terms

@@ -3,11 +3,12 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from certeq.checks.conditions.choices import Verdict
 from certeq.checks.measured.claims import Measured
 from certeq.model.family import Family
+from certeq.model.grid_form import grid_form
 from certeq.model.results import HIDDEN, OPTIONAL, Result
 from certeq.symbolic.strategies import read_certified
 
@@ -220,6 +221,11 @@ class Certificate(Result):
     parameters: tuple[ParameterClaims, ...]
     measured: Measured | None = field(default=None, metadata=OPTIONAL)
     repair: "Repair | None" = field(default=None, metadata=HIDDEN)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The JSON document as plain Python data. The game's unknowns, if it has any, are its `grid`."""
+        grid = self.game.grid
+        return super().to_dict() | ({"grid": grid_form(grid)} if grid else {})
 
 
 def largest(bounds: Iterable[Fraction | None]) -> Fraction | None:

@@ -13,18 +13,22 @@ from certeq.checks.traps import Reach, Trap
 from certeq.model.counts_form import read_counts
 from certeq.model.errors import InputError
 from certeq.model.family import Family
+from certeq.model.grid_form import read_grid_form
 from certeq.model.normal_form import read_normal_form
 from certeq.model.rationals import Rounded, read_literal, to_fraction
 
 
 def stored_certificate(document: Mapping[str, Any]) -> Certificate:
     """The verifier lets a certificate leave claims out, but a `Certificate` has them all."""
+    claims = {key: entry for key, entry in document.items() if key != "grid"}
     try:
-        certificate: Certificate = _typed(Certificate, document)
+        certificate: Certificate = _typed(Certificate, claims)
     except (TypeError, ValueError):
         raise InputError(
             "the certificate is valid, but leaves some claims out. Run `certeq check` on it first."
         ) from None
+    if document.get("grid") is not None:
+        certificate = replace(certificate, game=read_grid_form(certificate.game, document["grid"]))
     if certificate.measured is None:
         return certificate
     counts = read_counts(certificate.game, document["measured"])

@@ -17,6 +17,7 @@ from certeq.checks.verifier.fields import integer, optional, require
 from certeq.checks.verifier.float_filter import FloatFilter, Tables
 from certeq.checks.verifier.floor import check_any_learner
 from certeq.checks.verifier.game import CheckedGame
+from certeq.checks.verifier.grid import check_grid
 from certeq.checks.verifier.growth import check_cost_biased, check_largest_loss, check_mle, check_value_biased
 from certeq.checks.verifier.measured.section import check_measured
 from certeq.checks.verifier.truth import Settings, Truth, Unfiltered
@@ -39,6 +40,7 @@ PARAMETER_CLAIMS: dict[str, Callable[[Truth, Any], Iterable[Proved]]] = {
 }
 FAMILY_CLAIMS: dict[str, Callable[[Conditions, Settings, Any], Iterable[Proved]]] = {
     "measured": check_measured,
+    "grid": check_grid,
 }
 
 SMALL = 250

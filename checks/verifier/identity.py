@@ -8,9 +8,12 @@ import numpy as np
 from certeq.model.counts_form import read_counts
 from certeq.model.errors import quoted
 from certeq.model.family import Family
+from certeq.model.grid_form import read_grid_form
 from certeq.model.measurements import Measurements
 from certeq.model.normal_form import normal_form, read_normal_form
+from certeq.model.parametric import chances_of
 from certeq.model.rationals import read_literal
+from certeq.model.unknowns import Grid
 
 
 def differences(family: Family, certificate: Mapping[str, Any]) -> list[str]:
@@ -37,6 +40,8 @@ def differences(family: Family, certificate: Mapping[str, Any]) -> list[str]:
             return [f"the certificate does not use the x_star that is pinned for {quoted(wanted['name'])}."]
     if certificate.get("measured") and not _same_counts(family, read_counts(certified, certificate["measured"])):
         return ["the certificate is about other counts."]
+    if family.grid and certificate.get("grid") and not _same_grid(family.grid, certified, certificate["grid"]):
+        return ["the certificate has the same games, but other ranges, or other formulas between their levels."]
     return []
 
 
@@ -44,6 +49,16 @@ def _same_counts(family: Family, certified: Measurements) -> bool:
     own = family.measurements
     keys = ("successes", "trials", "sides")
     return own is not None and all(np.array_equal(getattr(own, key), getattr(certified, key)) for key in keys)
+
+
+def _same_grid(own: Grid, certified: Family, given: object) -> bool:
+    theirs = read_grid_form(certified, given).grid
+    return theirs is not None and own.unknowns == theirs.unknowns and _formulas(own) == _formulas(theirs)
+
+
+def _formulas(grid: Grid) -> list[object]:
+    laws = [chances_of(law) for law in grid.formulas.laws]
+    return [laws[law] for law in grid.formulas.law_ids.flat]
 
 
 def _relabelling(kind: str, ours: Sequence[str], theirs: Sequence[str]) -> str:

@@ -31,7 +31,7 @@ def stage_text(stage: int) -> str:
 def blocks(simulation: Simulation) -> Iterator[Block]:
     entries = simulation.strategies
     stages = stage_text(simulation.horizon)
-    truth = ("the world's " if simulation.world else "") + quoted(simulation.true)
+    truth = ("the world's " if simulation.world and "=" not in simulation.true else "") + quoted(simulation.true)
     setting = f"in {stages} stage{'s' * (simulation.horizon > 1)} against {simulation.opponent}, when {truth} is true"
     best = min(entries, key=lambda entry: entry.loss)
     verb = "loses" if len(entries) == 1 else "has the least mean loss:"

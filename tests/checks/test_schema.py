@@ -46,6 +46,10 @@ def test_the_schema_accepts_each_example(name):
     family = certeq.load(name)
     if not isinstance(family, certeq.Family):
         family = certeq.load(name, set={symbol: str((low + high) / 2) for symbol, low, high in family.symbols})
+    if family.grid:
+        document = json.loads(certeq.export(family, "json"))
+        fewer = {each.name: [str(each.levels[0]), str(each.levels[-1])] for each in family.grid.unknowns}
+        family = document | {"unknowns": fewer}
     VALIDATOR.validate(json.loads(certeq.check(family, horizon=10**6).to_json()))
 
 
