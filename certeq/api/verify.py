@@ -14,22 +14,24 @@ from certeq.checks.verifier.certificate import check_certificate
 from certeq.checks.verifier.claims import Claim, Verification
 from certeq.checks.verifier.identity import differences
 from certeq.files.options import Reading, takes_reading
+from certeq.files.sources import GameSource, Source
 from certeq.model.bandit import CERTIFICATE_FORMAT as BANDIT_FORMAT
 from certeq.model.bandit_form import bandit_digest
 from certeq.model.errors import InputError, quoted
 from certeq.model.measurements import read_confidence
-from certeq.model.numbers import read_number
+from certeq.model.numbers import Number, read_number
 from certeq.model.rationals import read_literal, to_fmpq
 from certeq.model.results import Result
 
 
 @takes_reading
 def verify(
-    certificate: Any,
+    certificate: Result | Mapping[str, Any] | Source,
     *,
     require: str | Iterable[str] | None = None,
-    game: Any = None,
-    effort: object = None,
+    game: GameSource | None = None,
+    effort: Number | None = None,
+    float_filter: bool = True,
     **reading: Unpack[Reading],
 ) -> Verification:
     """Check every claim of a certificate, from its game and witnesses alone.
@@ -38,12 +40,26 @@ def verify(
     require: "C1", "C2" or "bounded", or several. The result is not valid unless the certificate proves them.
     game: anything that `load` takes. The certificate must then have its labels, laws, order and pins.
     effort: the most work to do, about a second of one core to the unit. The default grows with the game.
-        If it runs out before any fault is found, raises `LimitError`.
+    float_filter: whether floats with a proven error may spare work on a large certificate. The verdict is the same.
     reading: the keywords of `load`, for that game. For counts, `require` insists on at least its `confidence`.
+
+    Returns the verdict, with the claims that are proved or the reasons why not. A false or malformed certificate is
+    not valid, and raises nothing. Raises `InputError` for an unreadable file or a wrong option, and `LimitError` if
+    the effort runs out before any fault is found.
+
+    >>> import certeq
+    >>> certificate = certeq.check("safe-row")
+    >>> verify(certificate, float_filter=False).valid
+    True
+    >>> verify(certificate, require="C1").valid
+    False
     """
-    requirements, notes = read_requirements(require), []
+    if not isinstance(float_filter, bool):
+        raise InputError(f"float_filter: {quoted(float_filter)} is not True or False.")
+    requirements = read_requirements(require)
     limit = None if effort is None else _read_effort(effort)
-    document = certificate.to_dict() if isinstance(certificate, Result) else certificate
+    notes = []
+    document: Any = certificate.to_dict() if isinstance(certificate, Result) else certificate
     if isinstance(certificate, str | os.PathLike):
         from certeq.files.documents import PAGE_SUFFIXES, read_certificate
 
@@ -56,7 +72,7 @@ def verify(
         result = _verify_bandit(document, game, limit)
         return replace(result, notes=(*notes, *result.notes))
 
-    result = check_certificate(document, limit)
+    result = check_certificate(document, limit, float_filter=float_filter)
     if not result.valid:
         return replace(result, notes=tuple(notes))
     measured = document.get("measured")
@@ -98,8 +114,9 @@ def _without_the_model(claims: tuple[Claim, ...]) -> tuple[Claim, ...]:
     return *kept, Claim(None, "parameters", statement, "paper and this project")
 
 
-def _read_effort(given: object) -> float:
-    if not fmpq(1, 10**6) <= (effort := read_number(given, "effort")) <= 10**9:
+def _read_effort(given: Number) -> float:
+    effort = read_number(given, "effort")
+    if not fmpq(1, 10**6) <= effort <= 10**9:
         raise InputError(f"effort: {quoted(given)} is out of range. Give a number from 1e-6 to 1e9.")
     return float(effort)
 

@@ -15,6 +15,7 @@ from certeq.files.output import check_output
 @REQUIRE
 @click.option("--game", multiple=True, metavar="FILE", help="Insist on this game: its labels, laws, order and pins.")
 @click.option("--effort", metavar="E", help="The most work to do, in about seconds. The default grows with the game.")
+@click.option("--no-float-filter", is_flag=True, help="Check every inequality in exact arithmetic, however slow.")
 @reading_options
 @JSON
 @OUTPUT
@@ -23,6 +24,7 @@ def command(
     require: Sequence[str],
     game: Sequence[str],
     effort: str | None,
+    no_float_filter: bool,
     reading: Reading,
     as_json: bool,
     output: Path | None,
@@ -41,7 +43,9 @@ def command(
 
     if output:
         check_output(output, [certificate, *game])
-    result = verify(certificate, require=require, game=game or None, effort=effort, **reading)
+    result = verify(
+        certificate, require=require, game=game or None, effort=effort, float_filter=not no_float_filter, **reading
+    )
     emit(result, as_json, output)
     if not result.valid:
         raise click.exceptions.Exit(1)
