@@ -5,6 +5,7 @@ Each formula takes its sums over the parameters from the `Prices` that it is giv
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from typing import NamedTuple
 
@@ -144,10 +145,11 @@ class CostBiased(Biased):
         """N(θ) = Σ_t K_t^(−w(θ)). The first parameter has one stage more: at stage 1 nothing is favoured yet."""
         lower = self.truth.lower
         visits = _Visits(self.c.p, self.c.q, self.first_stage, horizon, extra=0)
-        return [(lower[lower == 0], visits._replace(extra=1)), (lower[lower != 0], visits)]
+        return [(lower[lower == 0], replace(visits, extra=1)), (lower[lower != 0], visits)]
 
 
-class _Visits(NamedTuple):
+@dataclass(frozen=True)
+class _Visits:
     """N(θ) as a function of w(θ). It is a value, so that the float filter can keep a table of it."""
 
     c_numerator: fmpz

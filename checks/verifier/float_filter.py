@@ -221,7 +221,7 @@ class _Divergences:
             shared = _summed(outcomes.groups, ratios > _IMPOSSIBLE, self._size)
             self._excludes = shared < tables.true_outcome_counts(true, outcomes)
             self._e = (1 - _summed(outcomes.groups, chances, self._size)) * self._excludes
-            self._e_error = tables.roundings * self._excludes
+            self._e_error = np.where(self._excludes, tables.roundings, 0.0)
 
         # Far outcomes are kept apart, with q in place of p.
         far = np.flatnonzero(ratios < _FAR)

@@ -158,6 +158,18 @@ def test_the_filter_spares_most_of_the_work_however_close_the_laws_are(step):
         walk.check_certificate(document, 0.06, float_filter=False)
 
 
+def test_the_filter_can_be_turned_off_for_any_certificate(cli, tmp_path):
+    means = np.random.default_rng(0).integers(1, 10, (6, 3, 3)) / 10
+    path = tmp_path / "c.json"
+    path.write_text(certeq.check(certeq.Family.bernoulli(means)).to_json())
+    with patch.object(walk, "Tables", wraps=Tables) as tables:
+        assert certeq.verify(path, float_filter=False).valid
+        assert cli("verify", path, "--no-float-filter").code == 0
+        assert tables.call_count == 0
+        assert cli("verify", path).code == 0
+        assert tables.call_count == 1
+
+
 def test_a_small_certificate_does_without_the_filter():
     with patch.object(walk, "Tables", side_effect=AssertionError):
         assert certeq.verify(certeq.check("inspection", horizon=100)).valid
