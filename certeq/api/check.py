@@ -13,7 +13,7 @@ from certeq.files.loading import load_family
 from certeq.files.options import Reading, takes_reading
 from certeq.files.sources import GameSource
 from certeq.model.errors import InputError, RequirementError
-from certeq.model.numbers import read_count
+from certeq.model.numbers import Number, read_count
 from certeq.model.options import MAX_HORIZON, read_exponent, read_truncation
 
 if TYPE_CHECKING:
@@ -26,27 +26,45 @@ TUNING_HORIZON = 10**6
 def check(
     family: GameSource,
     *,
-    horizon: object = None,
+    horizon: Number | None = None,
     bounds: bool = True,
     tune: bool = False,
     repair: bool = False,
-    exponent: object = None,
-    truncation: object = None,
+    exponent: Number | None = None,
+    truncation: Number | None = None,
     require: str | Iterable[str] | None = None,
     **reading: Unpack[Reading],
 ) -> Certificate:
     """Decide C1, C2 and C3 under each true parameter, and how each strategy's worst-case loss grows.
 
-    family: a `Family`, or anything that `load` takes.
-    horizon: also bound the loss at this stage.
-    bounds: False keeps to the paper: conditions, constants, and the growth that its theorems give.
-    tune: choose x* and the exponent to lower the largest value-biased bound at the horizon, 10^6 by default.
-    repair: also find the cells where a side signal would mend a failed condition, as `.repair`.
-    exponent: the c of K_t = t^c. truncation: the M0 of (2.9).
-    require: "C1", "C2" or "bounded", or several. Raises `RequirementError` unless they are proven.
-    reading: the keywords of `load`.
+    Args:
+        family: the games, as anything that `load` takes.
+        horizon: also bound the loss at this stage.
+        bounds: False keeps to the paper: conditions, constants, and the growth that its theorems give.
+        tune: choose x* and the exponent to lower the largest value-biased bound at the horizon, 10^6 by default.
+        repair: also find the cells where a side signal would mend a failed condition, as `.repair`.
+        exponent: the c of K_t = t^c. The default is 3/2, or that of a certificate given as the game.
+        truncation: the M0 of (2.9). The default makes I equal Î wherever that is finite.
+        require: "C1", "C2" or "bounded", or several, which must be proven.
+        **reading: the keywords of `load`.
+
+    Returns:
+        A `Certificate`, with every claim and its witness.
+
+    Raises:
+        InputError: if the game or an option is unusable, or the family is too large.
+        RequirementError: if something in `require` is not proven.
+        SolverError: if a solver fails. That is never a verdict.
+
+    Example:
+        >>> certificate = certeq.check("jammer")
+        >>> certificate.conditions.C1
+        False
+        >>> [(claims.name, claims.mle.growth, claims.value_biased.growth) for claims in certificate.parameters]
+        [('t0', 'linear', 'bounded'), ('t1', 'bounded', 'logarithmic')]
     """
-    game, requirements = load_family(family, **reading), read_requirements(require)
+    game = load_family(family, **reading)
+    requirements = read_requirements(require)
     stages = None if horizon is None else read_count(horizon, "horizon", most=MAX_HORIZON)
     power = None if exponent is None else read_exponent(exponent, game)
     if not bounds and (tune or stages):
@@ -75,15 +93,39 @@ def enforce(certificate: Certificate, requirements: list[str]) -> None:
 
 
 def advise(certificate: Certificate) -> Advice:
-    """What `certeq check` prints beside the proven claims: fragile verdicts, what to measure, and the repair."""
+    """Find what `certeq check` prints beside the proven claims. None of it is verified.
+
+    Args:
+        certificate: what `check` returned.
+
+    Returns:
+        An `Advice`: the fragile verdicts, what to measure, and the repair if `check` was asked for one.
+
+    Example:
+        >>> advice = certeq.advise(certeq.check("near-tie"))
+        >>> [(verdict.condition, verdict.true) for verdict in advice.fragile]
+        [('C2', 't0'), ('C1', 't1')]
+    """
     return advice_on(certificate)
 
 
 def confusion_graph(family: GameSource) -> "nx.DiGraph[str]":
-    """Who can be mistaken for whom: an edge from a true parameter to each estimate that some column hides it behind.
+    """Build the graph of which parameter can be mistaken for which.
 
-    A node has its `value`. An edge has the hiding `columns`, the largest one-stage `loss` among them, and whether
-    that `breaks_C1` of the true parameter or `breaks_C3` of the estimate.
+    Args:
+        family: the games, as anything that `load` takes.
+
+    Returns:
+        A `networkx.DiGraph`, with an edge from a true parameter to each estimate that some column hides it behind.
+        A node has its `value`. An edge has the hiding `columns`, the largest one-stage `loss` among them, and whether
+        that `breaks_C1` of the true parameter or `breaks_C3` of the estimate.
+
+    Raises:
+        InputError: if the game is unusable.
+
+    Example:
+        >>> certeq.confusion_graph("inspection").edges["strong-scanner", "weak-scanner"]
+        {'columns': (0,), 'loss': Fraction(5, 24), 'breaks_C1': True, 'breaks_C3': True}
     """
     from certeq.checks.conditions import confusion
 

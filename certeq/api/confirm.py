@@ -5,6 +5,7 @@ from typing import Unpack
 from certeq.files.loading import load_family
 from certeq.files.options import Reading, takes_reading
 from certeq.files.sources import GameSource
+from certeq.model.numbers import Number
 from certeq.model.options import read_exponent
 from certeq.model.progress import Progress
 from certeq.sim.confirmation.predictions import Confirmation, confirm_family
@@ -15,19 +16,36 @@ from certeq.sim.runs.runner import Runner
 def confirm(
     family: GameSource,
     *,
-    horizon: object = 10**9,
-    runs: object = None,
-    seed: object = None,
-    exponent: object = None,
-    jobs: object = None,
+    horizon: Number = 10**9,
+    runs: Number | None = None,
+    seed: Number | None = None,
+    exponent: Number | None = None,
+    jobs: Number | None = None,
     progress: Progress | None = None,
     **reading: Unpack[Reading],
 ) -> Confirmation:
-    """For each true parameter, the predicted growth of the loss beside that seen against several opponents.
+    """Set the predicted growth of the loss beside that seen in play, for each true parameter and several opponents.
 
-    runs: for each opponent. The default is 1,000, falling to 30 as the parameters grow from 6 to 200.
-    reading: the keywords of `load`.
-    progress: is called with the work done and the total.
+    Args:
+        family: the games, as anything that `load` takes.
+        horizon: the number of stages in a run.
+        runs: for each opponent. The default is 1,000, falling to 30 as the parameters grow from 6 to 200.
+        seed: fixes the result. With none, one is drawn and reported.
+        exponent: the c of K_t = t^c. The default is 3/2, or that of a certificate given as the game.
+        jobs: how many cores to use. The result does not depend on it.
+        progress: is called with the work done and the total.
+        **reading: the keywords of `load`.
+
+    Returns:
+        A `Confirmation`, with a finding for each parameter and strategy.
+
+    Raises:
+        InputError: if the game or an option is unusable.
+        LimitError: if the runs would not fit in memory.
+
+    Example:
+        >>> certeq.confirm("safe-row", horizon=1000, runs=50, seed=1).refuted
+        False
     """
     game = load_family(family, **reading)
     count = max(30, min(1000, 6000 // len(game.names))) if runs is None else runs

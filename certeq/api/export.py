@@ -94,16 +94,29 @@ def export(
     exponent: Number | None = None,
     **reading: Unpack[Reading],
 ) -> str:
-    """The text of the game in the format `to`: json, yaml, csv or nfg; its claims, as smtlib; or as prism.
+    """Write a game, its claims or its decision process in another program's format.
 
-    true: for nfg, which holds one matrix, the parameter to write.
-    true, strategy, horizon, exponent: for prism, which holds the decision problem that `worst_case` solves.
+    Args:
+        source: the games, as anything that `load` takes.
+        to: "json", "yaml", "csv" or "nfg" for the game. "smtlib" for its claims: a certificate's own, unverified, or
+            else those of `check`. "prism" for the decision problem that `worst_case` solves.
+        true: for nfg, which holds one matrix, the parameter to write. For prism, the true parameter.
+        strategy: for prism, as for `worst_case`.
+        horizon: for prism, the number of stages.
+        exponent: for prism, the c of K_t = t^c.
+        **reading: the keywords of `load`.
 
-    For smtlib, a certificate's own claims are written, unverified, and a game's are those of `check`.
-    A format that cannot hold the game is refused. A warning names any lesser part that is left out.
+    Returns:
+        The text. A warning names any lesser part of the game that is left out.
 
-    >>> export("safe-row", "csv").splitlines()[0]
-    'parameter,row,column,reward,probability'
+    Raises:
+        InputError: if the game or an option is unusable, or the format cannot hold the game.
+
+    Example:
+        >>> print(certeq.export("safe-row", "yaml"))
+        name: Safe row
+        parameters:
+        ...
     """
     if to not in TARGETS:
         raise unknown("format", to, TARGETS)

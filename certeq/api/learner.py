@@ -7,6 +7,7 @@ from certeq.files.logs import read_log
 from certeq.files.options import Reading, takes_reading
 from certeq.files.sources import GameSource, TableSource, place_of
 from certeq.model.errors import located
+from certeq.model.numbers import Number
 from certeq.sim.learners.online import Learner
 from certeq.sim.learners.replay import Replay, replay_log
 
@@ -19,13 +20,29 @@ def replay(
     *,
     log: TableSource,
     strategy: str = "value-biased",
-    exponent: object = None,
+    exponent: Number | None = None,
     **reading: Unpack[Reading],
 ) -> Replay:
-    """The estimate and the mixed action after each stage of a log.
+    """Find a strategy's estimate and mixed action after each stage of a log.
 
-    log: a table, as a file or a pandas frame, with the headers row, column and reward.
-    reading: the keywords of `load`. `header`, `ignore` and `encoding` apply to the log too.
+    Args:
+        family: the games, as anything that `load` takes.
+        log: a table, as a file or a pandas frame, with the headers row, column and reward.
+        strategy: as for `Learner`.
+        exponent: the c of K_t = t^c. The default is 3/2, or that of a certificate given as the game.
+        **reading: the keywords of `load`. `header`, `ignore` and `encoding` apply to the log too.
+
+    Returns:
+        A `Replay`, whose `learner` is ready to go on from the last stage.
+
+    Raises:
+        InputError: if the game, the log or an option is unusable, or no parameter allows the log.
+
+    Example:
+        >>> import pandas
+        >>> log = pandas.DataFrame({"row": [1, 1], "column": [0, 0], "reward": [0, 0]})
+        >>> certeq.replay("safe-row", log=log, strategy="mle").estimate
+        't0'
     """
     learner = Learner(load_family(family, **reading), strategy, exponent=exponent)
     stages = read_log(log, learner.family, reading)

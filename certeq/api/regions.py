@@ -15,7 +15,7 @@ from certeq.files.options import Reading, takes_reading
 from certeq.files.sources import GameSource
 from certeq.model.errors import InputError, located, quoted, unknown
 from certeq.model.family import Family
-from certeq.model.numbers import read_number
+from certeq.model.numbers import Number, read_number
 from certeq.model.parametric import ParametricFamily
 from certeq.symbolic.parametric.notation import rational
 
@@ -28,15 +28,25 @@ def regions(
     formulas: bool = False,
     **reading: Unpack[Reading],
 ) -> Regions:
-    """The solutions and the verdicts as the symbols vary, exactly.
+    """Find the solutions and the verdicts as the symbols of a family vary, exactly.
 
-    With one free symbol, `.pieces` covers its range with single points and open intervals. With several, or with
-    `at`, `.around` has the formulas about one point and the conditions under which they hold.
+    Args:
+        family: games with free symbols, as anything that `load` takes.
+        at: a point to look about. A symbol that it leaves out is at the centre of its range.
+        formulas: put the closed forms in the JSON and the printed form. Each piece has `.closed_forms(true)` anyway.
+        **reading: the keywords of `load`.
 
-    family: a `ParametricFamily`, or anything that `load` takes.
-    at: that point. A symbol that it leaves out is at the centre of its range.
-    formulas: put the closed forms in the JSON and the printed form. Each piece has `.closed_forms(true)` in any case.
-    reading: the keywords of `load`.
+    Returns:
+        A `Regions`. With one free symbol, its `pieces` cover the range with single points and open intervals. With
+        several, or with `at`, its `around` has the formulas about one point and the conditions under which they hold.
+
+    Raises:
+        InputError: if the game or an option is unusable, or no symbol is free.
+
+    Example:
+        >>> piece = certeq.regions("scanner-range").pieces[1]
+        >>> piece.from_, piece.to, piece.C1
+        (0, 1/10, False)
     """
     game = load(family, **reading)
     if not isinstance(game, ParametricFamily):
@@ -64,19 +74,31 @@ def _point(family: ParametricFamily, at: Mapping[Any, object]) -> tuple[fmpq, ..
 def sensitivity(
     family: GameSource,
     *,
-    entry: Sequence[object] | None = None,
-    outcome: object = None,
+    entry: Sequence[str | int] | None = None,
+    outcome: Number | None = None,
     shared: bool = False,
     **reading: Unpack[Reading],
 ) -> Sensitivity:
-    """Which verdicts hang on an exact equality, and how far one entry can move before any verdict changes.
+    """Find which verdicts hang on an exact equality, and how far one entry can move before any verdict changes.
 
-    family: a `Family`, or anything that `load` takes.
-    entry: a parameter, a row and a column, by name; rows and columns also by position. The answer is `.leeway`.
-    outcome: the outcome whose probability moves, as in 1 or "1@alarm"; the others keep their proportions.
-        By default it is the cell's largest, and a reward that is certain moves itself.
-    shared: move the entry in every parameter that has the same law in that cell.
-    reading: the keywords of `load`.
+    Args:
+        family: the games, as anything that `load` takes.
+        entry: a parameter, a row and a column, by name; rows and columns also by position.
+        outcome: the outcome whose probability moves, as in 1 or "1@alarm"; the others keep their proportions.
+            By default it is the cell's largest, and a reward that is certain moves itself.
+        shared: move the entry in every parameter that has the same law in that cell.
+        **reading: the keywords of `load`.
+
+    Returns:
+        A `Sensitivity`. Its `leeway` is the answer for `entry`.
+
+    Raises:
+        InputError: if the game or an option is unusable.
+
+    Example:
+        >>> leeway = certeq.sensitivity("inspection", entry=("weak-scanner", 0, 0)).leeway
+        >>> leeway.entry.value, leeway.lower.value
+        (Fraction(3, 5), 3/5)
     """
     game = load_family(family, **reading)
     if entry is None and (shared or outcome is not None):

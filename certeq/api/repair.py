@@ -7,12 +7,20 @@ from certeq.files.sources import GameSource
 
 
 def repair(family: GameSource) -> Repair:
-    """The fewest cells in which a signal that reveals the parameter makes C1, or C2, hold. x* and the means stay.
+    """Find the fewest cells in which a signal that reveals the parameter makes C1, or C2, hold. x* and the means stay.
 
-    family: a Family, or anything that `load` takes. The result's `.family` is the repaired game, with x* pinned.
+    Args:
+        family: the games, as anything that `load` takes.
 
-    >>> repair("inspection").C1.cells
-    (Cell(row=0, column=0),)
+    Returns:
+        A `Repair`. Its `family` is the repaired game, with x* pinned.
+
+    Raises:
+        InputError: if the game is unusable.
+
+    Example:
+        >>> certeq.repair("inspection").C1.cells
+        (Cell(row=0, column=0),)
     """
     game = load_family(family)
     return find_repair(solve_family(game)).about(game)

@@ -1,7 +1,7 @@
 """`certeq.report`."""
 
 from collections.abc import Mapping
-from typing import Any, Unpack
+from typing import Unpack, cast
 
 from certeq.api.check import check
 from certeq.api.verify import verify
@@ -10,8 +10,10 @@ from certeq.checks.certificate.stored import stored_certificate
 from certeq.files.kinds import kind_of
 from certeq.files.loading import load
 from certeq.files.options import Reading, takes_reading
+from certeq.files.sources import BanditSource, GameSource
 from certeq.model.errors import InputError, RequirementError, SolverError
-from certeq.model.family import Family
+from certeq.model.numbers import Number
+from certeq.model.parametric import ParametricFamily
 from certeq.model.progress import Progress
 from certeq.reports.pages.page import Report
 from certeq.sim.runs.runner import Runner
@@ -23,57 +25,85 @@ _OWN_EFFORT = 10**9
 
 @takes_reading
 def report(
-    source: Any,
+    source: GameSource | BanditSource,
     *,
-    horizon: object = None,
+    horizon: Number | None = None,
     simulate: bool = True,
-    runs: object = None,
-    seed: object = 1,
-    exponent: object = None,
+    runs: Number | None = None,
+    seed: Number = 1,
+    exponent: Number | None = None,
     progress: Progress | None = None,
     **reading: Unpack[Reading],
 ) -> Report:
-    """A report on a game, a certificate, a family with symbols, or a bandit game. Its `save` writes it.
+    """Make a report on a game, a certificate, a family with symbols, or a bandit game.
 
-    A certificate is verified first; `RequirementError` says why if it is not valid.
+    Args:
+        source: anything that `load` or `load_bandit` takes. A certificate is verified first.
+        horizon: how far to simulate, 10^6 by default. For a game, its certificate also gets the bounds at that stage.
+        simulate: False leaves out simulated play and the worst case, which take most of the time.
+        runs: for each simulation. The default is 1,000, or 200 for over 20 parameters.
+        seed: fixes the simulations.
+        exponent: the c of K_t = t^c, 3/2 by default. A certificate has its own.
+        progress: is called with the work done and the total.
+        **reading: the keywords of `load`.
 
-    horizon: how far to simulate, 10^6 by default. For a game, its certificate also gets the bounds at that stage.
-    simulate: False leaves out simulated play and the worst case, which take most of the time.
-    runs: for each simulation. The default is 1,000, or 200 for over 20 parameters.
+    Returns:
+        A `Report`, whose `save` writes HTML, Markdown or LaTeX.
+
+    Raises:
+        InputError: if the game or an option is unusable.
+        RequirementError: if the certificate is not valid.
+
+    Example:
+        >>> certeq.report("safe-row", simulate=False).text("md").splitlines()[0]
+        '# Safe row: 2 parameters, 2 rows × 2 columns'
     """
     kind, given = kind_of(source, reading.get("encoding"))
     if kind.endswith("certificate"):
         if reading.get("set") or exponent is not None:
             raise InputError("a certificate is reported as it stands. Drop --set and --exponent, or give its game.")
-        if errors := verify(given).errors:
+        errors = verify(given).errors
+        if errors:
             raise RequirementError(f"the certificate is not valid, so there is no report: {errors[0]}")
     if kind.startswith("bandit"):
         return _on_bandit(given, horizon, runs, seed)
     if kind == "certificate":
-        document, certificate = given, source if isinstance(source, Certificate) else stored_certificate(given)
-    elif isinstance(family := load(source, **reading), Family):
-        certificate = check(family, horizon=horizon, exponent=exponent)
-        if errors := verify(document := certificate.to_dict(), effort=_OWN_EFFORT).errors:
-            raise SolverError(f"the verifier rejects the new certificate, which is a fault in certeq: {errors[0]}")
+        document = given
+        certificate = source if isinstance(source, Certificate) else stored_certificate(given)
     else:
-        from certeq.api.regions import regions
-        from certeq.reports.pages.others import regions_report
-
-        return regions_report(regions(family, formulas=True))
+        family = load(cast(GameSource, source), **reading)
+        if isinstance(family, ParametricFamily):
+            return _on_symbols(family)
+        certificate = check(family, horizon=horizon, exponent=exponent)
+        document = certificate.to_dict()
+        errors = verify(document, effort=_OWN_EFFORT).errors
+        if errors:
+            raise SolverError(f"the verifier rejects the new certificate, which is a fault in certeq: {errors[0]}")
 
     from certeq.reports.pages.evidence import Sampling
     from certeq.reports.pages.family import family_report
 
-    count = (1000 if len(certificate.parameters) <= 20 else 200) if runs is None else runs
-    runner = Runner.read((certificate.horizon or SIMULATED_STAGES) if horizon is None else horizon, count, seed, None)
+    if runs is None:
+        runs = 1000 if len(certificate.parameters) <= 20 else 200
+    if horizon is None:
+        horizon = certificate.horizon or SIMULATED_STAGES
+    runner = Runner.read(horizon, runs, seed, None)
     return family_report(certificate, document, Sampling(runner, progress) if simulate else None)
 
 
-def _on_bandit(source: Any, horizon: object, runs: object, seed: object) -> Report:
+def _on_symbols(family: ParametricFamily) -> Report:
+    from certeq.api.regions import regions
+    from certeq.reports.pages.others import regions_report
+
+    return regions_report(regions(family, formulas=True))
+
+
+def _on_bandit(source: BanditSource, horizon: Number | None, runs: Number | None, seed: Number) -> Report:
     from certeq.api.bandit import load_bandit, simulate_bandit, solve_bandit
     from certeq.reports.pages.others import bandit_report
 
-    game, stored = load_bandit(source), source if isinstance(source, Mapping) and "format" in source else {}
+    game = load_bandit(source)
+    stored = source if isinstance(source, Mapping) and "format" in source else {}
     start = {key: stored[key] for key in ("first", "state") if key in stored}
     exact = bool(stored) or (horizon is None and game.size * game.horizon <= 5000 and game.horizon <= 100)
     solution = solve_bandit(game, horizon=horizon, exact=exact, **start)

@@ -26,13 +26,22 @@ _SHAPE = "Give a matrix with rows of one length, such as [[4, 1], [1, 2]]"
 
 @takes_reading
 def solve(source: GameSource | Matrix | Bimatrix, **reading: Unpack[Reading]) -> Solution:
-    """Solve a zero-sum game exactly: its value, central optimal strategies and relevant sets. The rows maximise.
+    """Solve a zero-sum game exactly, or each game of a family. The rows maximise, unless the game holds costs.
 
-    source: a matrix (lists, NumPy, SymPy, pandas, or a constant-sum `nashpy.Game`), or anything that `load` takes.
-    reading: the keywords of `load`.
+    Args:
+        source: a matrix (lists, NumPy, SymPy, pandas, or a constant-sum `nashpy.Game`), or anything that `load` takes.
+        **reading: the keywords of `load`.
 
-    >>> solve([[4, 1], [1, 2]]).value
-    Fraction(7, 4)
+    Returns:
+        A `Solution`, with the value, central optimal strategies and the relevant rows and columns.
+
+    Raises:
+        InputError: if the source is no matrix or family, or the game is not constant-sum.
+
+    Example:
+        >>> solution = certeq.solve([[4, 1], [1, 2]])
+        >>> solution.value, solution.x_star
+        (Fraction(7, 4), (Fraction(1, 4), Fraction(3, 4)))
     """
     given: Any = source
     if _is_loaded(given):
@@ -63,7 +72,8 @@ def _is_loaded(source: Any) -> bool:
 
 def _constant_sum(ours: Any, theirs: Any) -> Any:
     """The row player's matrix, if the two players' payoffs have one sum in every cell."""
-    first, second = (_cells(matrix, NumberReader()).astype(object) for matrix in (ours, theirs))
+    first = _cells(ours, NumberReader()).astype(object)
+    second = _cells(theirs, NumberReader()).astype(object)
     if first.shape == second.shape:
         totals = first + second
         # Payoffs computed in floats, as 1 - A, are off in their last digit.

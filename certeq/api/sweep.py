@@ -61,11 +61,22 @@ class Sweep:
         return self._lines(partial(self._tasks, code), code)
 
     def save(self, path: Source, progress: Progress | None = None) -> list[Line]:
-        """Stream the lines to a .jsonl or .csv file, keeping those of an earlier run for which nothing has changed.
+        """Stream the lines to a file, keeping those of an earlier run for which nothing has changed.
 
-        Returns the lines of the games that failed, which every run tries again.
-        Raises `InputError`, and keeps the file as it was, if an error would take the place of one of its answers,
-        if no game gets an answer, or if another sweep is writing the file.
+        Args:
+            path: a .jsonl or .csv file.
+            progress: is called with the games done and their total.
+
+        Returns:
+            The lines of the games that failed, which every run tries again.
+
+        Raises:
+            InputError: if an error would take the place of one of the file's answers, if no game gets an answer, or
+                if another sweep is writing the file. The file is then kept as it was.
+
+        Example:
+            >>> certeq.sweep(["safe-row", "jammer"], jobs=1).save("verdicts.csv")
+            []
         """
         path = Path(path)
         check_output(path, self.sources)
@@ -157,18 +168,32 @@ def sweep(
 ) -> Sweep:
     """Check, and optionally simulate, many files, or each at every point of a grid of symbol values.
 
-    sources: paths or names of examples.
-    grid: for each symbol, its values: a sequence, "a,b,c", or "low:high:count" for even steps with both ends.
-    simulate: also play `strategy` against `opponent` for `horizon` stages, 10^6 by default, under `true` or else
-        under each parameter.
-    jobs: local processes, one for each core by default. scheduler: the address of a Dask cluster to use instead.
-    reading: the keywords of `load`.
+    Args:
+        sources: paths or names of examples.
+        grid: for each symbol, its values: a sequence, "a,b,c", or "low:high:count" for even steps with both ends.
+        bounds: as for `check`.
+        horizon: the stage at which to bound the loss, and up to which to simulate, 10^6 by default for the latter.
+        exponent: the c of K_t = t^c, 3/2 by default.
+        simulate: also play each game.
+        true: the true parameter in play. The default is each in turn.
+        strategy: as for `simulate`, but only one.
+        opponent: the name of one of the opponents of `simulate`.
+        runs: for each simulation.
+        seed: fixes the simulations.
+        jobs: local processes, one for each core by default.
+        scheduler: the address of a Dask cluster to use instead.
+        **reading: the keywords of `load`.
 
-    Raises `InputError` for a bad option, a file that does not exist, or symbols that fit none of the games.
-    Any other trouble with a game goes in its line.
+    Returns:
+        A `Sweep`, which does the work when it is iterated over or saved.
 
-    >>> [line.C1 for line in sweep("scanner-range", grid={"p": "0:1:3"}, jobs=1)]
-    [False, True, True]
+    Raises:
+        InputError: for a bad option, a file that does not exist, or symbols that fit none of the games.
+            Any other trouble with a game goes in its line.
+
+    Example:
+        >>> [line.C1 for line in certeq.sweep("scanner-range", grid={"p": "0:1:3"}, jobs=1)]
+        [False, True, True]
     """
     # Options are read here, so that a bad one stops the sweep, and is not an error on every line.
     settings = reading.pop("set", None) or {}

@@ -9,7 +9,7 @@ from typing import Annotated, Any, ParamSpec, TypedDict, TypeVar, get_type_hints
 
 from certeq.model.errors import InputError, quoted, unknown
 from certeq.model.measurements import read_confidence, read_level
-from certeq.model.numbers import read_number
+from certeq.model.numbers import Number, read_number
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
@@ -35,13 +35,17 @@ class Reading(TypedDict, total=False):
     """The keywords that `load` describes. A key added here reaches every function and command."""
 
     set: Annotated[Mapping[Any, object] | None, Flag("SYMBOL=VALUE", "Give a symbol its value, as in p=1/3.", "p=1/3")]
-    confidence: Annotated[object, Flag("P", "For counts: the chance that the measured claims hold. Default: 99%.")]
-    pool: Annotated[object, Flag("ALPHA", "For counts: the level at which the learner pools cells. Default: 0.01.")]
+    confidence: Annotated[
+        Number | None, Flag("P", "For counts: the chance that the measured claims hold. Default: 99%.")
+    ]
+    pool: Annotated[
+        Number | None, Flag("ALPHA", "For counts: the level at which the learner pools cells. Default: 0.01.")
+    ]
     labels: Annotated[str | None, Flag("rows|columns|both|none", "For a matrix: which sides have labels.")]
     totals: Annotated[str | None, Flag("row|column|both|none", "For a matrix: which last lines are totals.")]
     objective: Annotated[str | None, Flag("maximize|minimize", "For a matrix: whether it holds rewards or costs.")]
     entries: Annotated[str | None, Flag("deterministic|bernoulli", "For a matrix: certain rewards, or chances of 1.")]
-    diagonal: Annotated[object, Flag("V", "The entry for a blank or dashed diagonal.")]
+    diagonal: Annotated[Number | None, Flag("V", "The entry for a blank or dashed diagonal.")]
     header: Annotated[Mapping[str, str] | None, Flag("row=NAME,...", "A table's own name for each header.", "row=item")]
     ignore: Annotated[str | Sequence[str] | None, Flag("NAME,...", "Columns of a table to leave out.")]
     encoding: Annotated[str | None, Flag("NAME", "The encoding of text files. Default: UTF-8, UTF-16 or cp1252.")]

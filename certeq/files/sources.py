@@ -4,11 +4,23 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any, Protocol, TypeAlias
 
+from certeq.model.bandit import BanditGame
 from certeq.model.family import Family
 from certeq.model.matrices import Frame, Matrices, Matrix
 from certeq.model.parametric import ParametricFamily
 
-__all__ = ["Bimatrix", "Frame", "GameSource", "Matrices", "Matrix", "Source", "TableSource", "place_of"]
+__all__ = [
+    "BanditSource",
+    "Bimatrix",
+    "CertificateSource",
+    "Frame",
+    "GameSource",
+    "Matrices",
+    "Matrix",
+    "Source",
+    "TableSource",
+    "place_of",
+]
 
 
 class Document(Protocol):
@@ -24,6 +36,12 @@ TableSource: TypeAlias = Source | Frame
 
 GameSource: TypeAlias = TableSource | Sequence[TableSource] | Mapping[str, Any] | Family | ParametricFamily | Document
 """What `load` takes."""
+
+BanditSource: TypeAlias = Source | Mapping[str, Any] | BanditGame | Document
+"""What `load_bandit` takes."""
+
+CertificateSource: TypeAlias = Source | Mapping[str, Any] | Document
+"""A certificate, its JSON as a mapping, or the path of a JSON file or an HTML report."""
 
 
 class Bimatrix(Protocol):

@@ -26,6 +26,9 @@ MAX_EXACT_BITS = 300_000
 MAX_EXACT_WORK = 500_000_000
 LISTED_CHOICES = 100
 
+StateLike = str | int | Iterable[str | int]
+"""A state as a user gives it: a position or a name for each arm, in a sequence or with commas between."""
+
 
 @dataclass(frozen=True)
 class Arm:
