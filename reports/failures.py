@@ -21,9 +21,17 @@ def c1_story(certificate: Certificate, conditions: Conditions) -> str | None:
     )
 
 
+def visits_violations(claims: ParameterClaims) -> bool:
+    """Whether the MLE's bound rests on its stays at violations being brief, and not on its never getting there."""
+    reach = claims.mle.witness.reach if claims.mle.witness else None
+    return claims.mle.growth == "bounded" and bool(reach and reach.visits)
+
+
 def _fate(claims: ParameterClaims) -> str:
     if claims.mle.growth == "linear":
         return "With some chance, the MLE can be held in such a trap for ever."
+    if visits_violations(claims):
+        return "Yet the MLE can only pass through such estimates: it cannot be held there."
     if claims.mle.growth == "bounded":
         return "Yet no history leads the MLE there."
     return "Whether the MLE can be led there, and held there, is left open."

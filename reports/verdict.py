@@ -6,6 +6,7 @@ from certeq.checks.certificate.document import BiasedLoss, Certificate, MleLoss,
 from certeq.model.errors import quoted
 from certeq.model.family import Family
 from certeq.reports.blocks import Paragraph
+from certeq.reports.failures import visits_violations
 from certeq.reports.trivial import is_tiny, loosest, loosest_at_horizon, trivial_warning
 from certeq.reports.wording import at_least, at_most, capped, counted
 
@@ -87,7 +88,8 @@ def _highest_floor(certificate: Certificate) -> ParameterClaims | None:
 
 
 def _mle_is_enough(certificate: Certificate) -> list[Paragraph]:
-    why = "C1 holds (Theorem 4.1)" if certificate.conditions.C1 else "C1 fails, but the MLE can never reach a trap"
+    fate = "be held in" if any(map(visits_violations, certificate.parameters)) else "reach"
+    why = "C1 holds (Theorem 4.1)" if certificate.conditions.C1 else f"C1 fails, but the MLE can never {fate} a trap"
     if not trivial_warning(certificate, "mle"):
         return [_bounded(certificate, "mle", "The plain MLE is enough", why)]
     said = [_bounded(certificate, "mle", "The plain MLE is proven safe only in the long run", why)]

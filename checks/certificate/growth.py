@@ -43,11 +43,11 @@ def bounded_growth(information: Information, true: int, exponent: fmpq, horizon:
 
 
 def _mle(solved: SolvedFamily, true: int, bounds: Bounds, horizon: int | None) -> MleLoss:
-    reach = find_reach(solved, true)
-    if reach and len(reach.estimates) == len(solved.values):
+    trap = find_trap(solved, true)
+    reach = None if trap else find_reach(solved, true)
+    if reach and len(reach.priced) == len(solved.values):
         reach = None
-    bound = bounds.mle(reach.estimates if reach else None)
-    trap = find_trap(solved, true) if bound is None else None
+    bound = reach.with_visits(bounds.mle(reach.priced)) if reach else bounds.mle()
     return MleLoss(
         "bounded" if bound is not None else "linear" if trap else "open",
         bound,

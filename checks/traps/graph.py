@@ -1,16 +1,14 @@
 """The MLE's states as far as a search has met them. Histories with equal likelihood ratios share a state."""
 
-from collections import Counter
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 
 import numpy as np
-from flint import arb, fmpq
+from flint import fmpq
 
+from certeq.checks.traps.closed import Closure, groups_on, violation_of
 from certeq.checks.traps.observations import UNINFORMATIVE, Observations
-from certeq.model.numeric import ExactArray, Floats, Indices
-from certeq.model.precision import working_precision
-from certeq.model.rationals import lower_end
+from certeq.model.numeric import Floats, Indices
 
 MAX_DEPTH = 200
 
@@ -21,35 +19,40 @@ class Node:
 
     logs: log λ(θ)/λ(true), in floats. following: the next state by the kind of observation.
     history: the kinds of observation, in rising order, of the first history that led here.
-    rate: (1 − ρ)·d or a little less, for the best `column` that holds the MLE here; 0 if none does.
+    closure: the best way found to hold the MLE from here, if any.
     """
 
     history: tuple[int, ...]
     logs: Floats
     estimate: int
-    rate: fmpq
-    column: int
+    closure: Closure | None
     following: dict[int, "Node"] = field(default_factory=dict)
 
     @property
     def depth(self) -> int:
         return len(self.history)
 
+    @property
+    def rate(self) -> fmpq:
+        """The loss per stage that player 2 can force by keeping to one column from here."""
+        return self.closure.rate if self.closure else fmpq(0)
+
 
 class StateGraph:
-    """The states met so far, from `root`. `work` counts the steps taken, weighted by the size of their numbers."""
+    """The states met so far, from `root`. `work` counts the steps taken, weighted by the size of their numbers.
 
-    def __init__(self, observations: Observations) -> None:
+    column: the one column in which traps close, with other estimates tolerated. With none, a trap closes at any
+    violation of a state's own MLE, and tolerates no other estimate.
+    """
+
+    def __init__(self, observations: Observations, column: int | None = None) -> None:
         self.observations = observations
         self.work = 0
-        self._log_error = observations.error * MAX_DEPTH**2
+        self._column = column
         self.nodes: list[Node] = []
         self._known: dict[bytes, list[Node]] = {}
         self.loss = cache(lambda estimate, column: observations.solved.loss(observations.true, estimate, column))
         self.next_observations = cache(self._next_observations)
-        self._revealed = cache(
-            lambda violator: ~observations.solved.hiding(violator)[:, observations.violations[violator]]
-        )
         self._bits = cache(lambda kind: max(map(fmpq.height_bits, observations.chances(kind))))
         self.root = self._node((), np.zeros(observations.family.shape[0]))
 
@@ -91,15 +94,8 @@ class StateGraph:
         )
         return offered + UNINFORMATIVE, chances.reshape(-1, width)[offered].astype(float)
 
-    def _likelihoods(self, history: tuple[int, ...], parameters: Indices) -> ExactArray:
-        """The exact likelihoods. They are slow, and so are kept for the few parameters that floats cannot settle."""
-        product = np.full(len(parameters), fmpq(1), dtype=object)
-        for kind, times in Counter(history).items():
-            product *= self.observations.chances(kind)[parameters] ** times
-        return product
-
     def _ratios(self, history: tuple[int, ...]) -> list[fmpq]:
-        likelihoods = self._likelihoods(history, np.arange(self.observations.family.shape[0]))
+        likelihoods = self.observations.likelihoods(history, self.observations.everyone)
         return list(likelihoods / likelihoods[self.observations.true])
 
     def _node(self, history: tuple[int, ...], logs: Floats) -> Node:
@@ -110,32 +106,25 @@ class StateGraph:
         for node in alike[:4]:
             if node.history == history or self._ratios(node.history) == self._ratios(history):
                 return node
-        close = np.flatnonzero(logs >= logs.max() - self._log_error)
-        likeliest = self._likelihoods(history, close).argmax() if len(close) > 1 else 0
-        estimate = int(close[likeliest])
-        node = Node(history, logs, estimate, *self._trap_rate(history, logs, estimate))
+        estimate = self.observations.likeliest(history, self.observations.everyone, logs)
+        node = Node(history, logs, estimate, self._closure(history, logs, estimate))
         node.following[UNINFORMATIVE] = node
         alike.append(node)
         self.nodes.append(node)
         return node
 
-    def _trap_rate(self, history: tuple[int, ...], logs: Floats, estimate: int) -> tuple[fmpq, int]:
-        """The loss per stage that player 2 can force by keeping to one column from here, and that column."""
-        if estimate not in self.observations.violations:
-            return fmpq(0), 0
-        revealed = self._revealed(estimate)
-        columns = self.observations.violations[estimate]
-        margins = 1 + self._log_error - np.exp(logs - logs[estimate]) @ revealed
-        if margins.max() <= 0:
-            return fmpq(0), 0
-        best = max(np.flatnonzero(margins > 0), key=lambda k: self.loss(estimate, columns[k]) * int(margins[k] * 2**60))
-        likelihoods = self._likelihoods(history, np.append(np.flatnonzero(revealed[:, best]), estimate))
-        rivals = likelihoods[:-1]
-        own = likelihoods[-1]
-        # An exact sum over many denominators is slow, so it is kept for where an enclosure would lose digits.
-        if margins[best] > 0.01:
-            with working_precision(64):
-                margin = lower_end(1 - sum(map(arb, rivals), arb(0)) / own)
-        else:
-            margin = 1 - rivals.sum() / own
-        return max(margin, fmpq(0)) * self.loss(estimate, columns[best]), columns[best]
+    def _closure(self, history: tuple[int, ...], logs: Floats, estimate: int) -> Closure | None:
+        observations = self.observations
+        solved = observations.solved
+        if self._column is None:
+            columns = observations.violations.get(estimate, ())
+            violations = (violation_of(solved, estimate, column) for column in columns)
+            closures = (violation.strict_closure(observations, history, logs) for violation in violations)
+            return max(filter(None, closures), key=lambda closure: closure.rate, default=None)
+        # Were play to stay in these cells, the MLE would settle on the leader of the true parameter's group.
+        groups = groups_on(solved, tuple(solved.relevant_rows[estimate]), self._column)
+        members = np.flatnonzero(groups == groups[observations.true])
+        anchor = observations.likeliest(history, members, logs[members])
+        if not observations.violating[anchor, self._column]:
+            return None
+        return violation_of(solved, anchor, self._column).tolerant_closure(observations, history, logs)

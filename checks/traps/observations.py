@@ -1,5 +1,7 @@
 """What player 1 can see under one true parameter, and what it does to the likelihoods."""
 
+from collections import Counter
+from collections.abc import Sequence
 from functools import cached_property, lru_cache
 
 import numpy as np
@@ -10,18 +12,21 @@ from certeq.checks.conditions.solved import SolvedFamily
 from certeq.model.family import Family
 from certeq.model.laws import Divergence
 from certeq.model.numeric import ExactArray, Floats, Indices, Mask
+from certeq.model.precision import float_log
 from certeq.symbolic.likelihoods import Likelihoods
 
 UNINFORMATIVE = -1
 """The kind of an observation that changes no likelihood ratio."""
 
+LONGEST_HISTORY = 1000
+
 
 class Observations:
     """Every (row, column, outcome) of positive probability under the true parameter, numbered in that order.
 
-    ratios: as in `Information.ratios`, within `error`.
+    ratios: as in `Information.ratios`, within `error`. A sum of them over a history is within `history_error`.
     relevant: by row and θ, whether x*(θ) plays the row.
-    violations: for each θ that breaks C1(true), the columns where it does.
+    violating: by θ and column, whether they break C1(true).
     """
 
     def __init__(self, solved: SolvedFamily, true: int) -> None:
@@ -31,10 +36,18 @@ class Observations:
         self.information = information_of(solved)
         self.ratios = self.information.ratios(true)
         self.error = self.information.error(Divergence("h", fmpq(0)))
+        self.history_error = self.error * LONGEST_HISTORY**2
         self.relevant: Mask = (self.information.mixes > 0)[:, self.information.place]
-        self.violations: dict[int, list[int]] = {}
-        for violator, column in solved.violations(true):
-            self.violations.setdefault(violator, []).append(column)
+        self.violating = solved.violating(true)
+        self.everyone: Indices = np.arange(self.family.shape[0])
+
+    @cached_property
+    def violations(self) -> dict[int, list[int]]:
+        """For each θ that breaks C1(true), the columns where it does."""
+        violations: dict[int, list[int]] = {}
+        for violator, column in np.argwhere(self.violating).tolist():
+            violations.setdefault(violator, []).append(column)
+        return violations
 
     @cached_property
     def listed(self) -> list[tuple[int, int, int, fmpq]]:
@@ -81,6 +94,35 @@ class Observations:
     @cached_property
     def true_chances(self) -> Floats:
         return np.array([float(observation[3]) for observation in self.listed])
+
+    @cached_property
+    def true_logs(self) -> Floats:
+        """The logarithm of each true probability, which a float may be too coarse to hold."""
+        return np.array([float_log(observation[3]) for observation in self.listed])
+
+    def likelihoods(self, history: Sequence[int], parameters: Indices) -> ExactArray:
+        """The exact likelihoods. They are slow, and so are kept for the few parameters that floats cannot settle."""
+        product = np.full(len(parameters), fmpq(1), dtype=object)
+        for observation, times in Counter(history).items():
+            product *= self.chances(observation)[parameters] ** times
+        return product
+
+    def laws_seen(self, history: Sequence[int], parameters: Indices) -> Indices:
+        """By parameter, its laws in the cells of a history. Parameters that share them are exactly as likely."""
+        seen = list(set(history))
+        return np.asarray(self.family.law_ids[parameters[:, None], self.rows[seen], self.columns[seen]])
+
+    def likeliest(self, history: Sequence[int], parameters: Indices, logs: Floats) -> int:
+        """The first likeliest of some parameters, exactly. They come in rising order, with their sums of `steps`."""
+        close = parameters[logs >= logs.max() - self.history_error]
+        if len(close) == 1:
+            return int(close[0])
+        laws = self.laws_seen(history, close)
+        if (laws == laws[0]).all():
+            return int(close[0])
+        firsts = {own.tobytes(): parameter for own, parameter in zip(laws[::-1], close[::-1].tolist(), strict=True)}
+        distinct = np.array(sorted(firsts.values()))
+        return int(distinct[self.likelihoods(history, distinct).argmax()])
 
     def rows_of(self, estimates: Mask | list[int]) -> Mask:
         """Whether each row is played at one of these estimates."""

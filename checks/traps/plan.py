@@ -6,19 +6,18 @@ from certeq.checks.traps.graph import Node, StateGraph
 from certeq.checks.traps.trap import Policy
 from certeq.model.numeric import Floats, Indices
 
-_MOST_STATES = 24
 _LEAST_SHARE = 0.002
 _SWEEPS = 200
 _DISCOUNT = 0.998
 """The discount of one move: just enough that player 2 does not circle among states of equal value."""
 
 
-def best_policy(graph: StateGraph, history: Policy) -> Policy:
+def best_policy(graph: StateGraph, history: Policy, most_states: int = 24) -> Policy:
     """A short policy of high rate. The history is returned where floats are too coarse to find one."""
     policy, shares = _value_iteration(graph, graph.nodes)
     by_share = sorted(policy, key=lambda node: -shares[node])
     ranked = [node for node in by_share if shares[node] >= _LEAST_SHARE]
-    kept = ranked[:_MOST_STATES]
+    kept = ranked[:most_states]
     if len(kept) < len(policy):
         wanted = {*kept, *history}
         policy, _ = _value_iteration(graph, [node for node in graph.nodes if node in wanted])

@@ -13,9 +13,11 @@ from certeq.checks.traps.dominance import by_single_leaders
 from certeq.checks.traps.graph import MAX_DEPTH, Node, StateGraph
 from certeq.checks.traps.observations import UNINFORMATIVE, Observations, observations_of
 from certeq.checks.traps.plan import best_policy
+from certeq.checks.traps.pool import pool_of, walked_trap
 from certeq.checks.traps.trap import Policy, Trap, prove
 
 _TINY = 1e-300
+_LEAST_FOR_POOL = 9
 _NEGLIGIBLE = 8
 """A history is passed over if its cost is this far above that of the likeliest trap."""
 
@@ -37,14 +39,32 @@ class _Heuristic(NamedTuple):
     round_robin: bool = False
 
 
-def find_trap(solved: SolvedFamily, true: int) -> Trap | None:
-    """A proof that the MLE's loss is linear, if one is found."""
-    return best_trap(observations_of(solved, true))
-
-
 @lru_cache(maxsize=1)
-def best_trap(observations: Observations) -> Trap | None:
-    """The best trap found. It is cached, since the costlier proofs that there is none begin by looking for one."""
+def find_trap(solved: SolvedFamily, true: int) -> Trap | None:
+    """A proof that the MLE's loss is linear, if one is found.
+
+    It is cached, since the costlier proofs that there is none begin by looking for one.
+    """
+    if not solved.violating(true).any():
+        return None
+    count = len(solved.values)
+    if count < _LEAST_FOR_POOL:
+        observations = observations_of(solved, true)
+        return _searched_trap(observations) or walked_trap(observations)
+    pooled = pool_of(solved).trap(true)
+    if pooled and not _breadth(count):
+        return pooled
+    traps = [pooled, _searched_trap(observations_of(solved, true))]
+    return max(filter(None, traps), key=lambda trap: trap.rate, default=None)
+
+
+def _breadth(count: int) -> int:
+    """The steps that a family of this size may spend on other histories than the first."""
+    return min(150, 20_000 // count**2) // 10 * 10
+
+
+def _searched_trap(observations: Observations) -> Trap | None:
+    """The best trap of a best-first search over exact states."""
     targets = sorted(observations.violations.keys() & by_single_leaders(observations).estimates)
     if not targets:
         return None
@@ -53,7 +73,7 @@ def best_trap(observations: Observations) -> Trap | None:
     history = _first_trap(graph, targets, budget=max(40, min(400, 8000 // size)))
     if not history:
         return None
-    breadth = min(150, 20_000 // size**2) // 10 * 10
+    breadth = _breadth(size)
     if not breadth:
         return prove(graph, history)
     _widen(graph, targets, graph.work + breadth)

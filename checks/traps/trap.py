@@ -1,15 +1,17 @@
 """A strategy of player 2 that makes the MLE's loss linear, with its proof (docs/theory/traps.md, B5)."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
 from flint import fmpq
 
+from certeq.checks.traps.closed import Closure, Part
 from certeq.checks.traps.graph import Node, StateGraph
 from certeq.model.rationals import MAX_LITERAL_DIGITS, magnitude, round_down, round_up
+from certeq.model.results import OPTIONAL
 
 _SLACK = 1 - fmpq(2, 10**11)
 """Each move gives up this share, which pays for rounding the numbers of the next state to 12 digits."""
@@ -32,7 +34,8 @@ class State:
     """A state of a trap: the MLE is `estimate` and player 2 plays `column`.
 
     Any n more stages lose at least rate·n − offset.
-    With no moves, the trap has closed: player 2 keeps to the column for as long as the estimate stays.
+    With no moves, the trap has closed: player 2 keeps to the column while the MLE is the `anchor` or is `tolerated`.
+    The anchor breaks C1 in the column. If none is named, it is the estimate. `parts` sharpen the proof.
     """
 
     estimate: int
@@ -40,26 +43,63 @@ class State:
     rate: Fraction
     offset: Fraction
     moves: tuple[Move, ...]
+    anchor: int | None = field(default=None, metadata=OPTIONAL)
+    tolerated: tuple[int, ...] | None = field(default=None, metadata=OPTIONAL)
+    parts: tuple[Part, ...] | None = field(default=None, metadata=OPTIONAL)
+
+    @classmethod
+    def closed(cls, estimate: int, closure: Closure) -> "State":
+        rate = round_down(closure.rate)
+        offset = round_up(closure.offset)
+        anchor = None if closure.anchor == estimate else closure.anchor
+        return cls(estimate, closure.column, rate, offset, (), anchor, closure.tolerated or None, closure.parts or None)
+
+    @property
+    def held(self) -> tuple[int, ...]:
+        """The estimates against which a closed trap keeps to its column."""
+        return (self.estimate if self.anchor is None else self.anchor, *(self.tolerated or ()))
+
+
+class Observation(NamedTuple):
+    """A row, a column, and the text of an outcome."""
+
+    row: int
+    column: int
+    outcome: str
+
+
+@dataclass(frozen=True)
+class History:
+    """One history that leads to the first state of a trap. From the start, n stages lose at least rate·n − offset.
+
+    order: for each stage, a position in `observations`.
+    """
+
+    observations: tuple[Observation, ...]
+    order: tuple[int, ...]
+    rate: Fraction
+    offset: Fraction
 
 
 @dataclass(frozen=True)
 class Trap:
-    """Player 2's policy, which starts in the first state.
+    """Player 2's policy, which starts in the first state, or with a `history` that leads there.
 
     After an observation that is not among the moves, or once the estimate leaves a closed trap, player 2 may play
     anything whose one-stage loss is at least 0, such as y* of the true parameter or the best reply.
     """
 
     states: tuple[State, ...]
+    history: History | None = field(default=None, metadata=OPTIONAL)
 
     @property
     def rate(self) -> Fraction:
         """A lower bound on the loss per stage in the long run."""
-        return self.states[0].rate
+        return (self.history or self.states[0]).rate
 
     def loss_at_least(self, stages: int) -> Fraction:
         """A lower bound on what the MLE loses to this policy. The way into a trap may pay, so it may be negative."""
-        return self.rate * stages - self.states[0].offset
+        return self.rate * stages - (self.history or self.states[0]).offset
 
 
 def prove(graph: StateGraph, policy: Policy) -> Trap | None:
@@ -89,15 +129,25 @@ def prove(graph: StateGraph, policy: Policy) -> Trap | None:
     rates = _fixed_point(transitions, _SLACK, closed_rates)
     if rates is None or not all(rates):
         return None
-    delays = [(gains[k] + rates[k] / _SLACK) / leaving[k] if moves[k] else fmpq(0) for k in range(len(policy))]
+    closed_offsets = [node.closure.offset if node.closure else fmpq(0) for node in policy]
+    delays = [
+        (gains[k] + rates[k] / _SLACK) / leaving[k] if moves[k] else closed_offsets[k] for k in range(len(policy))
+    ]
     offsets = _fixed_point(transitions, 1 / _SLACK, delays)
-    if offsets is None or any(number and abs(magnitude(number)) > _MAX_MAGNITUDE for number in (min(rates), *offsets)):
+    if offsets is None or not fit_to_write(min(rates), *offsets):
         return None
     states = []
     for k, (node, column) in enumerate(policy.items()):
-        played = node.column if column is None else column
-        states.append(State(node.estimate, played, round_down(rates[k]), round_up(offsets[k]), tuple(moves[k])))
+        if column is not None:
+            states.append(State(node.estimate, column, round_down(rates[k]), round_up(offsets[k]), tuple(moves[k])))
+        elif node.closure:
+            states.append(State.closed(node.estimate, node.closure))
     return Trap(tuple(states))
+
+
+def fit_to_write(*numbers: fmpq) -> bool:
+    """Whether a certificate has room for each of these as a decimal."""
+    return all(abs(magnitude(number)) <= _MAX_MAGNITUDE for number in numbers if number)
 
 
 def _fixed_point(transitions: list[dict[int, fmpq]], factor: fmpq, constants: list[fmpq]) -> list[fmpq] | None:

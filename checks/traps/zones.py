@@ -47,17 +47,16 @@ class Zone:
     bounds: tuple[Bound, ...]
 
 
-def closed_zones(observations: Observations, estimates: Sequence[int]) -> tuple[Zone, ...] | None:
-    """Zones that play never leaves and in which the MLE breaks no C1, given that it stays among these estimates."""
+def closed_zones(observations: Observations, estimates: Sequence[int]) -> Iterator[tuple[Zone, ...]]:
+    """Ever finer zones that play never leaves, given that the MLE stays among these estimates. None is a trap."""
     for most in (1, 4, 16):
         zones = _closure(observations, estimates, most)
         if zones:
-            return tuple(
+            yield tuple(
                 Zone(*kind, tuple(_written(*pair, *limit) for pair, limit in limits.items() if pair[0] != pair[1]))
                 for kind, listed in zones.items()
                 for limits in listed
             )
-    return None
 
 
 def _written(upper: int, lower: int, ratio: fmpq, attained: bool) -> Bound:
@@ -75,7 +74,7 @@ def _closure(observations: Observations, estimates: Sequence[int], most: int) ->
     while pending:
         (estimate, alive), limits = pending.popleft()
         bits = max(ratio.height_bits() for ratio, _ in limits.values())
-        if estimate in observations.violations or work > _BUDGET or bits > _LONGEST:
+        if _may_hold(observations, estimate, limits) or work > _BUDGET or bits > _LONGEST:
             return None
         if limits not in zones[estimate, alive]:
             continue
@@ -94,6 +93,15 @@ def _closure(observations: Observations, estimates: Sequence[int], most: int) ->
                 known.append(found)
                 pending.append((kind, found))
     return zones
+
+
+def _may_hold(observations: Observations, estimate: int, limits: Limits) -> bool:
+    """Whether the estimate breaks C1 in a column that reveals none of the parameters known to keep up with it."""
+    columns = observations.violations.get(estimate)
+    if not columns:
+        return False
+    close = [lower for upper, lower in limits if upper == estimate]
+    return bool(observations.solved.hiding(estimate)[close][:, columns].all(axis=0).any())
 
 
 def _after(

@@ -149,12 +149,6 @@ def _with_enough_precision(attempt: Callable[[], Item | None]) -> Item:
     raise InputError("two numbers are too close to be told apart.")
 
 
-def sum_is_at_most(numbers: Sequence[fmpq], limit: fmpq) -> bool:
-    """Whether Σ numbers ≤ limit. An exact sum over many denominators is slow, so balls come first."""
-    spend(_cost_of_all(numbers))
-    return bool(sum(map(arb, numbers), arb(0)) <= limit or total(numbers) <= limit)
-
-
 def each(items: Collection[Item], size: Callable[[Item], Iterable[fmpq]] | None = None) -> Collection[Item]:
     """The items of a loop that only compares or looks up. `size` gives an item's numbers, if they may be long."""
     spend(len(items))

@@ -1,7 +1,7 @@
 """The claims about each strategy's loss under one true parameter. Each check yields what it proved."""
 
 from collections.abc import Iterator, Mapping
-from functools import cache, partial
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -43,8 +43,10 @@ def check_mle(truth: Truth, given: object) -> Iterator[Proved]:
     growth = claims["growth"]
     require(growth in ("bounded", "linear", "open", None), 'the growth must be "bounded", "linear" or "open".')
     estimates = np.arange(truth.game.count)
+    loss_of_visits = ZERO
     if witness.get("reach") is not None:
-        estimates = np.array(sorted(check_reach(truth.game, truth.true, witness["reach"])))
+        priced, loss_of_visits = check_reach(truth.game, truth.true, witness["reach"])
+        estimates = np.array(sorted(priced), dtype=np.intp)
 
     if growth == "bounded" and truth.conditions.c1[truth.true]:
         yield "the loss is bounded (Theorem 4.1)", PAPER
@@ -60,7 +62,10 @@ def check_mle(truth: Truth, given: object) -> Iterator[Proved]:
     if linear:
         yield f"linear, with liminf L_n/n ≥ {rate}", PROJECT
 
-    bound = cache(partial(mle_bound, truth, estimates, menu))
+    @cache
+    def bound(prices: Prices) -> Real:
+        return mle_bound(truth, estimates, menu, prices) + loss_of_visits
+
     yield from _check_bounds(truth, claims, "the bound for the MLE (B2)", bound, bound)
 
 

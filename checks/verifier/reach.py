@@ -1,11 +1,16 @@
 """A set of parameters that the MLE never leaves, by induction on the stages (docs/theory/traps.md, B5)."""
 
-import numpy as np
+from typing import NamedTuple
 
-from certeq.checks.verifier.arithmetic import ONE, each, power, product, total
+import numpy as np
+from flint import fmpq
+
+from certeq.checks.verifier.arithmetic import ZERO, each, power, product, total
 from certeq.checks.verifier.fields import integer, pairs, require
 from certeq.checks.verifier.game import CheckedGame
-from certeq.checks.verifier.trap import MAX_STATES, mle_of, updated
+from certeq.checks.verifier.states import States
+from certeq.checks.verifier.trap import MAX_STATES
+from certeq.checks.verifier.visits import Leads, check_visits
 from certeq.checks.verifier.zones import check_zones
 from certeq.model.normal_form import listed, record
 
@@ -15,9 +20,16 @@ Team = dict[int, int]
 """Each member's weight."""
 
 
-def check_reach(game: CheckedGame, true: int, witness: object) -> set[int]:
-    """The estimates of the witness, which is rejected unless it proves that the MLE stays among them."""
-    fields = record(witness, {"estimates", "teams"}, {"zones", "states"})
+class Reached(NamedTuple):
+    """The MLE is among the `priced` estimates, but for stages that lose at most `other_loss` in all."""
+
+    priced: set[int]
+    other_loss: fmpq = ZERO
+
+
+def check_reach(game: CheckedGame, true: int, witness: object) -> Reached:
+    """Reject the witness unless it proves that the MLE stays among its estimates, and what its visits lose."""
+    fields = record(witness, {"estimates", "teams"}, {"zones", "states", "visits"})
     estimates = set(game.positions(fields["estimates"]))
     require(0 in estimates, "the estimates leave out the first parameter, where the MLE starts.")
     rows = game.rows_played(sorted(estimates))
@@ -27,12 +39,17 @@ def check_reach(game: CheckedGame, true: int, witness: object) -> set[int]:
     for team in teams:
         others -= _trailing(game, true, _read_team(game, team), others, rows)
     zones = listed(fields.get("zones", []))
-    if "states" in fields:
-        _check_states(game, true, integer(fields["states"], 1, MAX_STATES), estimates)
+    states = States(game, true, integer(fields["states"], 1, MAX_STATES), estimates) if "states" in fields else None
+    leads: Leads | None = states.leads if states else None
     if zones:
-        check_zones(game, true, zones, estimates, estimates | others)
-    require("states" in fields or zones or not others, "a parameter outside the estimates trails no team.")
-    return estimates
+        leads = check_zones(game, true, zones, estimates, estimates | others)
+    visits = listed(fields.get("visits", []))
+    if leads is None:
+        require(not others, "a parameter outside the estimates trails no team.")
+        require(not visits, "visits need states or zones.")
+        return Reached(estimates)
+    visited, loss = check_visits(game, true, visits, leads, states)
+    return Reached(estimates - visited, loss)
 
 
 def _trailing(game: CheckedGame, true: int, team: Team, others: set[int], rows: list[int]) -> set[int]:
@@ -51,24 +68,6 @@ def _trailing(game: CheckedGame, true: int, team: Team, others: set[int], rows: 
             if ahead:
                 behind = behind[[law not in ahead for law in laws]]
     return set(behind.tolist())
-
-
-def _check_states(game: CheckedGame, true: int, most: int, estimates: set[int]) -> None:
-    """List every vector of likelihood ratios that play can reach."""
-    states = [[ONE] * game.count]
-    known = {str(states[0])}
-    for ratios in states:
-        estimate = mle_of(ratios)
-        require(estimate in estimates, "play can reach an MLE that is not among the estimates.")
-        alive = np.flatnonzero([ratio > 0 for ratio in ratios])
-        for seen in game.observations(true, game.telling_cells(game.rows[estimate], alive)):
-            after = updated(game, ratios, seen)
-            # Text is the key because hashing an fmpq is slow.
-            key = str(after)
-            if key not in known:
-                known.add(key)
-                states.append(after)
-            require(len(states) <= most, "play can reach more states than the witness says.")
 
 
 def _read_team(game: CheckedGame, given: object) -> Team:

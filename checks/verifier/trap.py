@@ -1,21 +1,21 @@
 """A trap: from each of its states, n more stages lose at least rate·n − offset (docs/theory/traps.md, B5)."""
 
+from collections import Counter
 from typing import Any, NamedTuple
 
-import numpy as np
 from flint import fmpq
 
-from certeq.checks.verifier.arithmetic import ONE, product, products, quotient, sum_is_at_most, total
+from certeq.checks.verifier.arithmetic import ONE, each, power, product, total
+from certeq.checks.verifier.closed_trap import Hold, check_closed, read_hold
 from certeq.checks.verifier.fields import integer, require
 from certeq.checks.verifier.game import CheckedGame, Observation
+from certeq.checks.verifier.likelihoods import Evidence, likelihoods_of
 from certeq.model.errors import located, quoted
 from certeq.model.normal_form import listed, record, text
 from certeq.model.rationals import read_literal
 
 MAX_STATES = 1000
-
-Ratios = list[fmpq]
-"""λ(θ)/λ(θ0) for each θ."""
+MAX_HISTORY = 1000
 
 
 class _State(NamedTuple):
@@ -24,34 +24,72 @@ class _State(NamedTuple):
     rate: fmpq
     offset: fmpq
     moves: list[Any]
+    hold: Hold
 
 
 def check_trap(game: CheckedGame, true: int, witness: object, rate: fmpq) -> None:
     """Reject the witness unless it proves that the MLE's loss is linear, with at least this rate."""
-    given = listed(record(witness, {"states"})["states"])
+    fields = record(witness, {"states"}, {"history"})
+    given = listed(fields["states"])
     require(0 < len(given) <= MAX_STATES, f"a trap has from 1 to {MAX_STATES} states.")
     states = [_read_state(game, entry) for entry in given]
-    require(states[0].rate > 0, "the trap's rate is not positive.")
-    require(rate <= states[0].rate, "the rate is above what the trap proves.")
+    start: Evidence = ()
+    proven = states[0].rate
+    if fields.get("history") is not None:
+        with located("the trap's history"):
+            start, proven = _check_history(game, true, fields["history"], states[0])
+    require(proven > 0, "the trap's rate is not positive.")
+    require(rate <= proven, "the rate is above what the trap proves.")
 
-    ratios = {0: [ONE] * game.count}
+    likelihoods = likelihoods_of(game)
+    evidence = {0: start}
     reached = [0]
     for k in reached:
         state = states[k]
         with located(f"state {k} of the trap"):
-            require(mle_of(ratios[k]) == state.estimate, "its estimate is not the MLE.")
+            require(likelihoods.mle(evidence[k]) == state.estimate, "its estimate is not the MLE.")
             moves = _read_moves(game, true, state, len(states))
             for seen, to in moves:
-                after = updated(game, ratios[k], seen)
-                if to not in ratios:
-                    ratios[to] = after
+                after = likelihoods.after(evidence[k], seen)
+                if to not in evidence:
+                    evidence[to] = after
                     reached.append(to)
-                require(ratios[to] == after, f"a move leads to other likelihoods than those of state {to}.")
+                agree = likelihoods.have_equal_ratios(evidence[to], after, true)
+                require(agree, f"a move leads to other likelihoods than those of state {to}.")
             if moves:
                 _check_passing(game, true, state, [(seen, states[to]) for seen, to in moves])
             else:
-                _check_closed(game, true, state, ratios[k])
+                check_closed(likelihoods, true, evidence[k], state.hold, state.rate, state.offset)
     require(len(reached) == len(states), "no move leads to some state of the trap.")
+
+
+def _check_history(game: CheckedGame, true: int, given: object, first: _State) -> tuple[Evidence, fmpq]:
+    """The evidence after the history, and its rate.
+
+    With the chance P, the length T and the largest gain G: rate ≤ P·rate', and offset ≥ T·(G + rate) + P·offset'.
+    """
+    fields = record(given, {"observations", "order", "rate", "offset"})
+    observations = [_read_observation(game, true, entry) for entry in each(listed(fields["observations"]))]
+    require(len(listed(fields["order"])) <= MAX_HISTORY, f"it has more than {MAX_HISTORY} stages.")
+    likelihoods = likelihoods_of(game)
+    evidence: Evidence = ()
+    stages = Counter[tuple[int, int]]()
+    for entry in each(fields["order"]):
+        place = integer(entry, 0, len(observations) - 1)
+        stages[likelihoods.mle(evidence), place] += 1
+        evidence = likelihoods.after(evidence, observations[place])
+
+    chance = ONE
+    for (estimate, place), times in stages.items():
+        seen = observations[place]
+        require(game.x[estimate][seen.row] > 0, f"the MLE does not play row {seen.row} at some stage.")
+        chance = product(chance, power(product(game.x[estimate][seen.row], seen.chance), times))
+    gain = total([max(each(game.family.payoffs(true).entries())), -game.values[true]])
+    rate = read_literal(fields["rate"])
+    least_offset = total([stages.total() * total([gain, rate]), product(chance, first.offset)])
+    require(rate <= product(chance, first.rate), "its rate is above its chance times the first state's rate.")
+    require(read_literal(fields["offset"]) >= least_offset, "its offset does not cover its stages and the first state.")
+    return evidence, rate
 
 
 def _check_passing(game: CheckedGame, true: int, state: _State, moves: list[tuple[Observation, _State]]) -> None:
@@ -64,35 +102,25 @@ def _check_passing(game: CheckedGame, true: int, state: _State, moves: list[tupl
     require(state.offset >= next_rate + next_offset - loss, "its offset does not cover the stage and the next state.")
 
 
-def _check_closed(game: CheckedGame, true: int, state: _State, ratios: Ratios) -> None:
-    """rate ≤ (1 − ρ)·d, in a column that loses and hides the true parameter. ρ = Σ λ(θ')/λ(θ), over the rivals."""
-    loss = game.losses(true, state.estimate)[state.column]
-    require(loss > 0 and game.hides(state.estimate, true, state.column), "it has no moves, and does not break C1.")
-    hidden = game.hidden_under(state.estimate)[:, state.column]
-    rivals = [ratios[other] for other in np.flatnonzero(~hidden).tolist()]
-    largest_rho = 1 - quotient(state.rate, loss)
-    require(sum_is_at_most(rivals, product(largest_rho, ratios[state.estimate])), "its rate is above (1 − ρ)·d.")
-
-
-def mle_of(ratios: Ratios) -> int:
-    """The first parameter of largest likelihood."""
-    return max(range(len(ratios)), key=ratios.__getitem__)
-
-
-def updated(game: CheckedGame, ratios: Ratios, seen: Observation) -> Ratios:
-    """The ratios after an observation."""
-    laws, chances = game.chances(seen, np.arange(game.count))
-    factors = {law: quotient(chance, seen.chance) for law, chance in chances.items()}
-    return products(ratios, [factors[law] for law in laws])
-
-
 def _read_state(game: CheckedGame, given: object) -> _State:
-    fields = record(given, set(_State._fields))
+    fields = record(given, {"estimate", "column", "rate", "offset", "moves"}, {"anchor", "tolerated", "parts"})
     rate = read_literal(fields["rate"])
     offset = read_literal(fields["offset"])
     require(rate >= 0 and offset >= 0, "a rate or an offset of the trap is negative.")
     estimate = game.position(fields["estimate"])
-    return _State(estimate, game.column(fields["column"]), rate, offset, listed(fields["moves"]))
+    hold = read_hold(game, fields)
+    return _State(estimate, hold.column, rate, offset, listed(fields["moves"]), hold)
+
+
+def _read_observation(game: CheckedGame, true: int, given: object) -> Observation:
+    entry = listed(given)
+    require(len(entry) == 3, "an observation must be a row, a column and an outcome.")
+    row = integer(entry[0], 0, game.height - 1)
+    column = game.column(entry[1])
+    outcome = game.outcomes.get(text(entry[2]), -1)
+    chance = game.chance(true, row, column, outcome)
+    require(chance > 0, f"the outcome {quoted(entry[2])} cannot occur in row {row}.")
+    return Observation(row, column, outcome, chance)
 
 
 def _read_moves(game: CheckedGame, true: int, state: _State, count: int) -> list[tuple[Observation, int]]:
@@ -100,11 +128,8 @@ def _read_moves(game: CheckedGame, true: int, state: _State, count: int) -> list
     moves: dict[tuple[int, int], tuple[Observation, int]] = {}
     for move in map(listed, state.moves):
         require(len(move) == 3, "a move must be a row, an outcome and a state.")
-        row = integer(move[0], 0, game.height - 1)
-        outcome = game.outcomes.get(text(move[1]), -1)
-        chance = game.chance(true, row, state.column, outcome)
-        possible = game.x[state.estimate][row] > 0 and chance > 0
-        require(possible, f"the outcome {quoted(move[1])} cannot occur in row {row}.")
-        require((row, outcome) not in moves, "a move is listed twice.")
-        moves[row, outcome] = (Observation(row, state.column, outcome, chance), integer(move[2], 0, count - 1))
+        seen = _read_observation(game, true, [move[0], state.column, move[1]])
+        require(game.x[state.estimate][seen.row] > 0, f"the outcome {quoted(move[1])} cannot occur in row {seen.row}.")
+        require((seen.row, seen.outcome) not in moves, "a move is listed twice.")
+        moves[seen.row, seen.outcome] = (seen, integer(move[2], 0, count - 1))
     return list(moves.values())

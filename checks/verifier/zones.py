@@ -8,6 +8,7 @@ from flint import fmpq
 from certeq.checks.verifier.arithmetic import ONE, each, product, quotient
 from certeq.checks.verifier.fields import require
 from certeq.checks.verifier.game import CheckedGame
+from certeq.checks.verifier.visits import Leads
 from certeq.model.normal_form import listed, record
 from certeq.model.rationals import read_literal
 
@@ -38,8 +39,11 @@ class _Zone(NamedTuple):
         return all(pair in inner.limits and inner.limits[pair] <= limit for pair, limit in self.limits.items())
 
 
-def check_zones(game: CheckedGame, true: int, given: list[Any], estimates: set[int], contenders: set[int]) -> None:
-    """Play starts in a zone, and whichever contender leads after a stage, it is in a zone again."""
+def check_zones(game: CheckedGame, true: int, given: list[Any], estimates: set[int], contenders: set[int]) -> Leads:
+    """Play starts in a zone, and whichever contender leads after a stage, it is in a zone again.
+
+    The result gives the zones' bounds on the MLE's leads.
+    """
     zones = [_read_zone(game, zone, estimates) for zone in given]
 
     def is_covered(inner: _Zone) -> bool:
@@ -53,6 +57,12 @@ def check_zones(game: CheckedGame, true: int, given: list[Any], estimates: set[i
             chances = {other: game.chance(other, row, column, outcome) for other in each(zone.alive)}
             closed = all(map(is_covered, _successors(zone, chances, contenders)))
             require(closed, f"an observation in row {row}, column {column} leads from zone {k} out of the zones.")
+
+    def leads(estimate: int) -> list[dict[int, fmpq]]:
+        own = (zone for zone in each(zones) if zone.estimate == estimate)
+        return [{b: limit.ratio for (a, b), limit in each(zone.limits.items()) if a == estimate} for zone in own]
+
+    return leads
 
 
 def _successors(zone: _Zone, chances: dict[int, fmpq], contenders: set[int]) -> Iterator[_Zone]:

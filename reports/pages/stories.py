@@ -28,7 +28,7 @@ def theorems_table(certificate: Certificate) -> Table:
     ]
     own: list[tuple[str, str, Callable[[ParameterClaims], object]]] = [
         ("a trap within reach", "The MLE's loss is linear.", lambda c: c.mle.growth == "linear"),
-        ("no trap within reach", "The MLE's loss is bounded.", lambda c: not c.C1 and c.mle.growth == "bounded"),
+        ("no trap that can close", "The MLE's loss is bounded.", lambda c: not c.C1 and c.mle.growth == "bounded"),
         ("β = 0", "The value-biased loss is bounded.", lambda c: not c.C2 and c.value_biased.growth == "bounded"),
         (
             "a positive floor",

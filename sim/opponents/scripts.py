@@ -7,7 +7,8 @@ from typing import Final
 import numpy as np
 from flint import fmpq
 
-from certeq.checks.traps import Trap, find_trap
+from certeq.checks.traps import Move, Trap, find_trap
+from certeq.checks.traps.walks import estimates_along
 from certeq.checks.worst_case.policy import Policy, endless
 from certeq.model.errors import InputError, located, quoted, unknown
 from certeq.model.family import Mix
@@ -74,15 +75,32 @@ def best_columns(arena: Arena) -> list[int]:
 
 def trapping(arena: Arena, trap: Trap) -> Opponent:
     """Lead the MLE into the trap and hold it there (docs/theory/traps.md, B5); off that path, the best reply."""
-    family, states = arena.family, trap.states
+    family = arena.family
     places = {str(outcome): k for k, outcome in enumerate(family.outcomes)}
-    following = np.full((len(states), family.shape[1], len(places)), -1, np.int32)
-    for k, state in enumerate(states):
-        for row, outcome, after in state.moves:
+    columns: list[int] = []
+    estimates: list[int] = []
+    moves: list[Sequence[Move]] = []
+    if trap.history:
+        estimates += estimates_along(arena.solved, arena.true, trap.history)
+        for row, column, outcome in (trap.history.observations[place] for place in trap.history.order):
+            columns.append(column)
+            moves.append([Move(row, outcome, len(columns))])
+    first = len(columns)
+    replies = best_columns(arena)
+    for state in trap.states:
+        columns.append(state.column)
+        estimates.append(state.estimate)
+        moves.append([Move(row, outcome, first + after) for row, outcome, after in state.moves])
+        # The script ends when the estimate changes. `find_trap` tolerates in one column only, so replies can go on.
+        for estimate in state.held if state.tolerated else ():
+            replies[estimate] = state.column
+
+    following = np.full((len(moves), family.shape[1], len(places)), -1, np.int32)
+    for k, own in enumerate(moves):
+        for row, outcome, after in own:
             following[k, row, places[outcome]] = after
-    columns, estimates = [state.column for state in states], [state.estimate for state in states]
-    script = endless(columns, estimates, [not state.moves for state in states], following)
-    return by_estimate("trap", best_columns(arena), arena, script)
+    script = endless(columns, estimates, [not own for own in moves], following)
+    return by_estimate("trap", replies, arena, script)
 
 
 def _trap(arena: Arena) -> Opponent:

@@ -66,8 +66,8 @@ def test_exact_and_weaker_claims_pass(case):
     check_trap(late, 0, changed(changed(TRAP, ("states", 0, "rate"), "0.01"), ("states", 0, "offset"), "9"), fmpq(0))
     check_floor(safe, 0, FLOOR, fmpq(7, 10))
     check_floor(safe, 0, {"y": ["1/2", "1/2"], "rivals": [[1, "1/2"]]}, fmpq(1, 2))
-    assert check_reach(fenced, 2, FENCE) == {0, 2}
-    assert check_reach(fenced, 2, {"estimates": [0, 1, 2], "teams": []}) == {0, 1, 2}
+    assert check_reach(fenced, 2, FENCE).priced == {0, 2}
+    assert check_reach(fenced, 2, {"estimates": [0, 1, 2], "teams": []}).priced == {0, 1, 2}
 
 
 @pytest.mark.parametrize(
@@ -176,7 +176,7 @@ def test_forged_zones_are_rejected(path, value, reason, case):
 @pytest.mark.parametrize("team", [[[0, 1]], [[3, 1]], [[0, 100], [3, 1]], [[2, 1]], [[2, 1], [3, 1]]])
 def test_a_team_must_lead_everywhere_and_have_an_earlier_member(team, case):
     game = case(TEAM).checked
-    assert check_reach(game, 3, {"estimates": [0, 3], "teams": [[[0, 1]], [[0, 1], [3, 2]]]}) == {0, 3}
+    assert check_reach(game, 3, {"estimates": [0, 3], "teams": [[[0, 1]], [[0, 1], [3, 2]]]}).priced == {0, 3}
     with pytest.raises(InputError, match="trails no team"):
         check_reach(game, 3, {"estimates": [0, 3], "teams": [[[0, 1]], team]})
 
@@ -185,7 +185,7 @@ def test_finitely_many_states_are_counted_by_the_verifier(case):
     view = case(FINITE)
     witness = plain(find_reach(view.solved, 2))
     assert witness == {"estimates": [0, 2], "teams": [], "states": 3}
-    assert check_reach(view.checked, 2, {**witness, "states": 50}) == {0, 2}
+    assert check_reach(view.checked, 2, {**witness, "states": 50}).priced == {0, 2}
     with pytest.raises(InputError, match="more states"):
         check_reach(view.checked, 2, {**witness, "states": 2})
     with pytest.raises(InputError, match="not among the estimates"):

@@ -32,9 +32,9 @@ def assert_sound(view, true):
     trap, reach = find_trap(view.solved, true), find_reach(view.solved, true)
     assert not (trap and reach)
     if reach:
-        assert check_reach(view.checked, true, plain(reach)) == set(reach.estimates)
+        assert check_reach(view.checked, true, plain(reach)).priced == set(reach.priced)
         assert oracle.reachable_estimates(view.laws, view.x_star, true, 60) <= set(reach.estimates)
-        assert not {violator for violator, _ in view.solved.violations(true)} & set(reach.estimates)
+        assert not {violator for violator, _ in view.solved.violations(true)} & set(reach.priced)
     if trap:
         check_trap(view.checked, true, plain(trap), to_fmpq(trap.rate))
         curve = oracle.policy_losses(view.laws, view.values, view.x_star, true, plain(trap)["states"], 25, 30)

@@ -1,0 +1,171 @@
+"""Greedy walks into a trap. A step is one product of a matrix and a vector, so they suit large families.
+
+A walk lowers a sum of powers of likelihood ratios. For a power below 1 the mean of that sum falls in any cell that
+tells the parameters apart, so some outcome lowers it, and a walk ends only where the MLE stops playing such cells.
+"""
+
+from collections import Counter
+from collections.abc import Iterator
+from copy import copy
+
+import numpy as np
+
+from certeq.checks.conditions.solved import SolvedFamily
+from certeq.checks.traps.closed import Violation, violation_of
+from certeq.checks.traps.observations import LONGEST_HISTORY, UNINFORMATIVE, Observations
+from certeq.checks.traps.route import Offer, Route
+from certeq.checks.traps.trap import History
+from certeq.model.numeric import Floats, Indices
+
+_TINY = 1e-300
+_POWER = 0.9
+_LARGEST_EXPONENT = 300
+_CLOSED_ENOUGH = 0.6
+"""The ρ at which a route ends. It leaves room for true parameters that tolerate fewer estimates."""
+_LONGEST_APPROACH = 60
+
+
+class Walk:
+    """A history so far, the MLE before each stage and after the last, and the log-likelihoods."""
+
+    def __init__(self, observations: Observations) -> None:
+        self.observations = observations
+        self.history: list[int] = []
+        self.estimates = [0]
+        self.logs = np.zeros(len(observations.everyone))
+
+    def possible(self) -> Indices:
+        """The observations that can come next and tell some parameters apart."""
+        observations = self.observations
+        played = observations.relevant[observations.rows, self.estimates[-1]]
+        return np.flatnonzero(played & (observations.kinds != UNINFORMATIVE))
+
+    def log_chances(self, possible: Indices) -> Floats:
+        observations = self.observations
+        row_chances = observations.mix(self.estimates[-1])[observations.rows[possible]]
+        return np.log(row_chances) + observations.true_logs[possible]
+
+    def after(self, observation: int) -> "Walk":
+        observations = self.observations
+        walk = copy(self)
+        walk.history = [*self.history, observation]
+        walk.logs = self.logs + observations.steps[observation]
+        walk.estimates = [*self.estimates, observations.likeliest(walk.history, observations.everyone, walk.logs)]
+        return walk
+
+
+def estimates_along(solved: SolvedFamily, true: int, history: History) -> list[int]:
+    """The MLE before each stage of a trap's history."""
+    observations = Observations(solved, true)
+    outcomes = solved.family.outcomes
+    numbers = {(i, j, str(outcomes[outcome])): k for k, (i, j, outcome, _) in enumerate(observations.listed)}
+    walk = Walk(observations)
+    for place in history.order:
+        walk = walk.after(numbers[history.observations[place]])
+    return walk.estimates[:-1]
+
+
+def direct_offers(observations: Observations) -> Iterator[Offer | None]:
+    """An attempt at each violation, with no more evidence than makes it the leader of its group.
+
+    Those come first that lose most and have few members before them, which would win the ties.
+    """
+    information = observations.information
+    solved = observations.solved
+    anchors, columns = np.nonzero(observations.violating)
+    hidden = solved.hidden_from(observations.true)
+    earlier = hidden.cumsum(axis=0)[anchors, columns]
+    losses = information.losses(observations.true)[columns, information.place[anchors]]
+    for k in np.argsort(np.log(earlier) - np.log(losses.clip(min=_TINY)), kind="stable").tolist():
+        violation = violation_of(solved, int(anchors[k]), int(columns[k]))
+        walk = _lead_group(Walk(observations), violation)
+        yield None if walk is None else _close(walk, violation)
+
+
+def roundabout_offers(observations: Observations, targets: Indices, cost_weight: float) -> Iterator[Offer]:
+    """The routes from one walk on which the posterior gathers on the targets.
+
+    cost_weight: how much the walk prefers likely observations.
+    """
+    walk = Walk(observations)
+    roots = np.exp((observations.steps - observations.steps.max(axis=1, keepdims=True)) / 2)
+    squares = roots[:, targets] ** 2
+    visits = Counter[int]()
+    for _ in range(_LONGEST_APPROACH):
+        estimate = walk.estimates[-1]
+        visits[estimate] += 1
+        # An estimate that could not be held is tried again at its 2nd, 4th, 8th visit, and so on.
+        if visits[estimate].bit_count() == 1:
+            for column in np.flatnonzero(observations.violating[estimate]).tolist():
+                offer = _close(walk, violation_of(observations.solved, estimate, column))
+                if offer:
+                    yield offer
+        possible = walk.possible()
+        if not possible.size:
+            return
+        weights = np.exp((walk.logs - walk.logs.max()) / 2)
+        concentration = (squares @ weights[targets] ** 2) / ((roots @ weights) ** 2 + _TINY)
+        scores = np.log(concentration[possible] + _TINY) + cost_weight * walk.log_chances(possible)
+        walk = walk.after(int(possible[scores.argmax()]))
+
+
+def _lead_group(walk: Walk, violation: Violation) -> Walk | None:
+    """Go on until the anchor leads its group. No observation within the violation's cells could bring that about."""
+    observations = walk.observations
+    anchor = violation.anchor
+    members = np.flatnonzero(violation.groups == violation.groups[anchor])
+    steps = observations.steps[:, members]
+    own_steps = observations.steps[:, anchor]
+    for _ in range(_LONGEST_APPROACH):
+        logs = walk.logs[members]
+        if observations.likeliest(walk.history, members, logs) == anchor:
+            return walk
+        leads = logs - walk.logs[anchor]
+        ahead = leads > np.where(members < anchor, -1, 1) * observations.history_error
+        possible = walk.possible()
+        possible = possible[np.isfinite(own_steps[possible])]
+        changes = steps[possible] - own_steps[possible, None]
+        helpful = (changes[:, ahead] < -observations.history_error).any(axis=1)
+        if not helpful.any():
+            return None
+        sums = _powers(leads + changes[helpful], 1 / 2).sum(axis=1)
+        scores = np.log(sums) - 0.01 * walk.log_chances(possible[helpful])
+        walk = walk.after(int(possible[helpful][scores.argmin()]))
+    return None
+
+
+def _close(walk: Walk, violation: Violation) -> Offer | None:
+    """Go on within the violation's cells until ρ is small. The anchor must lead its group."""
+    observations = walk.observations
+    history = list(walk.history)
+    estimates = list(walk.estimates)
+    rivals = violation.rivals(observations, history, walk.logs)
+    leaders = np.sort(np.append(rivals.parameters, violation.anchor))
+    is_rival = leaders != violation.anchor
+    threats = rivals.threats(rivals.tolerable(np.array([observations.true]))[:, 0])[-1]
+    inside = np.flatnonzero((observations.columns == violation.column) & np.isin(observations.rows, violation.rows))
+    rows = observations.rows[inside]
+    steps = observations.steps[inside][:, leaders]
+    factors = _powers(steps[:, is_rival], _POWER)
+    log_ratios = [walk.logs[leaders] - walk.logs[violation.anchor]]
+    while len(history) < LONGEST_HISTORY:
+        ratios = _powers(log_ratios[-1][is_rival], 1)
+        unclosed = ratios @ threats.charges > _CLOSED_ENOUGH
+        powers = ratios**_POWER * (threats.charges @ unclosed)
+        sums = np.where(observations.relevant[rows, estimates[-1]], factors @ powers, np.inf)
+        best = sums.argmin()
+        if sums[best] >= powers.sum() * (1 - 1e-6):
+            break
+        history.append(int(inside[best]))
+        log_ratios.append(log_ratios[-1] + steps[best])
+        estimates.append(observations.likeliest(history, leaders, log_ratios[-1]))
+    upper = _powers(np.array(log_ratios)[:, is_rival], 1) * (1 + 4 * observations.history_error)
+    if not threats.chance(upper[-1]):
+        return None
+    seen = [observations.listed[observation][:3] for observation in history]
+    return Offer.of(Route(seen, estimates, len(walk.history), rivals, upper), observations, history)
+
+
+def _powers(logs: Floats, power: float) -> Floats:
+    """The numbers with these logarithms, to a power. Huge ones are cut down, and stay far above 1."""
+    return np.exp(np.minimum(logs * power, _LARGEST_EXPONENT))

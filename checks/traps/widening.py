@@ -1,0 +1,64 @@
+"""From one route to a policy that follows many histories, which together may be far likelier."""
+
+from collections import Counter
+from itertools import cycle
+from math import prod
+
+from certeq.checks.traps.graph import MAX_DEPTH, StateGraph
+from certeq.checks.traps.observations import UNINFORMATIVE, Observations
+from certeq.checks.traps.plan import best_policy
+from certeq.checks.traps.route import Route
+from certeq.checks.traps.trap import Trap, prove
+
+_MOST_NODES = 200
+"""Of each of two sorts: the states around the route, and the likeliest ones."""
+_MOST_STATES = 100
+
+
+def widened(observations: Observations, route: Route, length: int) -> Trap | None:
+    """The best policy over the states around the route and the likeliest states. It closes in the route's column."""
+    graph = StateGraph(observations, route.rivals.violation.column)
+    limits = _limits(observations, route, length)
+    for node in graph.nodes:
+        counts = Counter(node.history)
+        for kind in graph.next_observations(node.estimate)[0].tolist():
+            if counts[kind] < limits[kind]:
+                graph.step(node, kind)
+    _add_likeliest(graph)
+    if not any(node.rate for node in graph.nodes):
+        return None
+    return prove(graph, best_policy(graph, {graph.root: None}, _MOST_STATES))
+
+
+def _add_likeliest(graph: StateGraph) -> None:
+    """Take the steps that most probability flows along, if player 2 picks the column that favours each."""
+    flows = {(graph.root, UNINFORMATIVE): 1.0}
+    enough = len(graph.nodes) + _MOST_NODES
+    for _ in range(3 * _MOST_NODES):
+        if not flows or len(graph.nodes) >= enough:
+            return
+        step = max(flows, key=flows.__getitem__)
+        flow = flows.pop(step)
+        node = graph.step(*step)
+        if node.depth >= MAX_DEPTH or graph.is_near_best(node):
+            continue
+        kinds, chances = graph.next_observations(node.estimate)
+        for kind, chance in zip(kinds.tolist(), chances.max(axis=1).tolist(), strict=True):
+            if kind != UNINFORMATIVE:
+                flows[node, kind] = flows.get((node, kind), 0) + flow * chance
+
+
+def _limits(observations: Observations, route: Route, length: int) -> Counter[int]:
+    """The most observations of each kind around the route. None, if its own orders would make too many states."""
+    kinds = {listed[:3]: kind for listed, kind in zip(observations.listed, observations.kinds.tolist(), strict=True)}
+    limits = Counter(kinds[seen] for seen in route.seen[:length])
+    violation = route.rivals.violation
+    held = [kind for (row, column, _), kind in kinds.items() if column == violation.column and row in violation.rows]
+    wanted = [kind for kind in dict.fromkeys([*limits, *held]) if kind != UNINFORMATIVE]
+    fitting = Counter[int]()
+    for kind in cycle(wanted):
+        if prod(limit + 1 for limit in limits.values()) > _MOST_NODES or limits.total() > length + 12:
+            break
+        fitting = limits.copy()
+        limits[kind] += 1
+    return fitting
