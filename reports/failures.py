@@ -1,6 +1,7 @@
 """The story of a failed condition, and what is proven to come of it."""
 
-from certeq.checks.certificate.document import C3Witness, Certificate, Conditions, ParameterClaims
+from certeq.checks.certificate.document import Certificate, ParameterClaims
+from certeq.checks.conditions.claims import C3Witness, Conditions
 from certeq.model.errors import quoted
 from certeq.model.family import Family
 from certeq.reports.wording import short

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from flint import fmpq
 
+from certeq.checks.bounds.claims import Compensation
 from certeq.checks.bounds.prices import log_of
-from certeq.checks.certificate.document import Compensation
 from certeq.checks.conditions.constants import Tradeoff
 from certeq.model.numeric import Floats
 from certeq.model.rationals import round_down, round_up, to_fmpq, to_fraction

@@ -5,15 +5,8 @@ from typing import Any
 
 from flint import fmpq
 
-from certeq.checks.certificate.document import (
-    AnyLearner,
-    BiasedLoss,
-    Certificate,
-    Conditions,
-    Lemma52,
-    MleLoss,
-    ParameterClaims,
-)
+from certeq.checks.certificate.document import AnyLearner, BiasedLoss, Certificate, MleLoss, ParameterClaims
+from certeq.checks.conditions.claims import Conditions, Lemma52
 from certeq.checks.conditions.constants import Tradeoff, lemma_6_1
 from certeq.checks.conditions.frontier import Frontier
 from certeq.checks.conditions.information import information_of

@@ -8,7 +8,7 @@ import numpy as np
 from flint import fmpq
 from numpy.typing import NDArray
 
-from certeq.checks.certificate.document import Lemma61
+from certeq.checks.conditions.claims import Lemma61
 from certeq.checks.conditions.frontier import Frontier, Row, contenders
 from certeq.checks.conditions.information import Information
 from certeq.model.laws import Divergence

@@ -4,16 +4,8 @@ from typing import Any
 
 from flint import fmpq
 
-from certeq.checks.certificate.document import (
-    C1Witness,
-    C3Witness,
-    Choice,
-    ColumnGuarantee,
-    Demand,
-    NoChoice,
-    SomeChoices,
-)
 from certeq.checks.conditions.choices import Choices, Dependence, Refutation, verdict
+from certeq.checks.conditions.claims import C1Witness, C3Witness, Choice, ColumnGuarantee, Demand, NoChoice, SomeChoices
 from certeq.checks.conditions.definitions import Hiding
 from certeq.checks.conditions.solved import SolvedFamily
 from certeq.model.family import Mix

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from certeq.checks.certificate.document import Certificate, Lemma61
+from certeq.checks.certificate.document import Certificate
+from certeq.checks.conditions.claims import Lemma61
 from certeq.checks.conditions.constants import Tradeoff
 from certeq.checks.conditions.frontier import Frontier
 from certeq.checks.conditions.information import Information
