@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import pairwise, product
-from typing import TYPE_CHECKING, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from flint import fmpq
@@ -13,9 +13,6 @@ from flint import fmpq
 from certeq.model.errors import InputError, located, quoted, unknown
 from certeq.model.numbers import NumberReader, is_number, number_text
 from certeq.model.numeric import Indices
-
-if TYPE_CHECKING:
-    from certeq.model.parametric import ParametricFamily
 
 MAX_LEVELS = 20_000
 MAX_LEVEL_BITS = 1_000
@@ -78,12 +75,13 @@ class Template(NamedTuple):
 class Grid:
     """How a family was written with unknowns. Its games are those of each template in turn.
 
-    formulas: a parameter for each template. Its symbols are the family's own, and then the unknowns.
+    formulas: a `ParametricFamily`, with a parameter for each template. Its symbols are the family's own, and then
+        the unknowns.
     """
 
     unknowns: tuple[Unknown, ...]
     templates: tuple[Template, ...]
-    formulas: "ParametricFamily"
+    formulas: Any  # A ParametricFamily holds a Grid in turn, so naming its type here would close a circle of imports.
 
     @cached_property
     def origins(self) -> Indices:
