@@ -23,11 +23,13 @@ from certeq.model.normal_form import game_digest
 from certeq.model.numbers import read_number
 from certeq.model.numeric import Floats
 from certeq.model.options import read_exponent
-from certeq.sim.arena import Arena
+from certeq.model.rationals import to_fraction
 from certeq.sim.confirmation.judging import exceeds
+from certeq.sim.engine.custom import Factory, Responder
+from certeq.sim.environment.labels import Reward
+from certeq.sim.environment.true_game import Environment
 from certeq.sim.learners.online import Learner
 from certeq.sim.opponents.scripts import Opponent, fixed, pure, read_opponent
-from certeq.sim.runs.custom import Factory, Responder
 from certeq.sim.runs.runner import Runner
 from certeq.sim.runs.simulation import mean_and_error
 from certeq.sim.runs.strategies import UserStrategy, engine_for, name_of, read_strategies
@@ -78,19 +80,19 @@ def assert_within_bounds(
         raise InputError(f"error_rate: {quoted(error_rate)} is out of range. Give a number from 1e-100 to below 1.")
     power, stages, matches = read_exponent(exponent, game), runner.stages.tolist(), _matches(game, true, opponents)
     level = float(rate) / (len(stages) * sum(len(rivals) for _, rivals in matches))
-    for arena, rivals in matches:
-        bounds = loss_ceilings(arena.solved, arena.true, certified, power, stages)
+    for environment, rivals in matches:
+        bounds = loss_ceilings(environment.solved, environment.true, certified, power, stages)
         limits = [float(times) * float(bound) + float(extra) for bound in bounds]
         for rival in rivals:
-            losses = runner.sample(arena, engine_for(arena, learner, rival, power, runner.horizon)).losses
-            if (at := _last_crossing(arena, rival, stages, losses, limits, level)) is not None:
+            losses = runner.sample(environment, engine_for(environment, learner, rival, power, runner.horizon)).losses
+            if (at := _last_crossing(environment, rival, stages, losses, limits, level)) is not None:
                 loss, error = mean_and_error(losses[at])
                 eased = f" (eased to {limits[at]:.4g})" if times != 1 or extra else ""
                 raise AssertionError(
                     f"{learner.name} loses {loss:.4g} (standard error {error:.2g}) by stage {stages[at]:,}, "
                     f"above the {strategy} bound of {float(bounds[at]):.4g}{eased}.\n"
                     f"  the chance of a false alarm is at most {float(rate):g}\n"
-                    + _circumstances(family, arena, rival, runner)
+                    + _circumstances(family, environment, rival, runner)
                 )
 
 
@@ -117,12 +119,12 @@ def assert_plays_like(
         raise InputError(f"{quoted(factory)} is built in. Give a factory of your own, or name it as module:factory.")
     power = read_exponent(exponent, game)
     shadowed = replace(learner, factory=partial(_Shadowed, learner.factory, strategy, power), imported=False)
-    for arena, rivals in _matches(game, true, opponents):
+    for environment, rivals in _matches(game, true, opponents):
         for rival in rivals:
             try:
-                runner.sample(arena, engine_for(arena, shadowed, rival, power, runner.horizon))
+                runner.sample(environment, engine_for(environment, shadowed, rival, power, runner.horizon))
             except _Departure as departure:
-                circumstances = _circumstances(family, arena, rival, runner)
+                circumstances = _circumstances(family, environment, rival, runner)
                 raise AssertionError(f"{learner.name} {departure}\n{circumstances}") from None
 
 
@@ -136,14 +138,14 @@ class _Shadowed:
     def __init__(
         self, factory: Factory, strategy: str, exponent: fmpq, family: Family, rng: np.random.Generator
     ) -> None:
-        self._own, self._paper = factory(family, rng), Learner(family, strategy, exponent=exponent)
+        self._own, self._paper = factory(family, rng), Learner(family, strategy, exponent=to_fraction(exponent))
         self._history: list[str] = []
 
     @property
     def estimate(self) -> str:
         return self._paper.estimate
 
-    def observe(self, row: int, column: int, reward: object) -> None:
+    def observe(self, row: int, column: int, reward: Reward) -> None:
         self._own.observe(row, column, reward)
         self._paper.observe(row, column, reward)
         self._history.append(f"({row}, {column}, {reward})")
@@ -151,7 +153,7 @@ class _Shadowed:
     @property
     def mixed_action(self) -> Any:
         own, paper = list(self._own.mixed_action), self._paper.mixed_action
-        if len(own) == len(paper) and all(abs(a - b) <= _ROUNDING for a, b in zip(own, paper, strict=True)):
+        if len(own) == len(paper) and all(abs(float(a) - b) <= _ROUNDING for a, b in zip(own, paper, strict=True)):
             return paper
         history = ["..."] * (len(self._history) > _LONGEST_HISTORY) + self._history[-_LONGEST_HISTORY:]
         raise _Departure(
@@ -166,57 +168,70 @@ def _learner(factory: Factory | str) -> Strategy:
     return learner
 
 
-def _matches(game: Family, true: str | None, opponents: Opponents) -> list[tuple[Arena, list[Opponent | Responder]]]:
+def _matches(
+    game: Family, true: str | None, opponents: Opponents
+) -> list[tuple[Environment, list[Opponent | Responder]]]:
     """Each true parameter with its opponents."""
     solved = solve_family(game)
-    arenas = [Arena(solved, name) for name in (game.names if true is None else [true])]
+    environments = [Environment(solved, name) for name in (game.names if true is None else [true])]
     if opponents is None:
-        return [(arena, list(_usual_opponents(arena))) for arena in arenas]
+        return [(environment, list(_usual_opponents(environment))) for environment in environments]
     given = list(opponents) if isinstance(opponents, Iterable) and not isinstance(opponents, str) else [opponents]
     if not given:
         raise InputError('opponents: the list is empty. Give at least one, such as "best-reply".')
-    return [(arena, [one if callable(one) else read_opponent(str(one), arena) for one in given]) for arena in arenas]
+    return [
+        (environment, [one if callable(one) else read_opponent(str(one), environment) for one in given])
+        for environment in environments
+    ]
 
 
-def _usual_opponents(arena: Arena) -> Iterator[Opponent]:
-    yield read_opponent("best-reply", arena)
-    if (width := len(arena.family.columns)) > 1:
-        yield read_opponent("hide", arena)
-        columns = [fixed(f"column:{name}", pure(j, width), arena) for j, name in enumerate(arena.family.columns)]
-        if all(column.fixed != arena.y_star for column in columns):
-            yield read_opponent("saddle", arena)
+def _usual_opponents(environment: Environment) -> Iterator[Opponent]:
+    yield read_opponent("best-reply", environment)
+    if (width := len(environment.family.columns)) > 1:
+        yield read_opponent("hide", environment)
+        columns = [
+            fixed(f"column:{name}", pure(j, width), environment) for j, name in enumerate(environment.family.columns)
+        ]
+        if all(column.fixed != environment.y_star for column in columns):
+            yield read_opponent("saddle", environment)
         yield from columns
 
 
 def _last_crossing(
-    arena: Arena, rival: Opponent | Responder, stages: list[int], losses: Floats, limits: list[float], level: float
+    environment: Environment,
+    rival: Opponent | Responder,
+    stages: list[int],
+    losses: Floats,
+    limits: list[float],
+    level: float,
 ) -> int | None:
     """The position of the last stage at which the mean loss is shown to exceed its limit."""
-    slack, least = _ROUNDING * float(arena.span), float(_least_loss(arena, rival))
+    slack, least = _ROUNDING * float(environment.span), float(_least_loss(environment, rival))
     for at, stage in reversed(list(enumerate(stages))):
         if exceeds(losses[at], (least - slack) * stage, limits[at] + slack * stage, level):
             return at
     return None
 
 
-def _least_loss(arena: Arena, rival: Opponent | Responder) -> fmpq:
+def _least_loss(environment: Environment, rival: Opponent | Responder) -> fmpq:
     """The least that any learner can lose in a stage. The nearer it is to 0, the fewer runs show a crossing."""
     if isinstance(rival, Opponent) and rival.name == "best-reply":
         return fmpq(0)
     if isinstance(rival, Opponent) and rival.fixed is not None:
         mix = rival.fixed
-        return min(sum((y * loss for y, loss in zip(mix, row, strict=True)), fmpq(0)) for row in arena.shortfalls)
-    return min(map(min, arena.shortfalls))
+        return min(sum((y * loss for y, loss in zip(mix, row, strict=True)), fmpq(0)) for row in environment.shortfalls)
+    return min(map(min, environment.shortfalls))
 
 
-def _circumstances(source: object, arena: Arena, rival: Opponent | Responder, runner: Runner) -> str:
+def _circumstances(source: object, environment: Environment, rival: Opponent | Responder, runner: Runner) -> str:
     """The arguments with which `certeq.simulate` plays the same runs."""
     if isinstance(source, str | os.PathLike):
         game = repr(os.fspath(source))
-    elif len(game := f"certeq.load({game_document(arena.family)!r})") > _LONGEST_GAME:
-        game = f"{Family.__repr__(arena.family)}, {game_digest(arena.family)}"
+    elif len(game := f"certeq.load({game_document(environment.family)!r})") > _LONGEST_GAME:
+        game = f"{Family.__repr__(environment.family)}, {game_digest(environment.family)}"
     opponent = repr(rival.name) if isinstance(rival, Opponent) else name_of(rival)
     return (
         f"  game: {game}\n"
-        f"  true={arena.name!r}, opponent={opponent}, horizon={runner.horizon}, runs={runner.runs}, seed={runner.seed}"
+        f"  true={environment.name!r}, opponent={opponent}, "
+        f"horizon={runner.horizon}, runs={runner.runs}, seed={runner.seed}"
     )

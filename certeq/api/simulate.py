@@ -1,64 +1,75 @@
 """`certeq.simulate`."""
 
-from typing import Any, Literal, Unpack
+from collections.abc import Sequence
+from typing import Literal, Unpack
 
 from certeq.checks.conditions.solved import solve_family
 from certeq.files.loading import load_family
 from certeq.files.options import Reading, takes_reading
+from certeq.files.sources import GameSource
 from certeq.model.expansion import game_between
+from certeq.model.numbers import Number
 from certeq.model.options import read_exponent
 from certeq.model.progress import Progress
-from certeq.sim.arena import Arena
+from certeq.sim.engine.custom import Responder
+from certeq.sim.environment.true_game import Environment
 from certeq.sim.opponents.scripts import WORST_CASE, Opponent, read_opponent
-from certeq.sim.runs.custom import Responder
 from certeq.sim.runs.runner import Runner
 from certeq.sim.runs.simulation import Simulation, compare
-from certeq.sim.runs.strategies import read_strategies
+from certeq.sim.runs.strategies import StrategyLike, read_strategies
 
 
 @takes_reading
 def simulate(
-    family: Any,
+    family: GameSource,
     *,
     true: str,
-    strategy: Any = "value-biased",
+    strategy: StrategyLike | Sequence[StrategyLike] = "value-biased",
     opponent: str | Responder = "best-reply",
-    horizon: object = 100_000,
-    runs: object = 1000,
-    seed: object = None,
-    exponent: object = None,
-    world: Any = None,
+    horizon: Number = 100_000,
+    runs: Number = 1000,
+    seed: Number | None = None,
+    exponent: Number | None = None,
+    world: GameSource | None = None,
     bounds: bool = True,
-    jobs: object = None,
+    jobs: Number | None = None,
     scheduler: str | None = None,
     progress: Progress | None = None,
     **reading: Unpack[Reading],
 ) -> Simulation:
     """The loss (2.5) in simulated play, on a logarithmic grid of stages.
 
+    family: anything that `load` takes.
     true: a parameter's name. That of a game with unknowns may give values between the levels, as in "a=0.55,b=0.3".
     strategy: a name, or a `factory(family, rng)` that builds a learner with `mixed_action` and `observe`;
         or a list of them, to compare.
     opponent: a name, or a function of the history that gives a column or a mixed column.
         "worst-case" is, for each strategy, the policy that attains `certeq.worst_case` at this horizon.
+    horizon, runs: the stages in a run, and the number of runs. exponent: the c of K_t = t^c.
+    jobs: how many cores to use. scheduler: the address of a Dask cluster to use instead.
     seed: fixes the result, whatever `jobs` and `scheduler` are. With none, one is drawn and reported.
     world: another family, whose parameter `true` the outcomes come from. The learner keeps its own.
     bounds: whether to put the certified bound beside each point of the curve. Counts get none.
     reading: the keywords of `load`, for the learner's family.
     progress: is called with the work done and the total.
 
+    Returns a `Simulation`, with each strategy's mean loss, its standard error and its curve.
+    Raises `InputError` for an unusable game or option, and `LimitError` if the play would take too long.
+
     >>> simulate("safe-row", true="t1", strategy="mle", horizon=6e9, seed=1).loss
     1000000000.0
     """
-    game, strategies = load_family(family, **reading), read_strategies(strategy)
-    runner, power = Runner.read(horizon, runs, seed, jobs, scheduler), read_exponent(exponent, game)
+    game = load_family(family, **reading)
+    strategies = read_strategies(strategy)
+    runner = Runner.read(horizon, runs, seed, jobs, scheduler)
+    power = read_exponent(exponent, game)
     for_world = reading | {"set": None}
     real = None if world is None else load_family(world, **for_world)
     between = game_between(real or game, true)
-    arena = Arena(solve_family(game), between.names[0] if between else true, between or real)
-    rival: Opponent | Responder | Literal["worst-case"] = WORST_CASE
+    environment = Environment(solve_family(game), between.names[0] if between else true, between or real)
+    adversary: Opponent | Responder | Literal["worst-case"] = WORST_CASE
     if opponent != WORST_CASE:
-        rival = opponent if callable(opponent) else read_opponent(str(opponent), arena)
+        adversary = opponent if callable(opponent) else read_opponent(str(opponent), environment)
     # With counts, a bound for the learner's model would read as one for the truth.
-    simulation = compare(arena, strategies, rival, power, runner, bounds and not game.measurements, progress)
+    simulation = compare(environment, strategies, adversary, power, runner, bounds and not game.measurements, progress)
     return simulation.about(game) if world is None else simulation

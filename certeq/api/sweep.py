@@ -27,7 +27,7 @@ from certeq.model.progress import Progress
 from certeq.sim.runs.workers import read_jobs, spread
 
 if TYPE_CHECKING:
-    from certeq.sim.runs.custom import Factory
+    from certeq.sim.engine.custom import Factory
 
 _NOT_REUSABLE = (
     "a later run will do these games again, since it could not tell whether all that made them is unchanged. "

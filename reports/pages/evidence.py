@@ -16,8 +16,8 @@ from certeq.reports.selection import worst_first
 from certeq.reports.trivial import bound_cell
 from certeq.reports.views.simulation import measured
 from certeq.reports.wording import at_least, at_most
-from certeq.sim.arena import Arena
 from certeq.sim.confirmation.predictions import STRATEGIES, simple_opponents
+from certeq.sim.environment.true_game import Environment
 from certeq.sim.runs.runner import Runner, share_of
 from certeq.sim.runs.simulation import compare
 from certeq.symbolic.strategies import Estimator
@@ -63,14 +63,16 @@ def _evidence(
     runner: Runner,
     progress: Progress | None,
 ) -> Evidence:
-    arena = Arena(solved, claims.name)
+    environment = Environment(solved, claims.name)
     exponent = to_fmpq(certificate.exponent)
-    opponents = simple_opponents(arena, claims)
-    worst = max(opponents, key=lambda opponent: compare(arena, [strategy], opponent, exponent, runner, False).loss)
-    simulation = compare(arena, [strategy], worst, exponent, runner, True, progress)
+    opponents = simple_opponents(environment, claims)
+    worst = max(
+        opponents, key=lambda opponent: compare(environment, [strategy], opponent, exponent, runner, False).loss
+    )
+    simulation = compare(environment, [strategy], worst, exponent, runner, True, progress)
     # The worst case reaches far only for few parameters.
     stages = min(1000 if len(solved.values) <= 4 else 20 if len(solved.values) <= 20 else 5, runner.horizon)
-    process = Process(solved, arena.true, strategy, exponent)
+    process = Process(solved, environment.true, strategy, exponent)
     curve = best_interval(process, stages, process.unit / 1000, Budget(_WORST_CASE_EFFORT)).curve
     # On a large family the later intervals are too wide to say anything.
     worst_case = [point for point in curve if to_fmpq(point.upper - 2 * point.lower) <= process.unit / 100] or curve[:1]

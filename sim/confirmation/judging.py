@@ -11,7 +11,8 @@ from certeq.sim.runs.simulation import mean_and_error
 Growth = Literal["bounded", "logarithmic", "linear", "inconclusive"]
 
 _STAKES = np.array([0.9, *2.0 ** -np.arange(1, 10)])
-_SHORTEST, _FEWEST = 1000, 10
+_SHORTEST = 1000
+_FEWEST = 10
 
 
 def exceeds(values: Floats, least: float, bound: float, level: float) -> bool:
@@ -42,7 +43,8 @@ def growth_of(stages: Integers, losses: Floats) -> Growth:
     def gain(start: int, stop: int) -> tuple[float, float]:
         return mean_and_error(losses[stop] - losses[start])
 
-    total, (last, error) = float(losses[end].mean()), gain(late, end)
+    total = float(losses[end].mean())
+    last, error = gain(late, end)
     if last + 3 * error <= 0.02 * max(total, 0):
         return "bounded"
     if last <= 3 * error:

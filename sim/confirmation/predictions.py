@@ -19,10 +19,10 @@ from certeq.model.progress import Progress
 from certeq.model.rationals import round_down, to_fmpq, to_fraction
 from certeq.model.results import HIDDEN, OPTIONAL, Result
 from certeq.model.version import VERSION
-from certeq.sim.arena import Arena
 from certeq.sim.confirmation.judging import Growth, exceeds, growth_of
 from certeq.sim.confirmation.resampling import EstimationError, estimation_errors, resampled_worlds
 from certeq.sim.engine.leaping import Leaping
+from certeq.sim.environment.true_game import Environment
 from certeq.sim.opponents.scripts import Opponent, fixed, pure, read_opponent, trapping
 from certeq.sim.runs.runner import Runner, share_of
 from certeq.sim.runs.simulation import mean_and_error
@@ -94,40 +94,47 @@ class _Trial(NamedTuple):
 
 
 def confirm_family(family: Family, exponent: fmpq, runner: Runner, progress: Progress | None = None) -> Confirmation:
-    certificate, solved = certify(family, exponent=exponent), solve_family(family)
-    worlds, count = resampled_worlds(family, runner.seed), len(family.names)
+    certificate = certify(family, exponent=exponent)
+    solved = solve_family(family)
+    worlds = resampled_worlds(family, runner.seed)
+    count = len(family.names)
     findings: list[Finding] = []
     for claims in certificate.parameters:
-        arena = Arena(solved, claims.name)
-        trap, opponents = _trap_of(claims), simple_opponents(arena, claims)
-        errors = estimation_errors(arena, worlds, STRATEGIES, exponent, runner)
+        environment = Environment(solved, claims.name)
+        trap = _trap_of(claims)
+        opponents = simple_opponents(environment, claims)
+        errors = estimation_errors(environment, worlds, STRATEGIES, exponent, runner)
         for strategy, error in zip(STRATEGIES, errors, strict=True):
             shown = share_of(progress, len(findings), len(STRATEGIES) * count)
             predicted = claims.loss_of(strategy.name).growth
             held = None if strategy.biased else trap
-            finding = _finding(arena, strategy, predicted, held, opponents, exponent, runner, shown)
+            finding = _finding(environment, strategy, predicted, held, opponents, exponent, runner, shown)
             findings.append(replace(finding, estimation_error=error))
     options = runner.horizon, runner.runs, runner.seed, to_fraction(exponent)
     return Confirmation(VERSION, *options, ERROR_RATE, tuple(findings), family)
 
 
-def simple_opponents(arena: Arena, claims: ParameterClaims) -> list[Opponent]:
+def simple_opponents(environment: Environment, claims: ParameterClaims) -> list[Opponent]:
     """The opponents whose worst stands in for the worst of all, each once."""
     kept: list[Opponent] = []
-    for opponent in _opponents(arena, claims):
+    for opponent in _opponents(environment, claims):
         if opponent.script or all(other.script or other.replies != opponent.replies for other in kept):
             kept.append(opponent)
     return kept
 
 
-def _opponents(arena: Arena, claims: ParameterClaims) -> Iterator[Opponent]:
-    width = arena.family.shape[2]
-    yield from (read_opponent(name, arena) for name in ("best-reply", "hide", "saddle"))
-    yield from (fixed(f"column:{name}", pure(j, width), arena) for j, name in enumerate(arena.family.columns))
-    if trap := _trap_of(claims):
-        yield trapping(arena, trap)
-    if floor := claims.any_learner.witness:
-        yield fixed("floor", tuple(map(to_fmpq, floor.y)), arena)
+def _opponents(environment: Environment, claims: ParameterClaims) -> Iterator[Opponent]:
+    width = environment.family.shape[2]
+    yield from (read_opponent(name, environment) for name in ("best-reply", "hide", "saddle"))
+    yield from (
+        fixed(f"column:{name}", pure(j, width), environment) for j, name in enumerate(environment.family.columns)
+    )
+    trap = _trap_of(claims)
+    if trap:
+        yield trapping(environment, trap)
+    floor = claims.any_learner.witness
+    if floor:
+        yield fixed("floor", tuple(map(to_fmpq, floor.y)), environment)
 
 
 def _trap_of(claims: ParameterClaims) -> Trap | None:
@@ -135,7 +142,7 @@ def _trap_of(claims: ParameterClaims) -> Trap | None:
 
 
 def _finding(
-    arena: Arena,
+    environment: Environment,
     strategy: Estimator,
     predicted: str,
     trap: Trap | None,
@@ -145,14 +152,14 @@ def _finding(
     progress: Progress | None,
 ) -> Finding:
     stages = runner.stages.tolist()
-    ceilings = loss_ceilings(arena.solved, arena.true, strategy, exponent, stages)
+    ceilings = loss_ceilings(environment.solved, environment.true, strategy, exponent, stages)
     floors = [trap.loss_at_least(stage) for stage in stages] if trap else []
-    level = ERROR_RATE / (len(STRATEGIES) * len(arena.family.names) * (len(opponents) + 1) * len(stages))
+    level = ERROR_RATE / (len(STRATEGIES) * len(environment.family.names) * (len(opponents) + 1) * len(stages))
     trials: list[_Trial] = []
     crossings: list[Crossing] = []
     for k, opponent in enumerate(opponents):
-        engine = Leaping(arena, strategy, exponent, opponent)
-        losses = runner.sample(arena, engine, share_of(progress, k, len(opponents))).losses
+        engine = Leaping(environment, strategy, exponent, opponent)
+        losses = runner.sample(environment, engine, share_of(progress, k, len(opponents))).losses
         trials.append(_Trial(*mean_and_error(losses[-1]), opponent.name, growth_of(runner.stages, losses)))
         least, most = engine.rates
         crossings += _crossings(opponent, stages, losses, "upper", ceilings, least, level)
@@ -161,7 +168,7 @@ def _finding(
     worst, observed = _worst(trials)
     fits = observed == predicted or (predicted == "at-most-logarithmic" and observed in ("bounded", "logarithmic"))
     return Finding(
-        arena.name,
+        environment.name,
         strategy.name,
         predicted,
         observed,
@@ -172,7 +179,7 @@ def _finding(
         ceilings[-1],
         round_down(to_fmpq(floors[-1])) if floors else None,
         max(crossings, key=lambda crossing: crossing.stage, default=None),
-        arena.trivial_bound(runner.horizon),
+        environment.trivial_bound(runner.horizon),
     )
 
 

@@ -10,14 +10,16 @@ from certeq.model.family import Family
 from certeq.model.measurements import Measurements
 from certeq.model.numeric import Floats
 from certeq.model.pooling import with_chances
-from certeq.sim.arena import Arena
 from certeq.sim.engine.leaping import Leaping
+from certeq.sim.environment.true_game import Environment
 from certeq.sim.opponents.scripts import read_opponent
 from certeq.sim.runs.runner import Runner
 from certeq.sim.runs.simulation import mean_and_error
 from certeq.symbolic.strategies import Estimator
 
-_WORLDS, _RUNS, _HORIZON = 60, 8, 10_000
+_WORLDS = 60
+_RUNS = 8
+_HORIZON = 10_000
 
 
 @dataclass(frozen=True)
@@ -55,15 +57,20 @@ def resampled(family: Family, counts: Measurements, rng: np.random.Generator) ->
 
 
 def estimation_errors(
-    arena: Arena, worlds: Sequence[Family], strategies: Sequence[Estimator], exponent: fmpq, runner: Runner
+    environment: Environment, worlds: Sequence[Family], strategies: Sequence[Estimator], exponent: fmpq, runner: Runner
 ) -> Sequence[EstimationError | None]:
     """For each strategy. Off the list an estimate may flicker for ever, and nothing leaps; so the horizon is short."""
     if not worlds:
         return [None] * len(strategies)
     runner = replace(runner, horizon=min(runner.horizon, _HORIZON))
-    listed = _losses(arena, strategies, exponent, runner)
+    listed = _losses(environment, strategies, exponent, runner)
     losses = [
-        _losses(Arena(arena.solved, arena.name, world), strategies, exponent, replace(runner, runs=_RUNS, seed=seed))
+        _losses(
+            Environment(environment.solved, environment.name, world),
+            strategies,
+            exponent,
+            replace(runner, runs=_RUNS, seed=seed),
+        )
         for seed, world in enumerate(worlds, runner.seed + 1)
     ]
     return [
@@ -72,8 +79,10 @@ def estimation_errors(
     ]
 
 
-def _losses(arena: Arena, strategies: Sequence[Estimator], exponent: fmpq, runner: Runner) -> Floats:
+def _losses(environment: Environment, strategies: Sequence[Estimator], exponent: fmpq, runner: Runner) -> Floats:
     """For each strategy, the mean loss against the worse of two opponents."""
-    opponents = [read_opponent(name, arena) for name in ("best-reply", "hide")]
-    engines = [[Leaping(arena, strategy, exponent, opponent) for opponent in opponents] for strategy in strategies]
-    return np.array([max(runner.sample(arena, engine).losses[-1].mean() for engine in pair) for pair in engines])
+    opponents = [read_opponent(name, environment) for name in ("best-reply", "hide")]
+    engines = [
+        [Leaping(environment, strategy, exponent, opponent) for opponent in opponents] for strategy in strategies
+    ]
+    return np.array([max(runner.sample(environment, engine).losses[-1].mean() for engine in pair) for pair in engines])

@@ -1,1 +1,1 @@
-"""The compiled engines. Importing any of them loads numba."""
+"""The engines, which each play a batch of runs. Importing any but `custom` loads numba."""

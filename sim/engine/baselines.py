@@ -11,13 +11,13 @@ from numpy.random import Generator
 
 from certeq.model.family import Family, Mix
 from certeq.model.numeric import Floats, Integers
-from certeq.sim.arena import Arena
-from certeq.sim.batch import IMPOSSIBLE, PROGRESS, STOP, Batch, scratch
+from certeq.sim.engine.batch import IMPOSSIBLE, PROGRESS, STOP, Batch, scratch
 from certeq.sim.engine.draws import Streams, pick, start_run, streams_of
 from certeq.sim.engine.maximin import maximin
 from certeq.sim.engine.native import entry, inner, outlined, whole
 from certeq.sim.engine.tables import Cells, draw_event, floats, tables_of
-from certeq.sim.learners.labels import Reward, as_reward
+from certeq.sim.environment.labels import Reward, as_reward
+from certeq.sim.environment.true_game import Environment
 from certeq.sim.opponents.scripts import REPLY_TIE
 from certeq.symbolic.compiled import kernel
 from certeq.symbolic.strategies import Baseline, BaselineRule
@@ -62,16 +62,16 @@ class Memory(NamedTuple):
 class Stepping:
     """A baseline against a fixed mixed column, or with none against the best reply."""
 
-    def __init__(self, arena: Arena, baseline: Baseline, horizon: int, reply: Mix | None) -> None:
-        tables = tables_of(arena)
-        self.parameters, height, width = arena.family.shape
+    def __init__(self, environment: Environment, baseline: Baseline, horizon: int, reply: Mix | None) -> None:
+        tables = tables_of(environment)
+        self.parameters, height, width = environment.family.shape
         self.plan = Plan(
             int(baseline.rule),
             tables.cells,
             np.array([kind.logs for kind in tables.likelihoods]),
             tables.x_star,
             floats([reply or ()])[0],
-            REPLY_TIE * float(arena.span),
+            REPLY_TIE * float(environment.span),
             2 * math.log(2 * horizon**2 * height * width),
             min(1.0, math.sqrt(height * math.log(height) / ((math.e - 1) * horizon))),
         )
@@ -96,17 +96,19 @@ class Stepping:
 class BaselineLearner:
     """A baseline as a learner that Python drives, for an opponent that is a Python function."""
 
-    def __init__(self, arena: Arena, engine: Stepping, family: Family, rng: np.random.Generator) -> None:
-        self.arena = arena
+    def __init__(self, environment: Environment, engine: Stepping, family: Family, rng: np.random.Generator) -> None:
+        self.environment = environment
         self.plan = engine.plan
         self.memory = engine.memory()
-        self.events = {(event.row, event.column, as_reward(event.outcome)): k for k, event in enumerate(arena.events)}
+        self.events = {
+            (event.row, event.column, as_reward(event.outcome)): k for k, event in enumerate(environment.events)
+        }
         self.mixed_action = self.memory.mix
         _advance(self.plan, self.memory, -1, -1, -1)
 
     def observe(self, row: int, column: int, reward: Reward) -> None:
         if not _advance(self.plan, self.memory, row, column, self.events[row, column, reward]):
-            raise self.arena.impossible()
+            raise self.environment.impossible()
 
 
 @entry
@@ -119,7 +121,7 @@ def _play(plan: Plan, memory: Memory, streams: Streams, batch: Batch) -> None:
     for run in range(len(batch.last_wrong)):
         start_run(streams, run)
         _run(plan, memory, streams.rng, batch, run)
-        if batch.signals[STOP] | batch.signals[IMPOSSIBLE]:
+        if batch.status[STOP] | batch.status[IMPOSSIBLE]:
             return
 
 
@@ -130,8 +132,8 @@ def _run(plan: Plan, memory: Memory, rng: Generator, batch: Batch, run: int) -> 
     loss = 0.0
     for stage in range(1, batch.stages[-1] + 1):
         if not _turn(plan, memory, row, column, event):
-            batch.signals[IMPOSSIBLE] = 1
-        if batch.signals[STOP] | batch.signals[IMPOSSIBLE]:
+            batch.status[IMPOSSIBLE] = 1
+        if batch.status[STOP] | batch.status[IMPOSSIBLE]:
             return
         row = _draw(rng, memory.mix, memory.cumulative)
         column, rate = _reply(plan, memory, rng)
@@ -140,7 +142,7 @@ def _run(plan: Plan, memory: Memory, rng: Generator, batch: Batch, run: int) -> 
         if stage == batch.stages[point]:
             batch.losses[point, run] = loss
             point += 1
-        batch.signals[PROGRESS] += 1
+        batch.status[PROGRESS] += 1
 
 
 @inner
@@ -199,7 +201,8 @@ def _reply(plan: Plan, memory: Memory, rng: Generator) -> tuple[int, float]:
         if len(plan.reply):
             mean += plan.reply[column] * loss
         elif loss > largest + plan.tie:
-            best, largest = column, loss
+            best = column
+            largest = loss
     return (_draw(rng, plan.reply, memory.cumulative), mean) if len(plan.reply) else (best, largest)
 
 

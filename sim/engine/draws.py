@@ -9,7 +9,7 @@ from numpy.random import SFC64, Generator, Philox
 from numpy.typing import NDArray
 
 from certeq.model.numeric import Floats
-from certeq.sim.batch import Batch
+from certeq.sim.engine.batch import Batch
 from certeq.sim.engine.native import inner, outlined
 
 LONGEST = 4e18

@@ -11,14 +11,14 @@ from numpy.random import Generator
 
 from certeq.checks.worst_case.policy import Policy, endless
 from certeq.model.numeric import Floats, Integers
-from certeq.sim.arena import Arena
-from certeq.sim.batch import IMPOSSIBLE, PROGRESS, STOP, Batch, scratch
+from certeq.sim.engine.batch import IMPOSSIBLE, PROGRESS, STOP, Batch, scratch
 from certeq.sim.engine.blocks import BlockLaw, Regimes, leap, prepare_blocks, step
 from certeq.sim.engine.draws import Streams, pick, start_run, streams_of
 from certeq.sim.engine.margins import Margins, quiet_stages, safe_block, set_biases, settle_margins, update_margins
 from certeq.sim.engine.native import inner, outlined, whole
 from certeq.sim.engine.state import LikelihoodState, Rule, choose, clear, log_bias, record
 from certeq.sim.engine.tables import Cells, draw_event, floats, tables_of
+from certeq.sim.environment.true_game import Environment
 from certeq.sim.opponents.scripts import Opponent, pure
 from certeq.symbolic.compiled import kernel
 from certeq.symbolic.likelihoods import exact_lead
@@ -50,12 +50,12 @@ class Leaping:
     """An estimator against an opponent. With `leaps` off it plays one stage at a time, which gives the same law."""
 
     def __init__(
-        self, arena: Arena, estimator: Estimator, exponent: fmpq, opponent: Opponent, leaps: bool = True
+        self, environment: Environment, estimator: Estimator, exponent: fmpq, opponent: Opponent, leaps: bool = True
     ) -> None:
-        tables = tables_of(arena)
-        ranks = arena.solved.ranks
+        tables = tables_of(environment)
+        ranks = environment.solved.ranks
         script = opponent.script or _NO_SCRIPT
-        self.parameters, _, width = arena.family.shape
+        self.parameters, _, width = environment.family.shape
         self._table = tables.by_kind
         self._likelihoods = tables.likelihoods
         self._exponent = int(exponent.p), int(exponent.q)
@@ -76,8 +76,8 @@ class Leaping:
             closed_regimes=self.parameters + closed_pairs.searchsorted(pairs),
             cells=tables.cells,
             rows=tables.x_star.cumsum(axis=1),
-            losses=floats(arena.losses),
-            right=arena.right,
+            losses=floats(environment.losses),
+            right=environment.right,
             leaps=leaps,
         )
 
@@ -132,7 +132,7 @@ def _play(plan: Plan, state: LikelihoodState, margins: Margins, law: BlockLaw, s
         start_run(streams, run)
         clear(state)
         _run(plan, state, margins, law, streams.rng, batch, run)
-        if batch.signals[STOP] | batch.signals[IMPOSSIBLE]:
+        if batch.status[STOP] | batch.status[IMPOSSIBLE]:
             return
 
 
@@ -149,7 +149,7 @@ def _run(
     position = 0 if len(script.columns) else -1  # The state of player 2's script, or -1 off it.
     estimate = leader = regime = ordinary = whole(-1)
     delay = 0
-    while stage <= horizon and not batch.signals[STOP]:
+    while stage <= horizon and not batch.status[STOP]:
         log_k = log_bias(state.rule, stage)
         left = horizon - stage + 1
 
@@ -158,7 +158,7 @@ def _run(
             before = estimate, leader
             estimate, leader = choose(state, stage, log_k)
             if estimate < 0:
-                batch.signals[IMPOSSIBLE] = 1
+                batch.status[IMPOSSIBLE] = 1
                 return
             if (estimate, leader) != before:
                 set_biases(margins, state.rule, estimate, leader)
@@ -209,7 +209,7 @@ def _run(
         batch.usage[estimate] += stages
         if estimate != plan.right:
             batch.last_wrong[run] = stage - 1
-        batch.signals[PROGRESS] += stages
+        batch.status[PROGRESS] += stages
 
 
 @inner

@@ -1,4 +1,4 @@
-"""An arena as the arrays that the kernels read."""
+"""An environment as the arrays that the kernels read."""
 
 from collections.abc import Sequence, Sized
 from functools import cached_property, lru_cache
@@ -11,11 +11,11 @@ from numpy.random import Generator
 
 from certeq.model.family import Mix
 from certeq.model.numeric import Floats, Integers
-from certeq.sim.arena import Arena
 from certeq.sim.engine.blocks import Regimes
 from certeq.sim.engine.draws import pick
 from certeq.sim.engine.native import inner
 from certeq.sim.engine.state import KindTable
+from certeq.sim.environment.true_game import Environment
 from certeq.symbolic.likelihoods import Chance, EventLikelihood, Likelihoods
 from certeq.symbolic.likelihoods.events import LEAST_LOG
 
@@ -50,36 +50,46 @@ def floats(rows: Sequence[Sequence[fmpq]]) -> Floats:
 class Tables:
     """likelihoods: those of an event of each kind. kinds: by event. x_star: by parameter and row."""
 
-    def __init__(self, arena: Arena) -> None:
-        self.arena = arena
-        count = arena.family.shape[0]
-        table = Likelihoods(arena.family)
+    def __init__(self, environment: Environment) -> None:
+        self.environment = environment
+        count = environment.family.shape[0]
+        table = Likelihoods(environment.family)
         self.likelihoods = [EventLikelihood(((1, 1),) * count, np.zeros(count), 0.0)]
         known: dict[tuple[Chance, ...], int] = {}
         kinds = []
-        for event in arena.events:
-            likelihood = table.of((event.row, event.column, event.place), reference=max(arena.right, 0))
+        for event in environment.events:
+            likelihood = table.of((event.row, event.column, event.place), reference=max(environment.right, 0))
             if likelihood.logs.any() and likelihood.chances not in known:
                 known[likelihood.chances] = len(self.likelihoods)
                 self.likelihoods.append(likelihood)
             kinds.append(known.get(likelihood.chances, 0))
         self.kinds = np.array(kinds)
-        self.x_star = floats(arena.solved.x_star)
-        self._rows = np.array([event.row for event in arena.events])
-        self._columns = np.array([event.column for event in arena.events])
-        self._chances = np.array([float(event.chance) for event in arena.events])
+        self.x_star = floats(environment.solved.x_star)
+        self._rows = np.array([event.row for event in environment.events])
+        self._columns = np.array([event.column for event in environment.events])
+        self._chances = np.array([float(event.chance) for event in environment.events])
 
     @cached_property
     def cells(self) -> Cells:
-        arena, (_, height, width) = self.arena, self.arena.family.shape
-        laws = [arena.world.finite_law(arena.true, row, column) for row in range(height) for column in range(width)]
+        environment = self.environment
+        _, height, width = self.environment.family.shape
+        laws = [
+            environment.world.finite_law(environment.true, row, column)
+            for row in range(height)
+            for column in range(width)
+        ]
         return Cells(
             _starts(laws),
             np.array([float(total) for law in laws for total in accumulate(law.chances)]),
             self.kinds,
-            np.array([event.place for event in arena.events]),
-            np.array([float((arena.family.signed(e.outcome.reward) - arena.least) / arena.span) for e in arena.events]),
-            floats(arena.shortfalls),
+            np.array([event.place for event in environment.events]),
+            np.array(
+                [
+                    float((environment.family.signed(e.outcome.reward) - environment.least) / environment.span)
+                    for e in environment.events
+                ]
+            ),
+            floats(environment.shortfalls),
         )
 
     @cached_property
@@ -101,9 +111,12 @@ class Tables:
 
     def regimes(self, pairs: Sequence[tuple[int, Mix]]) -> Regimes:
         """For these estimates, each with player 2's mixed column."""
-        losses, informative, kinds, chances = [], [], [], []
+        losses = []
+        informative = []
+        kinds = []
+        chances = []
         for estimate, reply in pairs:
-            exact = zip(reply, self.arena.losses[estimate], strict=True)
+            exact = zip(reply, self.environment.losses[estimate], strict=True)
             losses.append(float(sum((weight * loss for weight, loss in exact if weight), fmpq(0))))
             weights = self.x_star[estimate, self._rows] * floats([reply])[0, self._columns] * self._chances
             by_kind = np.bincount(self.kinds, weights)
@@ -121,9 +134,9 @@ class Tables:
 
 
 @lru_cache(maxsize=1)
-def tables_of(arena: Arena) -> Tables:
-    """Built once for all the strategies and opponents that meet in an arena."""
-    return Tables(arena)
+def tables_of(environment: Environment) -> Tables:
+    """Built once for all the strategies and opponents that meet in an environment."""
+    return Tables(environment)
 
 
 def _starts(groups: Sequence[Sized]) -> Integers:

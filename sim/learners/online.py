@@ -1,25 +1,26 @@
-"""The paper's learners, played online."""
+"""An estimator, played online."""
 
 import json
 from bisect import bisect
-from collections.abc import Hashable
 from contextlib import suppress
 from fractions import Fraction
 from functools import lru_cache
 from itertools import accumulate
-from typing import Any
+from random import Random
 
 import numpy as np
 
 from certeq.checks.conditions.solved import solve_family
 from certeq.files.loading import load_family
+from certeq.files.sources import GameSource
 from certeq.model.errors import InputError, located, quoted, unknown
-from certeq.model.family import Outcome
+from certeq.model.laws import Outcome
 from certeq.model.normal_form import game_digest, listed, record
+from certeq.model.numbers import Number
 from certeq.model.options import read_exponent
 from certeq.model.rationals import to_fractions
+from certeq.sim.environment.labels import read_action, read_outcome
 from certeq.sim.learners.history import History
-from certeq.sim.learners.labels import read_action, read_outcome
 from certeq.symbolic.likelihoods import Event
 from certeq.symbolic.strategies import Estimator, read_estimator
 
@@ -32,7 +33,10 @@ _solved = lru_cache(maxsize=1)(solve_family)
 class Learner:
     """Estimate the game, then play as if certain, one observation at a time. Ties are settled exactly.
 
+    family: anything that `load` takes.
     strategy: "mle" (4.1), "value-biased" (5.3) or "cost-biased" (5.19). exponent: the c of K_t = t^c.
+
+    Raises `InputError` for an unusable game or option.
 
     >>> learner = Learner("safe-row", strategy="value-biased")
     >>> learner.observe(1, 0, 0)
@@ -40,7 +44,9 @@ class Learner:
     (2, 't1', (Fraction(0, 1), Fraction(1, 1)))
     """
 
-    def __init__(self, family: Any, strategy: str | Estimator = "value-biased", *, exponent: object = None) -> None:
+    def __init__(
+        self, family: GameSource, strategy: str | Estimator = "value-biased", *, exponent: Number | None = None
+    ) -> None:
         self._estimator = read_estimator(strategy, "a Learner")
         self.family = load_family(family)
         self.strategy = self._estimator.name
@@ -48,7 +54,7 @@ class Learner:
         self._solved = _solved(self.family)
         self._outcomes = {str(outcome): k for k, outcome in enumerate(self.family.outcomes)}
         self._history = History(self.family, self._exponent)
-        self._spellings: dict[Hashable, Event] = {}
+        self._spellings: dict[object, Event] = {}
         self._mixes: dict[int, tuple[tuple[Fraction, ...], list[float]]] = {}
         self._estimate: int | None = None
 
@@ -67,13 +73,13 @@ class Learner:
         """x* of the estimate: the probability of each row."""
         return self._mix()[0]
 
-    def act(self, rng: Any = None) -> int:
+    def act(self, rng: np.random.Generator | Random | None = None) -> int:
         """Draw a row from the mixed action, with a NumPy `Generator` or a `random.Random`. It changes nothing."""
         if rng is not None and not hasattr(rng, "random"):
             raise InputError(f"{quoted(rng)} is no generator. Pass numpy.random.default_rng(seed), the same each time.")
         return bisect(self._mix()[1], (rng or np.random.default_rng()).random())
 
-    def observe(self, row: int | str, column: int | str, reward: object) -> None:
+    def observe(self, row: int | str, column: int | str, reward: Number | np.bool_) -> None:
         """Take in one stage. Rows and columns are positions or names, and a side signal is written as in "1@alarm".
 
         An observation that no parameter allows raises InputError, and changes nothing.
@@ -93,7 +99,7 @@ class Learner:
         return json.dumps({"format": _FORMAT, "game_digest": self._digest(), **options, "counts": counts})
 
     @classmethod
-    def from_json(cls, family: Any, text: str | bytes) -> "Learner":
+    def from_json(cls, family: GameSource, text: str | bytes) -> "Learner":
         """The learner that `to_json` saved. The game must be the same, with the same x*."""
         family = load_family(family)
         with located("the saved learner"):

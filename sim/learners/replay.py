@@ -38,7 +38,8 @@ class Replay(Result):
 
     def to_csv(self) -> str:
         """A line for each stage. The mixed action takes a column for each row of the game."""
-        rows, columns = self.learner.family.rows, self.learner.family.columns
+        rows = self.learner.family.rows
+        columns = self.learner.family.columns
         lines = (
             [s.stage, rows[s.row], columns[s.column], s.estimate, *map(float, s.mixed_action)] for s in self.stages
         )
@@ -46,10 +47,12 @@ class Replay(Result):
 
 
 def replay_log(learner: Learner, log: Iterable[LoggedStage]) -> Replay:
-    first, steps = learner.estimate, []
+    first = learner.estimate
+    steps = []
     for line, row, column, outcome in log:
+        text = str(outcome)
         try:
-            learner.observe(row, column, text := str(outcome))
+            learner.observe(row, column, text)
         except InputError as error:
             raise InputError(f"line {line}: {error}") from None
         steps.append(Step(learner.stage - 1, row, column, text, learner.estimate, learner.mixed_action))

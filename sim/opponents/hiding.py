@@ -7,24 +7,27 @@ import numpy as np
 from flint import fmpq
 
 from certeq.model.numeric import Floats
-from certeq.sim.arena import Arena
+from certeq.sim.environment.true_game import Environment
 from certeq.symbolic.likelihoods import log_ratio
 
 _TIE = 1 + 1e-10
 """Divergences that agree to this factor count as equal. Zero and infinity are exact."""
 
 
-def hiding_columns(arena: Arena) -> list[int]:
+def hiding_columns(environment: Environment) -> list[int]:
     """For each estimate, the least informative of the columns whose loss is at least 0.
 
     The information is the Kullback–Leibler divergence from the truth: to the estimate if that is wrong, else to the
     nearest parameter of higher value. Ties go to the larger loss, then to the lower column.
     """
-    divergences = _divergences(arena)
-    higher = [k for k, value in enumerate(arena.solved.values) if value > arena.value and k != arena.right]
+    divergences = _divergences(environment)
+    higher = [
+        k for k, value in enumerate(environment.solved.values) if value > environment.value and k != environment.right
+    ]
     columns = []
-    for estimate, (mix, losses) in enumerate(zip(arena.solved.x_star, arena.losses, strict=True)):
-        rivals, rows = higher if estimate == arena.right else [estimate], np.flatnonzero(list(map(bool, mix)))
+    for estimate, (mix, losses) in enumerate(zip(environment.solved.x_star, environment.losses, strict=True)):
+        rivals = higher if estimate == environment.right else [estimate]
+        rows = np.flatnonzero(list(map(bool, mix)))
         weights = np.array([max(float(mix[row]), 1e-100) for row in rows])
         told = (divergences[rivals][:, rows] * weights[:, None]).sum(axis=1).min(axis=0, initial=np.inf)
         allowed = [column for column, loss in enumerate(losses) if loss >= 0]
@@ -33,11 +36,11 @@ def hiding_columns(arena: Arena) -> list[int]:
     return columns
 
 
-def _divergences(arena: Arena) -> Floats:
+def _divergences(environment: Environment) -> Floats:
     """By parameter, row and column."""
-    family = arena.family
+    family = environment.family
     divergences = np.zeros(family.shape)
-    for (row, column), events in groupby(arena.events, key=lambda event: (event.row, event.column)):
+    for (row, column), events in groupby(environment.events, key=lambda event: (event.row, event.column)):
         truth = {event.place: event.chance for event in events}
         laws, inverse = np.unique(family.law_ids[:, row, column], return_inverse=True)
         divergences[:, row, column] = np.array([_divergence(truth, dict(family.finite_laws[law])) for law in laws])[

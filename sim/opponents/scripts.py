@@ -13,8 +13,8 @@ from certeq.checks.worst_case.policy import Policy, endless
 from certeq.model.errors import InputError, located, quoted, unknown
 from certeq.model.family import Mix
 from certeq.model.numbers import NumberReader
-from certeq.sim.arena import Arena
-from certeq.sim.learners.labels import read_action
+from certeq.sim.environment.labels import read_action
+from certeq.sim.environment.true_game import Environment
 from certeq.sim.opponents.hiding import hiding_columns
 
 WORST_CASE: Final = "worst-case"
@@ -38,55 +38,56 @@ class Opponent:
     script: Policy | None = None
 
 
-def read_opponent(given: str, arena: Arena) -> Opponent:
+def read_opponent(given: str, environment: Environment) -> Opponent:
     """The opponent of this name."""
     kind, colon, detail = given.partition(":")
-    width = arena.family.shape[2]
+    width = environment.family.shape[2]
     if kind == "column" and colon:
         with located(f"opponent {quoted(given)}"):
-            return fixed(given, pure(read_action("column", detail, arena.family.columns), width), arena)
+            return fixed(given, pure(read_action("column", detail, environment.family.columns), width), environment)
     if kind == "mix" and colon:
         with located(f"opponent {quoted(given)}"):
-            if len(weights := detail.split(",")) != width:
+            weights = detail.split(",")
+            if len(weights) != width:
                 raise InputError(f"give one probability for each of the {width} columns, with commas between.")
-            return fixed(given, tuple(NumberReader().distribution(weights)), arena)
+            return fixed(given, tuple(NumberReader().distribution(weights)), environment)
     if given not in _NAMED:
         raise unknown("opponent", given, [*_NAMED, WORST_CASE, "column:J", "mix:1/3,2/3"])
-    return _NAMED[given](arena)
+    return _NAMED[given](environment)
 
 
 def pure(column: int, width: int) -> Mix:
     return tuple(fmpq(int(column == j)) for j in range(width))
 
 
-def fixed(name: str, mix: Mix, arena: Arena) -> Opponent:
-    return Opponent(name, (mix,) * arena.family.shape[0], mix)
+def fixed(name: str, mix: Mix, environment: Environment) -> Opponent:
+    return Opponent(name, (mix,) * environment.family.shape[0], mix)
 
 
-def by_estimate(name: str, columns: Sequence[int], arena: Arena, script: Policy | None = None) -> Opponent:
-    mixes = {column: pure(column, arena.family.shape[2]) for column in set(columns)}
+def by_estimate(name: str, columns: Sequence[int], environment: Environment, script: Policy | None = None) -> Opponent:
+    mixes = {column: pure(column, environment.family.shape[2]) for column in set(columns)}
     return Opponent(name, tuple(mixes[column] for column in columns), script=script)
 
 
-def best_columns(arena: Arena) -> list[int]:
+def best_columns(environment: Environment) -> list[int]:
     """For each estimate, the first column of largest one-stage loss."""
-    return [losses.index(max(losses)) for losses in arena.losses]
+    return [losses.index(max(losses)) for losses in environment.losses]
 
 
-def trapping(arena: Arena, trap: Trap) -> Opponent:
+def trapping(environment: Environment, trap: Trap) -> Opponent:
     """Lead the MLE into the trap and hold it there (docs/theory/traps.md, B5); off that path, the best reply."""
-    family = arena.family
+    family = environment.family
     places = {str(outcome): k for k, outcome in enumerate(family.outcomes)}
     columns: list[int] = []
     estimates: list[int] = []
     moves: list[Sequence[Move]] = []
     if trap.history:
-        estimates += estimates_along(arena.solved, arena.true, trap.history)
+        estimates += estimates_along(environment.solved, environment.true, trap.history)
         for row, column, outcome in (trap.history.observations[place] for place in trap.history.order):
             columns.append(column)
             moves.append([Move(row, outcome, len(columns))])
     first = len(columns)
-    replies = best_columns(arena)
+    replies = best_columns(environment)
     for state in trap.states:
         columns.append(state.column)
         estimates.append(state.estimate)
@@ -100,27 +101,27 @@ def trapping(arena: Arena, trap: Trap) -> Opponent:
         for row, outcome, after in own:
             following[k, row, places[outcome]] = after
     script = endless(columns, estimates, [not own for own in moves], following)
-    return by_estimate("trap", replies, arena, script)
+    return by_estimate("trap", replies, environment, script)
 
 
-def _trap(arena: Arena) -> Opponent:
-    if not arena.on_the_list:
+def _trap(environment: Environment) -> Opponent:
+    if not environment.on_the_list:
         raise InputError('the opponent "trap" needs the truth to be on the learner\'s list. Try "hide" with a world.')
-    trap = find_trap(arena.solved, arena.true)
+    trap = find_trap(environment.solved, environment.true)
     if trap is None:
-        raise InputError(f'no trap is known when {quoted(arena.name)} is true. Try the opponent "hide".')
-    return trapping(arena, trap)
+        raise InputError(f'no trap is known when {quoted(environment.name)} is true. Try the opponent "hide".')
+    return trapping(environment, trap)
 
 
-def _uniform(arena: Arena) -> Opponent:
-    width = arena.family.shape[2]
-    return fixed("uniform", (fmpq(1, width),) * width, arena)
+def _uniform(environment: Environment) -> Opponent:
+    width = environment.family.shape[2]
+    return fixed("uniform", (fmpq(1, width),) * width, environment)
 
 
-_NAMED: dict[str, Callable[[Arena], Opponent]] = {
-    "best-reply": lambda arena: by_estimate("best-reply", best_columns(arena), arena),
-    "hide": lambda arena: by_estimate("hide", hiding_columns(arena), arena),
-    "saddle": lambda arena: fixed("saddle", arena.y_star, arena),
+_NAMED: dict[str, Callable[[Environment], Opponent]] = {
+    "best-reply": lambda environment: by_estimate("best-reply", best_columns(environment), environment),
+    "hide": lambda environment: by_estimate("hide", hiding_columns(environment), environment),
+    "saddle": lambda environment: fixed("saddle", environment.y_star, environment),
     "uniform": _uniform,
     "trap": _trap,
 }

@@ -8,7 +8,7 @@ from certeq.checks.worst_case import Budget, Process
 from certeq.checks.worst_case.budget import Exhausted
 from certeq.checks.worst_case.policy import worst_policy
 from certeq.model.errors import InputError, LimitError
-from certeq.sim.arena import Arena
+from certeq.sim.environment.true_game import Environment
 from certeq.sim.opponents.scripts import WORST_CASE, Opponent, by_estimate
 from certeq.symbolic.strategies import Strategy, read_estimator
 
@@ -16,17 +16,19 @@ _PRECISION = 1e-3
 _EFFORT = 30
 
 
-def worst_opponents(arena: Arena, strategies: Sequence[Strategy], exponent: fmpq, horizon: int) -> list[Opponent]:
+def worst_opponents(
+    environment: Environment, strategies: Sequence[Strategy], exponent: fmpq, horizon: int
+) -> list[Opponent]:
     """The worst opponent of each strategy at this horizon. At earlier stages another may do more harm."""
     task = f'the opponent "{WORST_CASE}"'
     estimators = [read_estimator(strategy, task) for strategy in strategies]
-    if not arena.on_the_list:
+    if not environment.on_the_list:
         raise InputError(f'{task} needs the truth to be on the learner\'s list. Try "hide" with a world.')
-    processes = (Process(arena.solved, arena.true, estimator, exponent) for estimator in estimators)
-    return [_opponent(arena, process, horizon) for process in processes]
+    processes = (Process(environment.solved, environment.true, estimator, exponent) for estimator in estimators)
+    return [_opponent(environment, process, horizon) for process in processes]
 
 
-def _opponent(arena: Arena, process: Process, horizon: int) -> Opponent:
+def _opponent(environment: Environment, process: Process, horizon: int) -> Opponent:
     try:
         script = worst_policy(process, horizon, _PRECISION, Budget(_EFFORT))
     except Exhausted:
@@ -34,4 +36,6 @@ def _opponent(arena: Arena, process: Process, horizon: int) -> Opponent:
             f'the opponent "{WORST_CASE}" of {process.strategy.name} is out of reach at {horizon:,} stages. '
             'Try a shorter --horizon, or the opponent "hide".'
         ) from None
-    return by_estimate(WORST_CASE, [process.reply(estimate) for estimate in range(len(process.gaps))], arena, script)
+    return by_estimate(
+        WORST_CASE, [process.reply(estimate) for estimate in range(len(process.gaps))], environment, script
+    )

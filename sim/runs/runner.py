@@ -15,16 +15,17 @@ from certeq.model.errors import CerteqWarning, LimitError
 from certeq.model.numbers import read_count
 from certeq.model.numeric import Floats, Integers
 from certeq.model.progress import Progress
-from certeq.sim.arena import Arena
-from certeq.sim.batch import IMPOSSIBLE, PROGRESS, STOP, Batch, Engine, new_batch
-from certeq.sim.runs.custom import Custom
+from certeq.sim.engine.batch import IMPOSSIBLE, PROGRESS, STOP, Batch, Engine, new_batch
+from certeq.sim.engine.custom import Custom
+from certeq.sim.environment.true_game import Environment
 from certeq.sim.runs.workers import read_jobs, spread
 
 _MOST_KEPT = 10**8
 _LARGEST_BATCH = 4096
 """So many runs of the longest horizon still count their stages in an int64."""
 _CLUSTER_BATCHES = 256
-_LONG, _TOO_LONG = 600, 30 * 86_400
+_LONG = 600
+_TOO_LONG = 30 * 86_400
 
 
 class SlowWork(CerteqWarning):
@@ -69,7 +70,8 @@ class Runner:
             None if jobs is None else read_jobs(jobs),
             scheduler,
         )
-        if runner.runs > (most := _MOST_KEPT // (len(runner.stages) + 1)):
+        most = _MOST_KEPT // (len(runner.stages) + 1)
+        if runner.runs > most:
             raise LimitError(f"quantiles need every run in memory. At this horizon, ask for at most {most:,} runs.")
         return runner
 
@@ -77,10 +79,11 @@ class Runner:
     def stages(self) -> Integers:
         return grid(self.horizon)
 
-    def sample(self, arena: Arena, engine: Engine, progress: Progress | None = None) -> Sample:
+    def sample(self, environment: Environment, engine: Engine, progress: Progress | None = None) -> Sample:
         interpreted = isinstance(engine, Custom)
         jobs = self.jobs or (1 if interpreted else read_jobs(None))
-        pieces = _CLUSTER_BATCHES if self.scheduler else 8 * jobs if jobs > 1 else 1
+        local_pieces = 8 * jobs if jobs > 1 else 1
+        pieces = _CLUSTER_BATCHES if self.scheduler else local_pieces
         size = min(-(-self.runs // pieces), _LARGEST_BATCH)
         parts = [range(first, min(first + size, self.runs)) for first in range(0, self.runs, size)]
         start = partial(new_batch, self.seed, self.stages, engine.parameters)
@@ -89,8 +92,8 @@ class Runner:
         else:
             batches = list(map(start, parts))
             self._on_threads(engine, batches, jobs, progress)
-        if any(batch.signals[IMPOSSIBLE] for batch in batches):
-            raise arena.impossible()
+        if any(batch.status[IMPOSSIBLE] for batch in batches):
+            raise environment.impossible()
         return Sample(
             np.concatenate([batch.losses for batch in batches], axis=1),
             np.concatenate([batch.last_wrong for batch in batches]),
@@ -103,7 +106,8 @@ class Runner:
         """Other processes report only when a batch is done, so a trial here first says whether that will take long."""
         self._on_threads(engine, [start(range(1))], 1, None, trial=True)
         batches: list[Batch] = []
-        work, lost_at = partial(_played, engine, start), None
+        work = partial(_played, engine, start)
+        lost_at = None
         while len(batches) < len(parts):
             try:
                 for batch in spread(work, parts[len(batches) :], jobs=jobs, scheduler=self.scheduler, fresh=True):
@@ -120,26 +124,28 @@ class Runner:
         self, engine: Engine, batches: Sequence[Batch], jobs: int, progress: Progress | None, trial: bool = False
     ) -> None:
         """The calling thread only watches, so that Ctrl-C reaches it at once."""
-        total, forecast = self.runs * self.horizon, _Forecast(self.runs * self.horizon, trial)
+        total = self.runs * self.horizon
+        forecast = _Forecast(self.runs * self.horizon, trial)
         with ThreadPoolExecutor(jobs) as pool:
             try:
                 pending = {pool.submit(engine.play, batch) for batch in batches}
-                while pending and not any(batch.signals[IMPOSSIBLE] for batch in batches):
+                while pending and not any(batch.status[IMPOSSIBLE] for batch in batches):
                     finished, pending = wait(pending, timeout=0.1, return_when=FIRST_EXCEPTION)
                     for future in finished:
                         future.result()
-                    done = sum(batch.signals.item(PROGRESS) for batch in batches)
+                    done = sum(batch.status.item(PROGRESS) for batch in batches)
                     if progress:
                         progress(done / total, 1)
                     if pending and forecast.given(done) and trial:
                         break
             finally:
                 for batch in batches:
-                    batch.signals[STOP] = 1
+                    batch.status[STOP] = 1
 
 
 def _played(engine: Engine, start: Callable[[range], Batch], runs: range) -> Batch:
-    engine.play(batch := start(runs))
+    batch = start(runs)
+    engine.play(batch)
     return batch
 
 
@@ -147,7 +153,9 @@ class _Forecast:
     """Times the first second of play, which starts after any compilation. A trial has one core of many."""
 
     def __init__(self, total: int, trial: bool) -> None:
-        self.total, self.trial, self.said = total, trial, False
+        self.total = total
+        self.trial = trial
+        self.said = False
         self.start: tuple[float, int] | None = None
 
     def given(self, done: int) -> bool:

@@ -20,10 +20,10 @@ from certeq.model.rationals import round_up, to_fmpq, to_fraction
 from certeq.model.results import HIDDEN, OPTIONAL, Result
 from certeq.model.showing import display
 from certeq.model.version import VERSION
-from certeq.sim.arena import Arena
+from certeq.sim.engine.custom import Responder
+from certeq.sim.environment.true_game import Environment
 from certeq.sim.opponents.scripts import Opponent
 from certeq.sim.opponents.worst_case import worst_opponents
-from certeq.sim.runs.custom import Responder
 from certeq.sim.runs.runner import Runner, Sample, share_of
 from certeq.sim.runs.strategies import engine_for, name_of
 from certeq.symbolic.strategies import Strategy
@@ -117,7 +117,7 @@ class Simulation(Result):
 
 
 def compare(
-    arena: Arena,
+    environment: Environment,
     strategies: Sequence[Strategy],
     opponent: Opponent | Responder | Literal["worst-case"],
     exponent: fmpq,
@@ -128,30 +128,32 @@ def compare(
     """Against "worst-case", each strategy meets its own worst opponent."""
     entries = []
     if isinstance(opponent, str):
-        rivals: Sequence[Opponent | Responder] = worst_opponents(arena, strategies, exponent, runner.horizon)
+        opponents: Sequence[Opponent | Responder] = worst_opponents(environment, strategies, exponent, runner.horizon)
     else:
-        rivals = [opponent] * len(strategies)
-    for k, (strategy, rival) in enumerate(zip(strategies, rivals, strict=True)):
-        engine = engine_for(arena, strategy, rival, exponent, runner.horizon)
-        sample = runner.sample(arena, engine, share_of(progress, k, len(strategies)))
+        opponents = [opponent] * len(strategies)
+    for k, (strategy, adversary) in enumerate(zip(strategies, opponents, strict=True)):
+        engine = engine_for(environment, strategy, adversary, exponent, runner.horizon)
+        sample = runner.sample(environment, engine, share_of(progress, k, len(strategies)))
         stages = runner.stages.tolist()
-        certified = bounds and arena.on_the_list and strategy.certified
-        ceilings = loss_ceilings(arena.solved, arena.true, strategy, exponent, stages) if certified else None
-        entries.append(_performance(arena, strategy.name, stages, sample, ceilings))
+        certified = bounds and environment.on_the_list and strategy.certified
+        ceilings = (
+            loss_ceilings(environment.solved, environment.true, strategy, exponent, stages) if certified else None
+        )
+        entries.append(_performance(environment, strategy.name, stages, sample, ceilings))
     return Simulation(
         version=VERSION,
-        game_digest=game_digest(arena.family),
-        world=None if arena.on_the_list else game_digest(arena.world),
-        true=arena.name,
-        opponent=rival.name if isinstance(rival, Opponent) else name_of(rival),
+        game_digest=game_digest(environment.family),
+        world=None if environment.on_the_list else game_digest(environment.world),
+        true=environment.name,
+        opponent=adversary.name if isinstance(adversary, Opponent) else name_of(adversary),
         horizon=runner.horizon,
         runs=runner.runs,
         seed=runner.seed,
         exponent=to_fraction(exponent),
         **vars(entries[0]),
         strategies=tuple(entries),
-        family=arena.family,
-        trivial_bound=arena.trivial_bound(runner.horizon),
+        family=environment.family,
+        trivial_bound=environment.trivial_bound(runner.horizon),
     )
 
 
@@ -170,15 +172,21 @@ def _quantiles(values: NDArray[Any]) -> dict[str, Any]:
 
 
 def _performance(
-    arena: Arena, name: str, stages: list[int], sample: Sample, ceilings: Sequence[Fraction] | None
+    environment: Environment, name: str, stages: list[int], sample: Sample, ceilings: Sequence[Fraction] | None
 ) -> Performance:
     curve = tuple(
         Point(stage, *mean_and_error(losses), _quantiles(losses), round_up(to_fmpq(ceilings[k])) if ceilings else None)
         for k, (stage, losses) in enumerate(zip(stages, sample.losses, strict=True))
     )
-    total, lasts = sum(sample.usage), sample.last_wrong
-    shares = {name: used / total for name, used in zip(arena.family.names, sample.usage, strict=True) if total}
+    total = sum(sample.usage)
+    lasts = sample.last_wrong
+    shares = {name: used / total for name, used in zip(environment.family.names, sample.usage, strict=True) if total}
     wrong = LastWrong(_quantiles(lasts), int(lasts.max()), float(np.mean(lasts == stages[-1])))
     return Performance(
-        name, curve[-1].loss, curve[-1].standard_error, curve, shares, wrong if total and arena.right >= 0 else None
+        name,
+        curve[-1].loss,
+        curve[-1].standard_error,
+        curve,
+        shares,
+        wrong if total and environment.right >= 0 else None,
     )

@@ -10,11 +10,12 @@ from flint import fmpq
 
 from certeq.model.errors import InputError, quoted
 from certeq.model.family import Family
-from certeq.sim.arena import Arena
-from certeq.sim.batch import Engine
+from certeq.model.rationals import to_fraction
+from certeq.sim.engine.batch import Engine
+from certeq.sim.engine.custom import Custom, Factory, Responder
+from certeq.sim.environment.true_game import Environment
 from certeq.sim.learners.online import Learner
 from certeq.sim.opponents.scripts import Opponent
-from certeq.sim.runs.custom import Custom, Factory, Responder
 from certeq.symbolic.strategies import Baseline, Estimator, Strategy, read_strategy
 
 StrategyLike = str | Factory
@@ -62,27 +63,27 @@ def name_of(function: object) -> str:
 
 
 def engine_for(
-    arena: Arena, strategy: Strategy, opponent: Opponent | Responder, exponent: fmpq, horizon: int
+    environment: Environment, strategy: Strategy, opponent: Opponent | Responder, exponent: fmpq, horizon: int
 ) -> Engine:
     """The engine for each form of strategy: a compiled one, unless either player is the user's code."""
     match strategy:
         case UserStrategy():
-            return Custom(arena, strategy.factory, opponent, strategy.name if strategy.imported else None)
+            return Custom(environment, strategy.factory, opponent, strategy.name if strategy.imported else None)
         case Estimator() if isinstance(opponent, Opponent):
             from certeq.sim.engine.leaping import Leaping
 
-            return Leaping(arena, strategy, exponent, opponent)
+            return Leaping(environment, strategy, exponent, opponent)
         case Estimator():
-            return Custom(arena, partial(_learner, strategy, exponent), opponent, None)
+            return Custom(environment, partial(_learner, strategy, exponent), opponent, None)
         case Baseline():
             from certeq.sim.engine.baselines import BaselineLearner, Stepping
 
             if isinstance(opponent, Opponent):
-                return Stepping(arena, strategy, horizon, opponent.fixed)
-            factory = partial(BaselineLearner, arena, Stepping(arena, strategy, horizon, None))
-            return Custom(arena, factory, opponent, None)
+                return Stepping(environment, strategy, horizon, opponent.fixed)
+            factory = partial(BaselineLearner, environment, Stepping(environment, strategy, horizon, None))
+            return Custom(environment, factory, opponent, None)
     raise InputError(f"the strategy {quoted(strategy.name)} cannot be simulated: no engine plays its form of rule.")
 
 
 def _learner(estimator: Estimator, exponent: fmpq, family: Family, rng: np.random.Generator) -> Learner:
-    return Learner(family, estimator, exponent=exponent)
+    return Learner(family, estimator, exponent=to_fraction(exponent))

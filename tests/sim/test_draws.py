@@ -6,7 +6,7 @@ from flint import fmpq_mat
 from numba import njit
 from scipy import stats
 
-from certeq.sim.batch import new_batch
+from certeq.sim.engine.batch import new_batch
 from certeq.sim.engine.draws import arrival, binomial, start_run, streams_of
 from certeq.sim.engine.maximin import maximin
 from certeq.symbolic.games import solve_game

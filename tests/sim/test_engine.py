@@ -14,8 +14,8 @@ import certeq
 from certeq.checks.conditions.solved import solve_family
 from certeq.checks.traps import find_trap
 from certeq.model.rationals import to_fractions
-from certeq.sim.arena import Arena
 from certeq.sim.engine.leaping import Leaping
+from certeq.sim.environment.true_game import Environment
 from certeq.sim.opponents.scripts import read_opponent
 from certeq.sim.runs.runner import Runner
 from certeq.symbolic.strategies import STRATEGIES
@@ -96,10 +96,11 @@ LEAPS = {
 @pytest.mark.parametrize("case", LEAPS)
 def test_leaping_agrees_in_distribution_with_stepping(case, strategy):
     family, opponent = LEAPS[case]
-    arena = Arena(solve_family(family), "t0")
+    environment = Environment(solve_family(family), "t0")
     leapt, stepped = (
         Runner(3000, runs, seed).sample(
-            arena, Leaping(arena, STRATEGIES[strategy], fmpq(3, 2), read_opponent(opponent, arena), leaps)
+            environment,
+            Leaping(environment, STRATEGIES[strategy], fmpq(3, 2), read_opponent(opponent, environment), leaps),
         )
         for runs, seed, leaps in ((5000, 1, True), (1000, 2, False))
     )
@@ -187,5 +188,5 @@ def test_the_trap_takes_what_its_proof_promises(name, true):
     ],
 )
 def test_hide_takes_the_least_informative_column_that_gives_up_no_loss(means, columns):
-    arena = Arena(solve_family(bernoulli(*means)), "t0")
-    assert [reply.index(1) for reply in read_opponent("hide", arena).replies] == columns
+    environment = Environment(solve_family(bernoulli(*means)), "t0")
+    assert [reply.index(1) for reply in read_opponent("hide", environment).replies] == columns

@@ -13,10 +13,10 @@ from oracles import play
 import certeq
 from certeq.checks.conditions.solved import solve_family
 from certeq.model.rationals import to_fractions
-from certeq.sim.arena import Arena
 from certeq.sim.engine.leaping import Leaping
 from certeq.sim.engine.state import estimate_after
 from certeq.sim.engine.tables import tables_of
+from certeq.sim.environment.true_game import Environment
 from certeq.sim.opponents.scripts import read_opponent
 from certeq.symbolic.strategies import STRATEGIES
 
@@ -26,22 +26,24 @@ games = st.sampled_from([case["game"] for case in FAMILIES.values()]) | st.integ
 
 
 def engine_in(family, true, strategy, exponent=Fraction(3, 2)):
-    arena = Arena(solve_family(family), true)
-    engine = Leaping(arena, STRATEGIES[strategy], fmpq(*exponent.as_integer_ratio()), read_opponent("uniform", arena))
-    return arena, engine, tables_of(arena).kinds
+    environment = Environment(solve_family(family), true)
+    engine = Leaping(
+        environment, STRATEGIES[strategy], fmpq(*exponent.as_integer_ratio()), read_opponent("uniform", environment)
+    )
+    return environment, engine, tables_of(environment).kinds
 
 
 @given(games, st.sampled_from(ESTIMATORS), st.sampled_from([Fraction(3, 2), Fraction(2)]), st.integers(0, 10**6))
 def test_the_learner_the_engine_and_the_paper_agree_on_every_history(game, strategy, exponent, seed):
     rng, family, laws = random.Random(seed), certeq.load(game), play.laws_of(game)
-    arena, engine, kinds = engine_in(family, rng.choice(family.names), strategy, exponent)
-    learner, values = certeq.Learner(family, strategy, exponent=exponent), to_fractions(arena.solved.values)
+    environment, engine, kinds = engine_in(family, rng.choice(family.names), strategy, exponent)
+    learner, values = certeq.Learner(family, strategy, exponent=exponent), to_fractions(environment.solved.values)
     likelihoods, counts = (Fraction(1),) * len(laws), np.zeros(kinds.max() + 1, np.int64)
     with engine.new_state() as state:
         for stage in range(1, 30):
             expected = play.estimate(strategy, likelihoods, stage, values, exponent)
             assert (learner.estimate, estimate_after(state, counts, stage)) == (family.names[expected], expected)
-            row, column, outcome, *_ = arena.events[k := rng.randrange(len(kinds))]
+            row, column, outcome, *_ = environment.events[k := rng.randrange(len(kinds))]
             likelihoods = play.updated(laws, likelihoods, row, column, str(outcome))
             counts[kinds[k]] += 1
             learner.observe(row, column, str(outcome))
@@ -56,8 +58,11 @@ def test_a_tie_with_the_bias_is_found_after_a_trillion_stages(late, expected):
     seen = [[1, 0, "0", pairs + 60], [1, 0, "1", pairs], [0, 0, "0", stage - 61 - 2 * pairs]]
     saved = json.loads(certeq.Learner(family).to_json()) | {"stage": stage, "counts": seen}
     assert certeq.Learner.from_json(family, json.dumps(saved)).estimate == expected
-    arena, engine, kinds = engine_in(family, "t0", "value-biased")
-    counts, places = np.zeros(kinds.max() + 1, np.int64), [[e.row, e.column, str(e.outcome)] for e in arena.events]
+    environment, engine, kinds = engine_in(family, "t0", "value-biased")
+    counts, places = (
+        np.zeros(kinds.max() + 1, np.int64),
+        [[e.row, e.column, str(e.outcome)] for e in environment.events],
+    )
     for *event, count in seen:
         counts[kinds[places.index(event)]] += count
     with engine.new_state() as state:

@@ -14,8 +14,8 @@ import certeq
 import certeq.testing
 from certeq.checks.conditions.solved import solve_family
 from certeq.model.rationals import to_fractions
-from certeq.sim.arena import Arena
 from certeq.sim.engine.leaping import Leaping
+from certeq.sim.environment.true_game import Environment
 from certeq.sim.opponents.scripts import read_opponent
 from certeq.sim.runs.runner import Runner
 from certeq.symbolic.strategies import STRATEGIES, Estimator, Strategy
@@ -89,10 +89,12 @@ def test_simulate_plays_the_toy_by_its_rule(toy):
 
 def test_the_toy_leaps_as_it_steps(toy):
     family = certeq.Family.bernoulli([[[0.5], [0.4]], [[0.62], [0.66]], [[0.38], [0.42]], [[0.55], [0.3]]])
-    arena = Arena(solve_family(family), "t0")
-    opponent = read_opponent("best-reply", arena)
+    environment = Environment(solve_family(family), "t0")
+    opponent = read_opponent("best-reply", environment)
     leapt, stepped = (
-        Runner(3000, 1000, seed).sample(arena, Leaping(arena, STRATEGIES["toy"], fmpq(3, 2), opponent, leaps))
+        Runner(3000, 1000, seed).sample(
+            environment, Leaping(environment, STRATEGIES["toy"], fmpq(3, 2), opponent, leaps)
+        )
         for seed, leaps in ((1, True), (2, False))
     )
     assert np.median(leapt.last_wrong) > 100

@@ -7,7 +7,7 @@ from numbers import Integral
 import numpy as np
 
 from certeq.model.errors import InputError, unknown
-from certeq.model.family import Outcome
+from certeq.model.laws import Outcome
 from certeq.model.numbers import read_number
 from certeq.model.rationals import to_fraction
 
@@ -16,19 +16,19 @@ Reward = int | Fraction | str
 
 def read_action(kind: str, given: object, names: Sequence[str]) -> int:
     """A row or a column. An integer is a position. Text is a name, or a position if no name is another number."""
-    if isinstance(given, Integral):
-        position = int(given)
-    elif (text := str(given)) in names or (text := text.strip()) in names:
-        return names.index(text)
-    elif (
-        text.isdecimal() and len(text) < 10 and all(name == str(k) for k, name in enumerate(names) if name.isdecimal())
-    ):
-        position = int(text)
-    else:
-        raise unknown(kind, given, names)
+    position = int(given) if isinstance(given, Integral) else _position_of(kind, str(given), names)
     if not 0 <= position < len(names):
         raise InputError(f"there is no {kind} {position}. They count from 0 to {len(names) - 1}.")
     return position
+
+
+def _position_of(kind: str, given: str, names: Sequence[str]) -> int:
+    text = given if given in names else given.strip()
+    if text in names:
+        return names.index(text)
+    if text.isdecimal() and len(text) < 10 and all(name == str(k) for k, name in enumerate(names) if name.isdecimal()):
+        return int(text)
+    raise unknown(kind, given, names)
 
 
 def read_outcome(given: object) -> Outcome:
@@ -40,6 +40,7 @@ def read_outcome(given: object) -> Outcome:
 
 
 def as_reward(outcome: Outcome) -> Reward:
+    """An outcome as a user's code receives it: an integer or a fraction, or text if it has a signal."""
     if outcome.signal:
         return str(outcome)
     return int(outcome.reward.p) if outcome.reward.q == 1 else to_fraction(outcome.reward)

@@ -1,23 +1,36 @@
 """The engine for play that involves a user's Python code, as the learner or as the opponent."""
 
 from bisect import bisect
-from collections.abc import Callable, Iterator, Sequence
-from itertools import accumulate, groupby
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import accumulate
 from numbers import Integral
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol, SupportsFloat
 
 import numpy as np
 
 from certeq.model.errors import CerteqError, InputError, quoted
 from certeq.model.family import Family
+from certeq.model.laws import Outcome
 from certeq.model.numeric import Floats
-from certeq.sim.arena import Arena
-from certeq.sim.batch import PROGRESS, STOP, Batch
-from certeq.sim.learners.labels import Reward, as_reward, read_action
+from certeq.sim.engine.batch import PROGRESS, STOP, Batch
+from certeq.sim.environment.labels import Reward, as_reward, read_action
+from certeq.sim.environment.true_game import Environment
 from certeq.sim.opponents.scripts import REPLY_TIE, Opponent
 
-Factory = Callable[[Family, np.random.Generator], Any]
-"""Builds a learner for one run: an object with `mixed_action` and `observe(row, column, reward)`."""
+
+class Player(Protocol):
+    """A learner as the simulator drives it. It may also have an `estimate`, the name of a parameter."""
+
+    @property
+    def mixed_action(self) -> Iterable[SupportsFloat]:
+        """The probability of each row at the next stage."""
+
+    def observe(self, row: int, column: int, reward: Any, /) -> object:
+        """Take in one stage. The reward is an int or a Fraction, or text such as "1@alarm" if it has a signal."""
+
+
+Factory = Callable[[Family, np.random.Generator], Player]
+"""Builds a learner for one run."""
 
 
 class Stage(NamedTuple):
@@ -28,7 +41,7 @@ class Stage(NamedTuple):
     reward: Reward
 
 
-Responder = Callable[[Sequence[Stage]], Any]
+Responder = Callable[[Sequence[Stage]], int | str | np.integer[Any] | Iterable[SupportsFloat]]
 """Player 2 as a function of the history. It gives a column, or a probability for each column."""
 
 
@@ -54,51 +67,63 @@ def _uniforms(rng: np.random.Generator) -> Iterator[float]:
 
 
 class Custom:
-    """blame: the name under which to report an exception in the user's code. With none, it passes through."""
+    """Stage-by-stage play in Python.
 
-    def __init__(self, arena: Arena, factory: Factory, opponent: Opponent | Responder, blame: str | None) -> None:
-        self.family, self.right, self.parameters = arena.family, arena.right, arena.family.shape[0]
-        self.factory, self.opponent, self.blame = factory, opponent, blame
-        self.shortfalls = np.array([[float(loss) for loss in row] for row in arena.shortfalls])
-        self.tie = REPLY_TIE * float(arena.span)
-        self.cells = {}
-        for cell, group in groupby(arena.events, key=lambda event: (event.row, event.column)):
-            events = list(group)
-            cumulative = [float(total) for total in accumulate(event.chance for event in events)]
-            self.cells[cell] = cumulative, [(event.place, Stage(*cell, as_reward(event.outcome))) for event in events]
+    imported_as: the name under which to report an exception in the user's code. With none, it passes through.
+    """
+
+    def __init__(
+        self, environment: Environment, factory: Factory, opponent: Opponent | Responder, imported_as: str | None
+    ) -> None:
+        self.family = environment.family
+        self.right = environment.right
+        self.parameters = environment.family.shape[0]
+        self.factory = factory
+        self.opponent = opponent
+        self.imported_as = imported_as
+        self.shortfalls = np.array([[float(loss) for loss in row] for row in environment.shortfalls])
+        self.tie = REPLY_TIE * float(environment.span)
+        world = environment.world
+        self.laws = [[world.laws[law] for law in row] for row in world.law_ids[environment.true].tolist()]
+        self.places = {str(outcome): place for place, outcome in enumerate(self.family.outcomes)}
 
     def play(self, batch: Batch) -> None:
         try:
             for run in range(len(batch.last_wrong)):
-                if not batch.signals[STOP]:
+                if not batch.status[STOP]:
                     self._run(batch, run)
         except Exception as error:
-            if self.blame is None or isinstance(error, CerteqError):
+            if self.imported_as is None or isinstance(error, CerteqError):
                 raise
-            raise InputError(f"strategy {quoted(self.blame)} raised {type(error).__name__}: {error}") from error
+            raise InputError(f"strategy {quoted(self.imported_as)} raised {type(error).__name__}: {error}") from error
 
     def _run(self, batch: Batch, run: int) -> None:
         own, nature = np.random.default_rng([*batch.key.tolist(), batch.first + run]).spawn(2)
-        learner, draw = self.factory(self.family, own), _uniforms(nature).__next__
+        learner = self.factory(self.family, own)
+        draw = _uniforms(nature).__next__
         if not (hasattr(learner, "mixed_action") and hasattr(learner, "observe")):
             raise InputError(
                 "the factory must return a learner with `mixed_action` and `observe(row, column, reward)`."
             )
-        rival = _Rival(self)
+        opponent = _OpponentState(self)
         estimates = {name: k for k, name in enumerate(self.family.names)}
         points = {stage: point for point, stage in enumerate(batch.stages.tolist())}
-        loss, last = 0.0, None
+        loss = 0.0
+        last = None
         for stage in range(1, batch.stages[-1] + 1):
             # Only a tuple is sure not to have changed.
-            if (action := learner.mixed_action) is not last or not isinstance(action, tuple):
-                mix, last = _read_mix(action, len(self.shortfalls), "the learner's mixed_action"), action
+            action = learner.mixed_action
+            if action is not last or not isinstance(action, tuple):
+                mix = _read_mix(action, len(self.shortfalls), "the learner's mixed_action")
+                last = action
                 losses = mix.weights @ self.shortfalls
             estimate = estimates.get(str(getattr(learner, "estimate", "")), -1)
-            row, (column, rate) = bisect(mix.cumulative, draw()), rival.move(estimate, losses, draw)
-            cumulative, events = self.cells[row, column]
-            outcome, seen = events[bisect(cumulative, draw())]
+            row = bisect(mix.cumulative, draw())
+            column, rate = opponent.move(estimate, losses, draw)
+            outcome = self.laws[row][column].draw(nature)
+            seen = Stage(row, column, as_reward(outcome))
             learner.observe(*seen)
-            rival.observe(seen, outcome)
+            opponent.observe(seen, outcome)
             loss += rate
             if stage in points:
                 batch.losses[points[stage], run] = loss
@@ -106,18 +131,21 @@ class Custom:
                 batch.usage[estimate] += 1
                 if estimate != self.right:
                     batch.last_wrong[run] = stage
-            batch.signals[PROGRESS] += 1
-            if batch.signals[STOP]:
+            batch.status[PROGRESS] += 1
+            if batch.status[STOP]:
                 return
 
 
-class _Rival:
+class _OpponentState:
     """Player 2 during one run."""
 
     def __init__(self, engine: Custom) -> None:
-        self.opponent, self.columns, self.tie = engine.opponent, engine.family.columns, engine.tie
+        self.opponent = engine.opponent
+        self.columns = engine.family.columns
+        self.tie = engine.tie
         self.script = self.opponent.script if isinstance(self.opponent, Opponent) else None
         self.state = -1 if self.script is None else 0
+        self.places = engine.places
         self.history: list[Stage] = []
         self.mixes: dict[int, _Mix] = {}
 
@@ -129,9 +157,11 @@ class _Rival:
         return choice, losses.item(choice)
 
     def _choose(self, estimate: int, losses: Floats) -> int | _Mix:
-        opponent, width = self.opponent, len(self.columns)
+        opponent = self.opponent
+        width = len(self.columns)
         if not isinstance(opponent, Opponent):
-            if isinstance(given := opponent(self.history), Integral | str):
+            given = opponent(self.history)
+            if isinstance(given, Integral | str):
                 return read_action("column", given, self.columns)
             return _read_mix(given, width, "the opponent's answer, which is not a column,")
         if self.script is not None and self.state >= 0:
@@ -144,8 +174,8 @@ class _Rival:
             self.mixes[estimate] = _read_mix(opponent.replies[estimate], width, "the reply")
         return self.mixes[estimate]
 
-    def observe(self, stage: Stage, outcome: int) -> None:
+    def observe(self, stage: Stage, outcome: Outcome) -> None:
         if not isinstance(self.opponent, Opponent):
             self.history.append(stage)
         elif self.script is not None and self.state >= 0 and not self.script.closed[self.state]:
-            self.state = int(self.script.following[self.state, stage.row, outcome])
+            self.state = int(self.script.following[self.state, stage.row, self.places[str(outcome)]])

@@ -8,14 +8,15 @@ from flint import fmpq, fmpq_mat
 
 from certeq.checks.conditions.solved import SolvedFamily
 from certeq.model.errors import InputError, LimitError, located, quoted
-from certeq.model.family import Family, Outcome, numbered
+from certeq.model.family import Family, numbered
+from certeq.model.laws import Outcome
 from certeq.model.rationals import to_fraction
 from certeq.symbolic.games import solve_game
 
 _LARGEST = fmpq(10) ** 100
 
 
-class Event(NamedTuple):
+class PossibleEvent(NamedTuple):
     """An outcome that can occur in a cell. `place` is its index in the learner's family, or -1."""
 
     row: int
@@ -25,15 +26,16 @@ class Event(NamedTuple):
     chance: fmpq
 
 
-class Arena:
-    """Outcomes come from the parameter `true` of `world`, which by default is the learner's own family.
+class Environment:
+    """The game that is played: the parameter `true` of `world`, which by default is the learner's own family.
 
     right: the learner's parameter of the same name, or -1 if there is none.
-    value, y_star: those of the true game.
+    value, y_star: those of the true game. least, span: the lowest payoff, and the range of the payoffs.
     """
 
     def __init__(self, solved: SolvedFamily, true: object, world: Family | None = None) -> None:
-        self.solved, self.family = solved, solved.family
+        self.solved = solved
+        self.family = solved.family
         self.world = solved.family if world is None else _matching(world, solved.family)
         self.family.require_finite("simulation")
         self.world.require_finite("simulation")
@@ -42,14 +44,17 @@ class Arena:
         self.name = self.world.names[self.true]
         self.right = self.family.names.index(self.name) if self.name in self.family.names else -1
         saddle = solved.saddles[self.true] if world is None else solve_game(world.payoffs(self.true))
-        self.value, self.y_star = saddle.value, saddle.y
+        self.value = saddle.value
+        self.y_star = saddle.y
         rewards = [self.family.signed(outcome.reward) for outcome in (*self.family.outcomes, *self.world.outcomes)]
-        self.least, self.span = min(rewards), max(rewards) - min(rewards) or fmpq(1)
+        self.least = min(rewards)
+        self.span = max(rewards) - min(rewards) or fmpq(1)
         if not 1 / _LARGEST < self.span < _LARGEST:
             raise LimitError("simulation needs rewards whose range lies between 1e-100 and 1e100. Change their unit.")
 
     @property
     def on_the_list(self) -> bool:
+        """Whether the true game is one of the learner's own."""
         return self.world is self.family
 
     @cached_property
@@ -68,19 +73,24 @@ class Arena:
         return stages * to_fraction(max(fmpq(0), *map(max, self.losses)))
 
     @cached_property
-    def events(self) -> list[Event]:
+    def events(self) -> list[PossibleEvent]:
         """By row, then by column."""
         _, height, width = self.family.shape
         outcomes = self.world.outcomes
-        places = {} if self.on_the_list else {str(outcome): k for k, outcome in enumerate(self.family.outcomes)}
+        if self.on_the_list:
+            learners_place = list(range(len(outcomes)))
+        else:
+            places = {str(outcome): place for place, outcome in enumerate(self.family.outcomes)}
+            learners_place = [places.get(str(outcome), -1) for outcome in outcomes]
         return [
-            Event(row, column, outcomes[k], k if self.on_the_list else places.get(str(outcomes[k]), -1), chance)
+            PossibleEvent(row, column, outcomes[place], learners_place[place], chance)
             for row in range(height)
             for column in range(width)
-            for k, chance in self.world.finite_law(self.true, row, column)
+            for place, chance in self.world.finite_law(self.true, row, column)
         ]
 
     def impossible(self) -> InputError:
+        """The error for a run in which every parameter was ruled out."""
         return InputError(
             f"the world's {quoted(self.name)} produced a history that no parameter of the learner's game allows, so "
             "there is no estimate. Give every outcome of the world a positive probability under some one parameter."

@@ -15,7 +15,7 @@ class Batch(NamedTuple):
 
     stages: the grid, which ends with the horizon. losses: by stage of the grid and run.
     last_wrong: by run, the last stage with a wrong estimate, or 0. usage: the stages that each estimate was used.
-    signals: shared with another thread. The stages played so far, a request to stop, and a flag that the engine sets,
+    status: shared with another thread. The stages played so far, a request to stop, and a flag that the engine sets,
     before it stops, if no parameter allows what a run has seen.
     """
 
@@ -25,7 +25,7 @@ class Batch(NamedTuple):
     losses: Floats
     last_wrong: Integers
     usage: Integers
-    signals: Integers
+    status: Integers
 
 
 class Engine(Protocol):

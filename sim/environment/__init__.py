@@ -1,0 +1,1 @@
+"""What both players act in: the true game, and the names of its rows, columns and outcomes."""
