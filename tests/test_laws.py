@@ -2,20 +2,18 @@
 
 import math
 from collections import Counter
-from dataclasses import dataclass
 from fractions import Fraction
 
 import numpy as np
 import pytest
-from flint import arb, fmpq
+from flint import fmpq
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
-import certeq
 from certeq.checks.conditions.solved import solve_family
 from certeq.model.family import Family
-from certeq.model.laws import Enclosure, Law, Outcome
+from certeq.model.laws import Outcome
 from certeq.model.rationals import to_fmpq
 
 OUTCOMES = [Outcome(fmpq(-1, 2)), Outcome(fmpq(0)), Outcome(fmpq(1)), Outcome(fmpq(1), "alarm")]
@@ -67,32 +65,8 @@ def test_draws_follow_the_law():
     assert stats.chisquare([drawn["-1/2"], drawn["1"], drawn["1@alarm"]], [1000, 3000, 2000]).pvalue > 1e-4
 
 
-@dataclass(frozen=True, eq=False)
-class UnitGaussian(Law):
-    """The least that a law with infinitely many outcomes must be."""
-
-    centre: fmpq
-    kind = "Gaussian"
-    mean = key = property(lambda self: self.centre)
-
-    def kullback_leibler(self, other):
-        return Enclosure(*[(self.mean - other.mean) ** 2 / 2] * 2)
-
-    def hellinger(self, other, s):
-        raise NotImplementedError
-
-    def statistics(self, outcome):
-        return {"count": fmpq(1), "sum": outcome.reward}
-
-    def log_likelihood(self, statistics):
-        return arb(self.mean * statistics["sum"] - statistics["count"] * self.mean**2 / 2)
-
-    def draw(self, rng):
-        return Outcome(self.mean + to_fmpq(rng.normal()))
-
-
 SAFE_ROW = [[[fmpq(1, 2)], [fmpq(1, 3)]], [[fmpq(1, 2)], [fmpq(2, 3)]]]
-GAUSSIAN = Family.from_laws([UnitGaussian(row[0]) for game in SAFE_ROW for row in game], np.arange(4).reshape(2, 2, 1))
+GAUSSIAN = Family.gaussian(SAFE_ROW)
 
 
 def test_values_and_conditions_need_only_means_and_equality():
@@ -102,17 +76,3 @@ def test_values_and_conditions_need_only_means_and_equality():
     assert [list(solved.violations(k)) for k in range(2)] == [list(coins.violations(k)) for k in range(2)]
     assert list(solved.violations(1))
     assert GAUSSIAN.only(1).means == (fmpq(1, 2), fmpq(2, 3))
-
-
-@pytest.mark.parametrize(
-    ("call", "ending"),
-    [
-        (lambda: certeq.worst_case(GAUSSIAN, true="t0", horizon=3), "the worst case needs finitely many .* simulate"),
-        (lambda: certeq.check(GAUSSIAN), "needs finitely many outcomes"),
-        (lambda: certeq.simulate(GAUSSIAN, true="t0"), "needs finitely many outcomes"),
-        (lambda: certeq.Learner(GAUSSIAN).observe(0, 0, 1), "needs finitely many outcomes"),
-    ],
-)
-def test_what_lists_outcomes_refuses_another_kind_of_law_by_its_cell(call, ending):
-    with pytest.raises(certeq.InputError, match=f'parameter "t0", row 0, column 0 has a Gaussian law, but.*{ending}'):
-        call()

@@ -9,17 +9,22 @@ from unicodedata import normalize
 
 from flint import fmpq
 
-from certeq.files.documents import list_of, name_of, scalar
+from certeq.files.documents import fields_of, list_of, name_of, scalar
 from certeq.model.errors import InputError, located, quoted
 from certeq.model.expressions import RationalFunction, read_expression, ring_of
 from certeq.model.family import Outcome
+from certeq.model.laws import NAMED_LAWS, NamedLaw
 from certeq.model.measurements import MAX_TRIALS
+from certeq.model.normal_form import named_kind
 from certeq.model.numbers import NumberReader, is_number
-from certeq.model.parametric import Term, check_probability
+from certeq.model.parametric import NamedFormula, Term, check_probability
 from certeq.model.pooling import smoothed
 
 Cell = tuple[str, Any, str | None, str | None]
-"""The kind of matrix, the entry as text, and the outcomes on failure and on success if the kind has them."""
+"""The kind of matrix, the entry as text, and the outcomes on failure and on success if the kind has them.
+
+The entry of a named law is the text of each of its numbers.
+"""
 
 
 def cell_entry(kind: str) -> Callable[[Any], object]:
@@ -30,13 +35,20 @@ def cell_entry(kind: str) -> Callable[[Any], object]:
 def cell_texts(cell: Cell) -> Sequence[str]:
     """The texts of a cell that are likely to be long decimals."""
     kind, entry, _, _ = cell
+    if kind in NAMED_LAWS:
+        return tuple(entry)
     return [chance for _, chance in entry] if kind == "distributions" else () if kind == "counts" else (entry,)
 
 
-def _distribution(given: object) -> tuple[tuple[str, str], ...]:
+def _distribution(given: object) -> Cell:
+    """A cell of `distributions`: outcomes with their probabilities, or a named law as in {gaussian: 0, sd: 1}."""
     if not (type(given) is dict or isinstance(given, Mapping)) or not given:
         raise InputError('expected outcomes with their probabilities. Write them as in {"0": 0.25, "1": 0.75}.')
-    return tuple([(scalar(outcome), scalar(chance)) for outcome, chance in given.items()])
+    named = None if NAMED_LAWS.keys().isdisjoint(given) else named_kind(given)
+    if named:
+        fields = fields_of(given, named.keys())
+        return named.fields[0].key, tuple(scalar(fields[field.key]) for field in named.fields), None, None
+    return "distributions", tuple([(scalar(outcome), scalar(chance)) for outcome, chance in given.items()]), None, None
 
 
 def _count(given: object) -> tuple[str, ...]:
@@ -55,8 +67,10 @@ class _Cells(ABC):
         self._outcomes: dict[str, Outcome] = {}
         self._signals: dict[str, str] = {}
 
-    def law(self, cell: Cell) -> Sequence[Any]:
+    def law(self, cell: Cell) -> Any:
         kind, entry, failure, success = cell
+        if kind in NAMED_LAWS:
+            return self.named(NAMED_LAWS[kind], list(map(self.number, entry)))
         if kind == "deterministic":
             return self.terms([self.outcome(entry)], [self.certain])
         if kind == "distributions":
@@ -93,6 +107,9 @@ class _Cells(ABC):
     @abstractmethod
     def terms(self, outcomes: list[Any], chances: list[Any]) -> Sequence[Any]: ...
 
+    @abstractmethod
+    def named(self, kind: type[NamedLaw], numbers: list[Any]) -> Any: ...
+
 
 class NumericCells(_Cells):
     certain = fmpq(1)
@@ -120,6 +137,9 @@ class NumericCells(_Cells):
 
     def terms(self, outcomes: list[Outcome], chances: list[fmpq]) -> list[tuple[Outcome, fmpq]]:
         return list(zip(outcomes, chances, strict=True))
+
+    def named(self, kind: type[NamedLaw], numbers: list[fmpq]) -> NamedLaw:
+        return kind(*numbers)
 
 
 class SymbolicCells(_Cells):
@@ -155,3 +175,6 @@ class SymbolicCells(_Cells):
 
     def terms(self, outcomes: list[Any], chances: list[RationalFunction]) -> tuple[Term, ...]:
         return tuple(Term(reward, signal, chance) for (reward, signal), chance in zip(outcomes, chances, strict=True))
+
+    def named(self, kind: type[NamedLaw], numbers: list[RationalFunction]) -> NamedFormula:
+        return NamedFormula(kind, tuple(numbers))

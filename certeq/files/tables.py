@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from fractions import Fraction
 from functools import cached_property
@@ -19,13 +19,23 @@ from certeq.files.locales import Locale
 from certeq.files.options import Reading
 from certeq.files.text import check_values
 from certeq.model.errors import InputError, located, quoted, unknown
+from certeq.model.laws import NAMED_LAWS, NamedLaw
 from certeq.model.numbers import number_text
 from certeq.model.rationals import Rounded, to_fmpq
+
+
+def named_headers(kind: type[NamedLaw], word: str) -> list[str]:
+    """The headers of a named law's numbers, for a "reward" or a "cost": mean and sd, or mean_cost and sd."""
+    mean, *others = (field.header for field in kind.fields)
+    return [f"{mean}_cost" if word == "cost" else mean, *others]
+
 
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".md", ".xlsx")
 SIDES = {word: (f"{word}_on_failure", f"{word}_on_success") for word in ("reward", "cost")}
 NUMERIC = ("reward", "cost", "probability", "successes", "trials", *SIDES["reward"], *SIDES["cost"], "x_star")
-HEADERS = ("parameter", "row", "column", "signal", "count", *NUMERIC)
+_NAMED_FORMS = [named_headers(kind, word) for kind in NAMED_LAWS.values() for word in SIDES]
+NAMED = tuple(dict.fromkeys(header for form in _NAMED_FORMS for header in form))
+HEADERS = ("parameter", "row", "column", "signal", "count", *NUMERIC, *NAMED)
 _REMARKS = re.compile("(?:note|remark|comment)s?")
 _FORMULA = re.compile(r"'*[\s=+\-@＝＋－＠]")
 _Read = TypeVar("_Read")
@@ -50,6 +60,13 @@ class Table:
         cells = {cell for header in self.numeric for cell in self.columns.get(header, ())}
         counts = (cell for header in ("successes", "trials") for cell in self.columns.get(header, ()))
         return Locale((as_typed(cell).partition("@")[0].strip() for cell in cells), self.separator, counts)
+
+    def only(self, records: Sequence[int], headers: Collection[str]) -> "Table":
+        """These records under these headers. Numbers are read as in the whole table."""
+        columns = {header: [self.columns[header][record] for record in records] for header in headers}
+        part = replace(self, lines=[self.lines[record] for record in records], columns=columns)
+        part.__dict__["locale"] = self.locale
+        return part
 
     def read(self, header: str, convert: Callable[[str], _Read]) -> list[_Read]:
         """A column, with each distinct cell converted once. An error gets the line and the header."""
@@ -102,7 +119,7 @@ def find_table(
     known = [*required, *optional]
     found = []
     for grid in grids:
-        scores = [len(set(_headers(cells[:1000], known, reading)) & set(known)) for _, cells in grid.head()]
+        scores = [_score(set(_headers(cells[:1000], known, reading)) & set(known)) for _, cells in grid.head()]
         if max(scores, default=0) >= 2:
             found.append((max(scores), scores.index(max(scores)), grid))
     if not found:
@@ -123,6 +140,12 @@ def find_table(
     others = {header: columns.pop(header) for header in list(columns) if header not in known}
     others = {header: cells for header, cells in others.items() if any(cells) and not _REMARKS.fullmatch(header)}
     return Table([number for number, _ in body], columns, others, numeric, grid.separator)
+
+
+def _score(headers: set[str]) -> int:
+    """How many of these headers are signs of a table. A word such as mean, by itself, may label a matrix's column."""
+    together = {header for form in _NAMED_FORMS if len(form) > 1 and headers.issuperset(form) for header in form}
+    return len(headers.difference(NAMED) | together)
 
 
 def _headers(cells: list[str], known: Collection[str], reading: Reading) -> list[str]:

@@ -12,6 +12,7 @@ from certeq.model.errors import InputError, located, quoted
 from certeq.model.expansion import expand, unknowns_used
 from certeq.model.expressions import MAX_SYMBOLS, is_symbol
 from certeq.model.family import Family
+from certeq.model.laws import NAMED_LAWS
 from certeq.model.numbers import NumberReader, read_count
 from certeq.model.parametric import ParametricFamily, Symbol
 from certeq.model.rounding import refuse_rounded
@@ -66,9 +67,10 @@ def _refuse_rounded(family: Family, grid: Grid, cells: Sequence[Cell], typed: Ma
     """Only a typed number can be a rounding: a constant entry, or a listed level that is an entry by itself."""
     formulas = grid.formulas
     listed = {each.name for each in grid.unknowns if not each.ranged}
-    texts = [typed[entry] if entry in listed else entry for _, entry, *_ in cells]
+    entries = [entry if kind in NAMED_LAWS else [entry] for kind, entry, *_ in cells]
+    texts = [[typed[text] if text in listed else text for text in own] for own in entries]
     is_typed = [
-        cell[1] in listed or not formulas.symbols_in(law) for cell, law in zip(cells, formulas.laws, strict=True)
+        formulas.symbols_in(law) <= listed.intersection(own) for own, law in zip(entries, formulas.laws, strict=True)
     ]
     written = formulas.law_ids[grid.origins]
     law_ids = np.where(np.array(is_typed)[written], family.law_ids, len(family.laws))

@@ -2,22 +2,23 @@
 
 import warnings
 from collections.abc import Callable, Iterator
-from itertools import compress
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from flint import fmpq
 
 from certeq.files.nfg import gambit_labels, nfg_text
 from certeq.files.table_games import PLACE
-from certeq.files.tables import csv_text
+from certeq.files.tables import csv_text, named_headers
 from certeq.model.errors import CerteqWarning, InputError, quoted, unknown
 from certeq.model.expansion import unknowns_used
 from certeq.model.expressions import RationalFunction, read_expression
 from certeq.model.family import Family, Mix, Outcome, numbered
+from certeq.model.laws import NAMED_LAWS, FiniteLaw, Law, NamedLaw
 from certeq.model.measurements import DEFAULT_LEVEL, Measurements
+from certeq.model.normal_form import cell_form, named_kind
 from certeq.model.numbers import number_text
-from certeq.model.parametric import ParametricFamily, chances_of
+from certeq.model.parametric import Formula, NamedFormula, ParametricFamily, chances_of
 from certeq.model.results import json_text
 from certeq.model.rounding import rounded_twins
 from certeq.model.unknowns import Grid, Unknown
@@ -129,7 +130,7 @@ def _has_near_tie(family: Family) -> bool:
 def _numeric_laws(family: Family) -> list[dict[str, str]]:
     text: Callable[[fmpq], str] = str if _has_near_tie(family) else number_text
     outcomes = [_outcome(text(reward), signal) for reward, signal in family.outcomes]
-    return [{outcomes[outcome]: _Number(text(chance)) for outcome, chance in law} for law in family.finite_laws]
+    return [cell_form(law, outcomes, lambda number: _Number(text(number))) for law in family.laws]
 
 
 def _symbolic_laws(family: ParametricFamily, spell: Callable[[fmpq], str] = number_text) -> list[dict[str, str]]:
@@ -140,15 +141,23 @@ def _symbolic_laws(family: ParametricFamily, spell: Callable[[fmpq], str] = numb
         read_expression(text := function.text(family.symbol_names), family.symbol_names)
         return _Number(text)
 
-    return [
-        {_outcome(written(reward), signal): written(chance) for (reward, signal), chance in chances_of(law).items()}
-        for law in family.laws
-    ]
+    def cell(law: Formula) -> dict[str, str]:
+        if isinstance(law, NamedFormula):
+            return dict(zip(law.law.keys(), map(written, law.numbers), strict=True))
+        chances = chances_of(law).items()
+        return {_outcome(written(reward), signal): written(chance) for (reward, signal), chance in chances}
+
+    return list(map(cell, family.laws))
 
 
 def _matrix(laws: list[dict[str, str]], ids: list[list[int]]) -> dict[str, Any]:
     cells = [laws[law] for row in ids for law in row]
-    if all(len(cell) == 1 for cell in cells):
+    named = named_kind(cells[0])
+    if named and all(cell.keys() == cells[0].keys() for cell in cells):
+        matrices: dict[str, Any] = {key: [[laws[law][key] for law in row] for row in ids] for key in cells[0]}
+        constant = [key for key in named.keys()[1:] if len({cell[key] for cell in cells}) == 1]
+        return matrices | {key: cells[0][key] for key in constant}
+    if all(len(cell) == 1 and NAMED_LAWS.keys().isdisjoint(cell) for cell in cells):
         return {"deterministic": [[next(iter(laws[law])) for law in row] for row in ids]}
     if all(cell.keys() <= {"0", "1"} for cell in cells):
         return {"bernoulli": [[laws[law].get("1", _Number(0)) for law in row] for row in ids]}
@@ -227,14 +236,25 @@ _Lines = tuple[list[str], Iterator[tuple[tuple[int, ...], list[object]]]]
 
 
 def _law_lines(family: Family, word: str) -> _Lines:
-    wanted = [True, any(signal for _, signal in family.outcomes), any(len(law) > 1 for law in family.finite_laws)]
-    laws = [[list(compress([*family.outcomes[k], chance], wanted)) for k, chance in law] for law in family.finite_laws]
+    headers = [word] if family.outcomes else []
+    if any(signal for _, signal in family.outcomes):
+        headers.append("signal")
+    if any(isinstance(law, FiniteLaw) and len(law) > 1 for law in family.laws):
+        headers.append("probability")
+    headers += dict.fromkeys(header for kind in family.named_kinds for header in named_headers(kind, word))
+    laws = [[[line.get(header, "") for header in headers] for line in _lines_of(law, word)] for law in family.laws]
     if _has_near_tie(family):
         laws = [[list(map(str, line)) for line in law] for law in laws]
     cells = zip(np.ndindex(family.shape), family.law_ids.ravel().tolist(), strict=True)
-    return list(compress([word, "signal", "probability"], wanted)), (
-        (place, line) for place, law in cells for line in laws[law]
-    )
+    return headers, ((place, line) for place, law in cells for line in laws[law])
+
+
+def _lines_of(law: Law, word: str) -> list[dict[str, object]]:
+    """A law's lines in a long table, by header."""
+    if isinstance(law, FiniteLaw):
+        return [{word: reward, "signal": signal, "probability": chance} for (reward, signal), chance in law.items()]
+    named = cast(NamedLaw, law)
+    return [dict(zip(named_headers(type(named), word), named.numbers, strict=True))]
 
 
 def _count_lines(family: Family, data: Measurements, word: str) -> _Lines:
@@ -260,7 +280,8 @@ def _nfg(game: Game) -> str:
             f".nfg holds one matrix, but the game has {len(family.names)} parameters. "
             f"Choose one, as in --true {quoted(family.names[0])}, or export to yaml, json or csv."
         )
-    if any(len(law) > 1 for law in family.finite_laws) or any(signal for _, signal in family.outcomes):
+    is_random = family.named_kinds or any(len(law) > 1 for law in family.finite_laws)
+    if is_random or any(signal for _, signal in family.outcomes):
         _left_out(".nfg holds only the mean of each cell, not its law or its signals.")
     if family.objective == "minimize":
         _left_out(".nfg holds payoffs, so player 1's are the costs with their sign changed.")

@@ -103,7 +103,8 @@ def _refuse_too_large(grid: Grid, within: list[tuple[Unknown, ...]]) -> None:
         raise InputError(
             f"the unknowns make {shown} games, past the limit of {MAX_PARAMETERS:,}. Use fewer unknowns or levels."
         )
-    refuse_size(count, count * formulas.law_ids[0].size * max(map(len, formulas.laws)))
+    longest = max(len(law) if isinstance(law, tuple) else 1 for law in formulas.laws)
+    refuse_size(count, count * formulas.law_ids[0].size * longest)
     terms = [sum(len(each.numerator) + len(each.denominator) for each in functions_of(law)) for law in formulas.laws]
     points = [prod(len(each.levels) for each in unknowns) for unknowns in within]
     evaluated = sum(size * times for size, times in zip(terms, points, strict=True))

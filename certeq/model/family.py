@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields, replace
+from fractions import Fraction
 from functools import cached_property
 from typing import Any, Literal, Self, TypedDict, Unpack, cast
 
@@ -12,12 +13,13 @@ from numpy.typing import NDArray
 
 from certeq.model.arrays import read_array
 from certeq.model.collector import without_collection
-from certeq.model.errors import InputError, quoted, unknown
-from certeq.model.laws import FiniteLaw, Law
+from certeq.model.errors import InputError, located, quoted, unknown
+from certeq.model.laws import FiniteLaw, GaussianLaw, Law, NamedLaw, PoissonLaw
 from certeq.model.laws import Outcome as Outcome
 from certeq.model.laws.distinct import Terms, distinct_laws
-from certeq.model.matrices import Matrices, aligned, entries_of, is_frame
+from certeq.model.matrices import Matrices, Matrix, aligned, entries_of, is_frame
 from certeq.model.measurements import Measurements
+from certeq.model.named_arrays import read_named, three_way
 from certeq.model.numbers import Adjustment, NumberReader
 from certeq.model.rounding import refuse_rounded
 from certeq.model.unknowns import Grid, find_game
@@ -27,11 +29,12 @@ Mix = tuple[fmpq, ...]
 
 
 class Names(TypedDict, total=False):
-    """The names of a family's parameters, rows and columns."""
+    """The names of a family's parameters, rows and columns, and whether its numbers are rewards or costs."""
 
     names: Sequence[str] | None
     rows: Sequence[str] | None
     columns: Sequence[str] | None
+    objective: Literal["maximize", "minimize"]
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -56,6 +59,8 @@ class Layout:
 
     def __post_init__(self) -> None:
         self.law_ids.setflags(write=False)
+        if self.objective not in ("maximize", "minimize"):
+            raise unknown("objective", self.objective, ["maximize", "minimize"])
         labelled = zip(("parameter", "row", "column"), (self.names, self.rows, self.columns), self.shape, strict=True)
         for kind, labels, size in labelled:
             if len(labels) != size:
@@ -110,6 +115,18 @@ class Layout:
 
     def cell_label(self, parameter: int, row: int, column: int) -> str:
         return f"parameter {quoted(self.names[parameter])}, {self.row_label(row)}, {self.column_label(column)}"
+
+    def refuse_mixed_kinds(self, kinds: Sequence[str]) -> None:
+        """Refuse a cell whose laws are of two kinds. kinds: that of each law."""
+        if len(set(kinds)) == 1:
+            return
+        by_cell = np.array(kinds)[self.law_ids]
+        for parameter, row, column in np.argwhere(by_cell != by_cell[0])[:1].tolist():
+            raise InputError(
+                f"{self.cell_label(parameter, row, column)} has a {by_cell[parameter, row, column]} law, but under "
+                f"{quoted(self.names[0])} that cell has a {by_cell[0, row, column]} one. "
+                "Give a cell one kind of law under every parameter."
+            )
 
     def pinned(self, pins: Iterable[Mix | None]) -> Self:
         """The same games with these choices of x*."""
@@ -166,7 +183,9 @@ class Family(Layout):
     def from_laws(cls, laws: Iterable[Law | Terms], law_ids: NDArray[np.integer[Any]], **details: Any) -> "Family":
         """From laws that may repeat one another. A finite one may be given as its outcomes with their chances."""
         outcomes, distinct, ids = distinct_laws(laws)
-        return cls.indexed(outcomes, distinct, np.array(ids)[law_ids], **details)
+        family = cls.indexed(outcomes, distinct, np.array(ids)[law_ids], **details)
+        family.refuse_mixed_kinds([law.kind for law in distinct])
+        return family
 
     @classmethod
     @without_collection()
@@ -209,9 +228,48 @@ class Family(Layout):
         family._refuse_rounded(rewards)
         return family._with_means(amounts)
 
-    def _refuse_rounded(self, given: Any) -> None:
+    @classmethod
+    def gaussian(
+        cls, means: Matrices, sd: float | Fraction | str | Matrix | Matrices = 1, **labels: Unpack[Names]
+    ) -> "Family":
+        """The family of Gaussian rewards with these means. The other arguments are as for `bernoulli`.
+
+        sd: the standard deviation: a number, a matrix, or a matrix for each parameter.
+
+        >>> Family.gaussian([[[0], [-1]], [[0], [1]]], sd=0.5).law(1, 1, 0)
+        <GaussianLaw mean 1, sd 1/2>
+        """
+        return cls.named(GaussianLaw, means, sd, **labels)
+
+    @classmethod
+    def poisson(cls, means: Matrices, **labels: Unpack[Names]) -> "Family":
+        """The family of Poisson counts with these means. The other arguments are as for `bernoulli`.
+
+        >>> Family.poisson([[[4, 1], [1, 6]]], objective="minimize").law(0, 1, 1)
+        <PoissonLaw rate 6>
+        """
+        return cls.named(PoissonLaw, means, **labels)
+
+    @classmethod
+    @without_collection()
+    def named(cls, kind: type[NamedLaw], means: Matrices, *others: Any, **labels: Unpack[Names]) -> "Family":
+        """The family of one kind of named law. others: its numbers after the mean, each as `gaussian` takes `sd`."""
+        reader = NumberReader()
+        means, labels = _by_label(means, labels)
+        arrays = [means]
+        for field, given in zip(kind.fields[1:], others, strict=True):
+            with located(field.key):
+                array, labels = _by_label([given] if is_frame(given) else given, labels)
+                arrays.append(three_way(array))
+        laws, ids = read_named(kind, arrays, reader)
+        family = cls.indexed((), laws, ids, adjustments=reader.adjustments, **labels)
+        family._refuse_rounded(*arrays)
+        return family
+
+    def _refuse_rounded(self, *arrays: Any) -> None:
         def written(parameter: int, row: int, column: int) -> object:
-            return np.asarray(given[parameter], dtype=object)[row, column]
+            matrices = [np.asarray(given[parameter % len(given)], dtype=object) for given in arrays]
+            return " ".join(str(np.broadcast_to(matrix, self.shape[1:])[row, column]) for matrix in matrices)
 
         refuse_rounded(self.laws, self.law_ids, written, self.cell_label)
 
@@ -239,6 +297,11 @@ class Family(Layout):
 
     def law(self, parameter: int, row: int, column: int) -> Law:
         return self.laws[int(self.law_ids[parameter, row, column])]
+
+    @cached_property
+    def named_kinds(self) -> tuple[type[NamedLaw], ...]:
+        """The kinds of named law that the family has. There are none if every law has finitely many outcomes."""
+        return tuple(kind for kind in dict.fromkeys(map(type, self.laws)) if issubclass(kind, NamedLaw))
 
     def require_finite(self, task: str = "this", instead: str = "") -> tuple[FiniteLaw, ...]:
         """The laws, if each has finitely many outcomes. If not, an InputError names the task and what to do instead."""

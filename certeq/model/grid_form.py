@@ -1,5 +1,6 @@
 """The way in which a certificate writes the unknowns of its game, and the strict reader of that form."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -9,8 +10,8 @@ from certeq.model.errors import InputError
 from certeq.model.expansion import as_symbols, unknowns_used, with_grid
 from certeq.model.expressions import MAX_BITS, MAX_DEGREE, MAX_SYMBOLS, RationalFunction, is_symbol, ring_of
 from certeq.model.family import Family, numbered
-from certeq.model.normal_form import listed, record, text
-from certeq.model.parametric import ParametricFamily, Term
+from certeq.model.normal_form import listed, named_kind, record, text
+from certeq.model.parametric import Formula, NamedFormula, ParametricFamily, Term
 from certeq.model.rationals import read_literal
 from certeq.model.unknowns import Grid, Template, Unknown
 
@@ -29,7 +30,9 @@ def grid_form(grid: Grid) -> dict[str, Any]:
     }
 
 
-def _law_form(law: tuple[Term, ...]) -> list[dict[str, Any]]:
+def _law_form(law: Formula) -> object:
+    if isinstance(law, NamedFormula):
+        return dict(zip(law.law.keys(), map(_function_form, law.numbers), strict=True))
     return [
         {"reward": _function_form(reward), "signal": signal, "probability": _function_form(chance)}
         for reward, signal, chance in law
@@ -89,7 +92,11 @@ def _unknown(given: object) -> Unknown:
     return found
 
 
-def _law(given: object, ring: fmpq_mpoly_ctx) -> tuple[Term, ...]:
+def _law(given: object, ring: fmpq_mpoly_ctx) -> Formula:
+    kind = named_kind(given) if isinstance(given, Mapping) else None
+    if kind:
+        fields = record(given, set(kind.keys()))
+        return NamedFormula(kind, tuple(_function(fields[field.key], ring) for field in kind.fields))
     entries = [record(entry, {"reward", "signal", "probability"}) for entry in listed(given)]
     law = tuple(
         Term(_function(entry["reward"], ring), text(entry["signal"]), _function(entry["probability"], ring))

@@ -3,14 +3,15 @@
 import hashlib
 import json
 import re
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any, cast
 
 import numpy as np
 from flint import fmpq
 
 from certeq.model.errors import InputError, located, quoted
 from certeq.model.family import Family, Outcome, numbered
+from certeq.model.laws import NAMED_LAWS, FiniteLaw, Law, NamedLaw
 from certeq.model.rationals import read_literal, refuse_huge_denominator
 
 CERTIFICATE_FORMAT = "certeq-certificate/1"
@@ -20,7 +21,7 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 def normal_form(family: Family) -> dict[str, Any]:
     """The family as a game file with `distributions`, its numbers as exact text."""
     outcomes = [str(outcome) for outcome in family.outcomes]
-    laws = [{outcomes[outcome]: str(chance) for outcome, chance in law} for law in family.finite_laws]
+    laws = [cell_form(law, outcomes, str) for law in family.laws]
     game: dict[str, Any] = {} if family.name is None else {"name": family.name}
     if family.objective != "maximize":
         game["objective"] = family.objective
@@ -33,6 +34,19 @@ def normal_form(family: Family) -> dict[str, Any]:
         for name, ids, pin in zip(family.names, family.law_ids.tolist(), family.pins, strict=True)
     ]
     return game
+
+
+def cell_form(law: Law, outcomes: Sequence[str], spell: Callable[[fmpq], str]) -> dict[str, str]:
+    """A law as a cell of `distributions`. outcomes: the text of each of the family's."""
+    if isinstance(law, FiniteLaw):
+        return {outcomes[outcome]: spell(chance) for outcome, chance in law}
+    named = cast(NamedLaw, law)
+    return dict(zip(named.keys(), map(spell, named.numbers), strict=True))
+
+
+def named_kind(keys: Iterable[object]) -> type[NamedLaw] | None:
+    """The named law, if any, that a cell with these keys holds."""
+    return next((NAMED_LAWS[key] for key in keys if isinstance(key, str) and key in NAMED_LAWS), None)
 
 
 def game_digest(family: Family) -> str:
@@ -53,7 +67,7 @@ def read_normal_form(game: object) -> Family:
     if len(shapes) != 1 or not all(grids) or 0 in (shape := shapes.pop()):
         raise InputError("the parameters must have matrices of one size, with no empty part.")
 
-    laws: list[list[tuple[Outcome, fmpq]]] = []
+    laws: list[NamedLaw | list[tuple[Outcome, fmpq]]] = []
     known: dict[tuple[tuple[str, str], ...], int] = {}
     ids = []
     for cell in (cell for grid in grids for row in grid for cell in row):
@@ -77,7 +91,11 @@ def read_normal_form(game: object) -> Family:
     )
 
 
-def _law(cell: tuple[tuple[str, str], ...]) -> list[tuple[Outcome, fmpq]]:
+def _law(cell: tuple[tuple[str, str], ...]) -> NamedLaw | list[tuple[Outcome, fmpq]]:
+    kind = named_kind(dict(cell))
+    if kind:
+        fields = record(dict(cell), set(kind.keys()))
+        return kind(*(read_literal(fields[field.key]) for field in kind.fields))
     law = []
     for outcome, chance in cell:
         reward, _, signal = outcome.partition("@")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple, TypeAlias, cast
 
 import numpy as np
 from flint import fmpq, fmpq_mpoly_ctx
@@ -10,6 +10,7 @@ from flint import fmpq, fmpq_mpoly_ctx
 from certeq.model.errors import InputError, located, quoted, unknown
 from certeq.model.expressions import RationalFunction, ring_of
 from certeq.model.family import Family, Layout, Outcome
+from certeq.model.laws import FiniteLaw, NamedLaw
 from certeq.model.numbers import NumberReader
 
 
@@ -29,6 +30,23 @@ class Term(NamedTuple):
     probability: RationalFunction
 
 
+@dataclass(frozen=True)
+class NamedFormula:
+    """A named law whose numbers are functions. Those that are constant are checked at once."""
+
+    law: type[NamedLaw]
+    numbers: tuple[RationalFunction, ...]
+
+    def __post_init__(self) -> None:
+        for field, function in zip(self.law.fields, self.numbers, strict=True):
+            if function.number is not None:
+                field.checked(function.number)
+
+
+Formula: TypeAlias = tuple[Term, ...] | NamedFormula
+"""A law in symbols."""
+
+
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class ParametricFamily(Layout):
     """A `Family` for each point of a box, wherever the entries form a game.
@@ -39,7 +57,7 @@ class ParametricFamily(Layout):
     """
 
     symbols: tuple[Symbol, ...]
-    laws: tuple[tuple[Term, ...], ...]
+    laws: tuple[Formula, ...]
 
     @property
     def ring(self) -> fmpq_mpoly_ctx:
@@ -76,7 +94,7 @@ class ParametricFamily(Layout):
             return _substituted(self.laws[law], point, ring_of(count - len(point)))
         return _evaluated(self.laws[law], [point[position] for position in range(count)])
 
-    def symbols_in(self, law: Iterable[Term]) -> set[str]:
+    def symbols_in(self, law: Formula) -> set[str]:
         """The names of the symbols on which a law depends."""
         polynomials = [part for function in functions_of(law) for part in (function.numerator, function.denominator)]
         degrees = (pair for part in polynomials for pair in zip(self.symbols, part.degrees(), strict=True))
@@ -96,8 +114,14 @@ class ParametricFamily(Layout):
         return f"{super().__repr__()[:-1]}, in {', '.join(self.symbol_names)}>"
 
 
-def functions_of(law: Iterable[Term]) -> list[RationalFunction]:
+def kind_of(law: Formula) -> str:
+    return law.law.kind if isinstance(law, NamedFormula) else FiniteLaw.kind
+
+
+def functions_of(law: Formula) -> list[RationalFunction]:
     """Every function in a law."""
+    if isinstance(law, NamedFormula):
+        return list(law.numbers)
     return [function for reward, _, chance in law for function in (reward, chance)]
 
 
@@ -122,7 +146,9 @@ def _check_chance(chance: fmpq) -> None:
         raise InputError(f"the probability comes to {chance}. Keep it from 0 to 1.")
 
 
-def _substituted(law: Iterable[Term], point: Mapping[int, fmpq], ring: fmpq_mpoly_ctx) -> tuple[Term, ...]:
+def _substituted(law: Formula, point: Mapping[int, fmpq], ring: fmpq_mpoly_ctx) -> Formula:
+    if isinstance(law, NamedFormula):
+        return NamedFormula(law.law, tuple(function.at(point, ring) for function in law.numbers))
     terms = tuple(Term(reward.at(point, ring), signal, chance.at(point, ring)) for reward, signal, chance in law)
     # A Bernoulli law lists the user's own entry last, and that is the one to name.
     for term in reversed(terms):
@@ -130,7 +156,9 @@ def _substituted(law: Iterable[Term], point: Mapping[int, fmpq], ring: fmpq_mpol
     return terms
 
 
-def _evaluated(law: Iterable[Term], values: Sequence[fmpq]) -> list[tuple[Outcome, fmpq]]:
+def _evaluated(law: Formula, values: Sequence[fmpq]) -> NamedLaw | list[tuple[Outcome, fmpq]]:
+    if isinstance(law, NamedFormula):
+        return law.law(*(function.value(values) for function in law.numbers))
     terms = [(Outcome(reward.value(values), signal), chance.value(values)) for reward, signal, chance in law]
     for _, chance in reversed(terms):
         _check_chance(chance)

@@ -17,7 +17,7 @@ from flint import fmpq
 from numpy.typing import NDArray
 
 from certeq.model.errors import InputError
-from certeq.model.laws import FiniteLaw, Law
+from certeq.model.laws import FiniteLaw, Law, NamedLaw
 from certeq.model.numbers import number_text
 from certeq.model.rationals import decimal_text, magnitude, to_fraction
 
@@ -67,14 +67,13 @@ def _shown(number: fmpq) -> str:
 
 
 def rounded_twins(laws: Sequence[Law | None], law_ids: NDArray[np.int32]) -> Iterator[Twins]:
-    """The pairs that chance does not explain. Only finite laws are compared."""
+    """The pairs that chance does not explain."""
     if len(law_ids) < 2:
         return
-    finite = [law if isinstance(law, FiniteLaw) else None for law in laws]
-    positions, reaches, denominators = _sketch(finite)
+    positions, reaches, denominators = _sketch(laws)
     by_precision: dict[tuple[int, int], list[Twins]] = defaultdict(list)
     for rounded, full, cells in _neighbours(positions, reaches, law_ids):
-        numbers = _differences(finite[rounded], finite[full])
+        numbers = _differences(laws[rounded], laws[full])
         twins = Twins(rounded, full, numbers, cells)
         if not numbers:
             continue
@@ -98,8 +97,24 @@ def _by_chance(digits: int, scale: int, reaches: NDArray[np.float64], law_ids: N
     return float(pairs * 2 * 10.0**-digits)
 
 
-def _sketch(laws: list[FiniteLaw | None]) -> tuple[NDArray[np.float64], NDArray[np.float64], set[int]]:
+def _sketch(laws: Sequence[Law | None]) -> tuple[NDArray[np.float64], NDArray[np.float64], set[int]]:
     """Each law as one float; how far rounding may have moved that; and the denominators that the laws use."""
+    finite = [law if type(law) is FiniteLaw else None for law in laws]
+    positions, reaches, denominators = _sketch_finite(finite)
+    named = {k: law for k, law in enumerate(laws) if finite[k] is None and isinstance(law, NamedLaw)}
+    for kind in set(map(type, named.values())):
+        owners = [k for k, law in named.items() if type(law) is kind]
+        numbers = [number for k in owners for number in named[k].numbers]
+        own = [int(number.q) for number in numbers]
+        values, units = _floats_and_units(numbers, own)
+        weights = np.arange(1, len(kind.fields) + 1) ** -0.3
+        positions[owners] = values.reshape(len(owners), -1) @ weights
+        reaches[owners] = units.reshape(len(owners), -1) @ weights
+        denominators.update(own)
+    return positions, reaches, denominators
+
+
+def _sketch_finite(laws: list[FiniteLaw | None]) -> tuple[NDArray[np.float64], NDArray[np.float64], set[int]]:
     present = [law for law in laws if law is not None]
     rewards = [outcome.reward for outcome in present[0].outcomes] if present else []
     sizes = np.array([0 if law is None else len(law.places) for law in laws])
@@ -173,9 +188,11 @@ def _neighbours(
             yield pair // len(positions), pair % len(positions), own
 
 
-def _differences(first: FiniteLaw | None, second: FiniteLaw | None) -> list[tuple[fmpq, fmpq]]:
-    """The rewards and probabilities that differ between two laws with the same signals in the same order."""
-    if first is None or second is None or len(first) != len(second):
+def _differences(first: Law | None, second: Law | None) -> list[tuple[fmpq, fmpq]]:
+    """The numbers that differ between two laws of one kind, with the same signals in the same order."""
+    if isinstance(first, NamedLaw) and isinstance(second, NamedLaw):
+        return [(ours, theirs) for ours, theirs in zip(first.numbers, second.numbers, strict=True) if ours != theirs]
+    if not isinstance(first, FiniteLaw) or not isinstance(second, FiniteLaw) or len(first) != len(second):
         return []
     numbers = []
     for (ours, our_chance), (theirs, their_chance) in zip(first.items(), second.items(), strict=True):

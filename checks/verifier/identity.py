@@ -57,7 +57,7 @@ def _same_grid(own: Grid, certified: Family, given: object) -> bool:
 
 
 def _formulas(grid: Grid) -> list[object]:
-    laws = [chances_of(law) for law in grid.formulas.laws]
+    laws = [chances_of(law) if isinstance(law, tuple) else law for law in grid.formulas.laws]
     return [laws[law] for law in grid.formulas.law_ids.flat]
 
 

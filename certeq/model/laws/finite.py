@@ -60,7 +60,6 @@ class FiniteLaw(Law):
         return tuple((str(outcome), chance) for outcome, chance in self.items())
 
     def is_excluded_by(self, other: Self) -> bool:
-        """Whether this law allows an outcome that the other does not, which makes Î infinite."""
         return not all(self._chances_under(other))
 
     def kullback_leibler(self, other: Self) -> Enclosure | None:
@@ -71,7 +70,6 @@ class FiniteLaw(Law):
         return self.enclose(Divergence("h", s), other)
 
     def enclose(self, divergence: Divergence, other: Self) -> Enclosure:
-        """Any of the divergences, to a relative 2^-60; exactly, where it needs no logarithm or power."""
         excluded, ratios = self._ratios(other)
         level = divergence.level
         if divergence.kind == "I":

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self
 
 from flint import arb, fmpq
 
-from certeq.model.laws.divergences import Enclosure
+from certeq.model.laws.divergences import Divergence, Enclosure
 
 if TYPE_CHECKING:
     from numpy.random import Generator
@@ -54,6 +54,14 @@ class Law(ABC):
     @abstractmethod
     def hellinger(self, other: Self, s: fmpq) -> Enclosure:
         """h_s = 1 − E (q/p)^s for 0 ≤ s ≤ 1, where p is this law and q the other (docs/theory/bounds.md)."""
+
+    @abstractmethod
+    def enclose(self, divergence: Divergence, other: Self) -> Enclosure:
+        """Any of the divergences, to a relative 2^-60; exactly, where it needs no logarithm or power."""
+
+    @abstractmethod
+    def is_excluded_by(self, other: Self) -> bool:
+        """Whether this law allows an outcome that the other does not, which makes Î infinite."""
 
     @abstractmethod
     def statistics(self, outcome: Outcome) -> Statistics:

@@ -89,6 +89,11 @@ class NamedLaw(Law):
         numbers = (f"{field.header} {number}" for field, number in zip(self.fields, self.numbers, strict=True))
         return f"<{type(self).__name__} {', '.join(numbers)}>"
 
+    @classmethod
+    def keys(cls) -> list[str]:
+        """The keys of its numbers in a game file."""
+        return [field.key for field in cls.fields]
+
     # The definition, from which SymPy and the verifier each derive the divergences.
 
     @staticmethod
@@ -195,6 +200,7 @@ class NamedLaw(Law):
         return enclose_sum(_ZERO, lambda: [-arb(log_overlap()).expm1()])
 
     def enclose(self, divergence: Divergence, other: Self) -> Enclosure:
+        """h_s stands for g_s, which is larger. I is Î, or where that is infinite M0 times the chance of exclusion."""
         if divergence.kind != "I":
             return self.hellinger(other, divergence.level)
         plain = self.kullback_leibler(other)
