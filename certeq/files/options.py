@@ -8,11 +8,13 @@ from inspect import Parameter, signature
 from typing import Annotated, Any, ParamSpec, TypedDict, TypeVar, get_type_hints
 
 from certeq.model.errors import InputError, quoted, unknown
+from certeq.model.laws import NAMED_LAWS
 from certeq.model.measurements import read_confidence, read_level
 from certeq.model.numbers import Number, read_number
 
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
+_ENTRIES = "|".join(["deterministic", "bernoulli", *NAMED_LAWS])
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,8 @@ class Reading(TypedDict, total=False):
     labels: Annotated[str | None, Flag("rows|columns|both|none", "For a matrix: which sides have labels.")]
     totals: Annotated[str | None, Flag("row|column|both|none", "For a matrix: which last lines are totals.")]
     objective: Annotated[str | None, Flag("maximize|minimize", "For a matrix: whether it holds rewards or costs.")]
-    entries: Annotated[str | None, Flag("deterministic|bernoulli", "For a matrix: certain rewards, or chances of 1.")]
+    entries: Annotated[str | None, Flag(_ENTRIES, "For a matrix: certain rewards, chances of 1, or a law's means.")]
+    sd: Annotated[Number | None, Flag("SD", "The standard deviation of Gaussian rewards, if the file gives none.")]
     diagonal: Annotated[Number | None, Flag("V", "The entry for a blank or dashed diagonal.")]
     header: Annotated[Mapping[str, str] | None, Flag("row=NAME,...", "A table's own name for each header.", "row=item")]
     ignore: Annotated[str | Sequence[str] | None, Flag("NAME,...", "Columns of a table to leave out.")]

@@ -121,7 +121,9 @@ def _long_named(table: Table) -> dict[str, Any]:
     word = "cost" if any(header.endswith("cost") for header in present) else "reward"
     forms = {name: named_headers(kind, word) for name, kind in NAMED_LAWS.items()}
     forms["distributions"] = [word, "signal", "probability"]
-    forms = {name: [header for header in form if header in present] for name, form in forms.items() if form[0] in present}
+    forms = {
+        name: [header for header in form if header in present] for name, form in forms.items() if form[0] in present
+    }
     for header in sorted(present.difference(*forms.values())):
         raise InputError(
             f"the header {quoted(header)} does not go with the others. For rewards use mean and sd, or rate; "

@@ -61,7 +61,7 @@ def test_symbols_and_unknowns_stand_in_means_and_spreads(tmp_path):
     game = certeq.load({"symbols": {"r": [-1, 2]}, "parameters": [{"poisson": [["r/2"]]}]})
     (tmp_path / "game.yaml").write_text(certeq.export(game, to="yaml"))
     assert laws(certeq.load(tmp_path / "game.yaml", set={"r": 1})) == [PoissonLaw(fmpq(1, 2))]
-    with pytest.raises(certeq.InputError, match="with r = -1: .*row 0, column 0: the mean count is -1/2"):
+    with pytest.raises(certeq.InputError, match=r"with r = -1: .*row 0, column 0: the mean count is -1/2"):
         game.at({"r": -1})
 
 
