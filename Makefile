@@ -2,7 +2,7 @@ PYTHON ?= python3
 GAME ?= inspection
 BIN = .venv/bin
 
-.PHONY: check test lint
+.PHONY: check test lint docs
 
 check: .venv/installed
 	$(BIN)/certeq check $(GAME)
@@ -15,6 +15,11 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# From scratch, since Sphinx does not notice every change to a docstring. Any warning is an error.
+docs: .venv/installed-dev
+	rm -rf build/manual
+	$(BIN)/sphinx-build -q -W -c docs . build/manual
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -27,5 +27,6 @@ from .model.errors import LimitError as LimitError
 from .model.errors import RequirementError as RequirementError
 from .model.errors import SolverError as SolverError
 from .model.family import Family as Family
+from .model.numbers import Number as Number
 
 __version__: str

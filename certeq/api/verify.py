@@ -36,23 +36,28 @@ def verify(
 ) -> Verification:
     """Check every claim of a certificate, from its game and witnesses alone.
 
-    certificate: a `Certificate`, its JSON as a mapping, or the path of a JSON file or an HTML report.
-    require: "C1", "C2" or "bounded", or several. The result is not valid unless the certificate proves them.
-    game: anything that `load` takes. The certificate must then have its labels, laws, order and pins.
-    effort: the most work to do, about a second of one core to the unit. The default grows with the game.
-    float_filter: whether floats with a proven error may spare work on a large certificate. The verdict is the same.
-    reading: the keywords of `load`, for that game. For counts, `require` insists on at least its `confidence`.
+    Args:
+        certificate: a `Certificate`, its JSON as a mapping, or the path of a JSON file or an HTML report.
+        require: "C1", "C2" or "bounded", or several. The result is not valid unless the certificate proves them.
+        game: anything that `load` takes. The certificate must then have its labels, laws, order and pins.
+        effort: the most work to do, about a second of one core to the unit. The default grows with the game.
+        float_filter: let floats with a proven error spare work on a large certificate. The verdict is the same.
+        **reading: the keywords of `load`, for `game`. For counts, `require` insists on at least its `confidence`.
 
-    Returns the verdict, with the claims that are proved or the reasons why not. A false or malformed certificate is
-    not valid, and raises nothing. Raises `InputError` for an unreadable file or a wrong option, and `LimitError` if
-    the effort runs out before any fault is found.
+    Returns:
+        A `Verification`, with the claims that are proved or the reasons why not. A false or malformed certificate is
+        not valid, and raises nothing.
 
-    >>> import certeq
-    >>> certificate = certeq.check("safe-row")
-    >>> verify(certificate, float_filter=False).valid
-    True
-    >>> verify(certificate, require="C1").valid
-    False
+    Raises:
+        InputError: for an unreadable file or a wrong option.
+        LimitError: if the effort runs out before any fault is found.
+
+    Example:
+        >>> certificate = certeq.check("safe-row")
+        >>> certeq.verify(certificate, float_filter=False).valid
+        True
+        >>> certeq.verify(certificate, require="C1").errors
+        ('C1 is required, and it fails.',)
     """
     if not isinstance(float_filter, bool):
         raise InputError(f"float_filter: {quoted(float_filter)} is not True or False.")

@@ -40,23 +40,35 @@ OTHER_FORMATS = {
 def load(source: GameSource, **reading: Unpack[Reading]) -> Family | ParametricFamily:
     """Read a family of games.
 
-    source: a path, an example's name, a mapping in the shape of a game file, a family, a certificate,
-        a pandas frame, or a list of files or frames that each hold a matrix.
-    set: values for symbols. The result is a `ParametricFamily` while any symbol stays free.
-    confidence: for counts, the chance that the claims about the true games hold. The default is 99%.
-    pool: for counts, the level of the test by which the learner's model pools cells. The default is 0.01.
-    labels: "rows", "columns", "both" or "none": the sides of a bare matrix that have labels.
-    totals: "row", "column", "both" or "none": the last lines of a bare matrix that are totals, and are left out.
-    objective: "maximize" or "minimize", for a game that does not say.
-    entries: "deterministic" if a bare matrix holds certain rewards, or "bernoulli" if chances of reward 1.
-    diagonal: the entry for a blank or dashed diagonal.
-    header: a table's own name for each header, as in {"row": "item"}. ignore: its columns to leave out.
-    encoding: that of a text file which is not in UTF-8, UTF-16 or Windows-1252.
+    Args:
+        source: a path, an example's name, a mapping in the shape of a game file, a family, a certificate,
+            a pandas frame, or a list of files or frames that each hold a matrix.
+        **reading: these keywords, which the other functions that read a game take too.
 
-    Raises `InputError` if the source is no game, or could be either of two. The message names what settles it.
+    Keyword Args:
+        set: values for symbols, by name.
+        confidence: for counts, the chance that the claims about the true games hold. The default is 99%.
+        pool: for counts, the level of the test by which the learner's model pools cells. The default is 0.01.
+        labels: "rows", "columns", "both" or "none", for the sides of a bare matrix that have labels.
+        totals: "row", "column", "both" or "none", for the last lines of a bare matrix that are totals to leave out.
+        objective: "maximize" or "minimize", for a game that does not say.
+        entries: "deterministic" if a bare matrix holds certain rewards, or "bernoulli" if chances of reward 1.
+        diagonal: the entry for a blank or dashed diagonal.
+        header: a table's own name for each header, as in ``{"row": "item"}``.
+        ignore: a table's columns to leave out.
+        encoding: that of a text file which is not in UTF-8, UTF-16 or Windows-1252.
 
-    >>> load("inspection").names
-    ('weak-scanner', 'strong-scanner')
+    Returns:
+        A `Family`, or a `ParametricFamily` while any symbol stays free.
+
+    Raises:
+        InputError: if the source is no game, or could be either of two. The message names what settles it.
+
+    Example:
+        >>> certeq.load("inspection").names
+        ('weak-scanner', 'strong-scanner')
+        >>> certeq.load("scanner-range", set={"p": "1/2"})
+        <Family Scanner of unknown rate: 2 parameters, 2×2>
     """
     if isinstance(source, list | tuple) and len(source) == 1:
         source = source[0]

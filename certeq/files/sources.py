@@ -12,7 +12,6 @@ from certeq.model.parametric import ParametricFamily
 __all__ = [
     "BanditSource",
     "Bimatrix",
-    "CertificateSource",
     "Frame",
     "GameSource",
     "Matrices",
@@ -39,9 +38,6 @@ GameSource: TypeAlias = TableSource | Sequence[TableSource] | Mapping[str, Any] 
 
 BanditSource: TypeAlias = Source | Mapping[str, Any] | BanditGame | Document
 """What `load_bandit` takes."""
-
-CertificateSource: TypeAlias = Source | Mapping[str, Any] | Document
-"""A certificate, its JSON as a mapping, or the path of a JSON file or an HTML report."""
 
 
 class Bimatrix(Protocol):

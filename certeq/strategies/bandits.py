@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from certeq.files.bandits import read_bandit
 from certeq.model.bandit import REWARD_KEYS, TERMINAL_KEYS, BanditGame
+from certeq.model.numbers import read_count
 
 _DISCOUNTS = st.sampled_from(["1/2", "9/10", "1/3", "999/1000", "1/1000"])
 _PLAIN = st.integers(0, 2).map(Fraction)
@@ -14,9 +15,35 @@ _NEARLY_EQUAL = st.builds(lambda whole, steps: whole + Fraction(steps, 10**20), 
 _VARIED = st.fractions(-10, 10, max_denominator=12)
 
 
+def bandit_games(*, max_arms: int = 3, max_states: int = 3, max_horizon: int = 5) -> st.SearchStrategy[BanditGame]:
+    """Draw bandit games, often with identical arms, zero probabilities, exact ties, and ties broken only by 1e-20.
+
+    Args:
+        max_arms: the most arms.
+        max_states: the most states of one arm.
+        max_horizon: the most stages.
+
+    Returns:
+        A Hypothesis strategy for a `BanditGame`.
+
+    Raises:
+        InputError: if a limit is out of range.
+
+    Example:
+        >>> from hypothesis import given, settings
+        >>> @settings(max_examples=5)
+        ... @given(bandit_games(max_arms=2))
+        ... def test_no_player_gains_by_deviating(game):
+        ...     assert certeq.solve_bandit(game, exact=True).deviation_gain == 0
+        >>> test_no_player_gains_by_deviating()
+    """
+    arms = read_count(max_arms, "max_arms")
+    states = read_count(max_states, "max_states")
+    return _bandit_games(arms, states, read_count(max_horizon, "max_horizon", least=0))
+
+
 @st.composite
-def bandit_games(draw: st.DrawFn, *, max_arms: int = 3, max_states: int = 3, max_horizon: int = 5) -> BanditGame:
-    """Bandit games, often with identical arms, zero probabilities, exact ties, and ties broken only by 1e-20."""
+def _bandit_games(draw: st.DrawFn, max_arms: int, max_states: int, max_horizon: int) -> BanditGame:
     rewards = draw(st.sampled_from([_PLAIN, _VARIED, _NEARLY_EQUAL]))
     arms: list[dict[str, Any]] = []
     for _ in range(draw(st.integers(1, max_arms))):

@@ -39,9 +39,27 @@ _KINDS = ("parameters", "rows", "columns")
 def matrices(
     *, min_rows: int = 1, max_rows: int | None = None, min_columns: int = 1, max_columns: int | None = None
 ) -> st.SearchStrategy[list[list[Fraction]]]:
-    """Matrices as lists of rows, often with ties, repeated or averaged rows and columns, and entries 1e-20 apart.
+    """Draw matrices, often with ties, repeated or averaged rows and columns, and entries 1e-20 apart.
 
-    A maximum is by default 4, or the minimum if that is larger.
+    Args:
+        min_rows: the fewest rows.
+        max_rows: the most rows. The default is 4, or the minimum if that is larger.
+        min_columns: the fewest columns.
+        max_columns: the most columns, with the same default.
+
+    Returns:
+        A Hypothesis strategy for lists of rows of Fractions.
+
+    Raises:
+        InputError: if a minimum is above its maximum, or below 1.
+
+    Example:
+        >>> from hypothesis import given, settings
+        >>> @settings(max_examples=5)
+        ... @given(matrices(max_rows=3))
+        ... def test_the_value_is_at_least_the_pure_maximin(matrix):
+        ...     assert certeq.solve(matrix).value >= max(map(min, matrix))
+        >>> test_the_value_is_at_least_the_pure_maximin()
     """
     return _matrices(_sizes("rows", min_rows, max_rows, 4), _sizes("columns", min_columns, max_columns, 4))
 
@@ -59,12 +77,33 @@ def families(
     satisfying: Conditions = (),
     violating: Conditions = (),
 ) -> st.SearchStrategy[Family]:
-    """Families, often with equal values, wide optimal sets, hiding columns, zero probabilities and signals.
+    """Draw families, often with equal values, wide optimal sets, hiding columns, zero probabilities and signals.
 
-    A maximum of parameters, rows or columns is by default 3, or the minimum if that is larger.
-    max_outcomes: the most outcomes that one cell may have. With 1, the games are deterministic.
-    objective: "minimize" draws games of costs.
-    satisfying, violating: "C1", "C2" or both, for the whole family with the default x*. No draw is rejected.
+    Args:
+        min_parameters: the fewest games.
+        max_parameters: the most games. The default is 3, or the minimum if that is larger.
+        min_rows: the fewest rows.
+        max_rows: the most rows, with the same default.
+        min_columns: the fewest columns.
+        max_columns: the most columns, with the same default.
+        max_outcomes: the most outcomes that one cell may have. With 1, the games are deterministic.
+        objective: "minimize" draws games of costs.
+        satisfying: "C1", "C2" or both, which then hold for the whole family with the default x*.
+        violating: those that then fail. No draw is rejected.
+
+    Returns:
+        A Hypothesis strategy for a `Family`.
+
+    Raises:
+        InputError: if no family fits the request.
+
+    Example:
+        >>> from hypothesis import given, settings
+        >>> @settings(max_examples=5)
+        ... @given(families(satisfying="C1"))
+        ... def test_c1_implies_c2(family):
+        ...     assert certeq.check(family, bounds=False).conditions.C2
+        >>> test_c1_implies_c2()
     """
     limits = ((min_parameters, max_parameters), (min_rows, max_rows), (min_columns, max_columns))
     sizes = tuple(_sizes(kind, least, most, 3) for kind, (least, most) in zip(_KINDS, limits, strict=True))
