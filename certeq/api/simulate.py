@@ -37,27 +37,37 @@ def simulate(
     progress: Progress | None = None,
     **reading: Unpack[Reading],
 ) -> Simulation:
-    """The loss (2.5) in simulated play, on a logarithmic grid of stages.
+    """Measure the loss (2.5) in simulated play, on a logarithmic grid of stages.
 
-    family: anything that `load` takes.
-    true: a parameter's name. That of a game with unknowns may give values between the levels, as in "a=0.55,b=0.3".
-    strategy: a name, or a `factory(family, rng)` that builds a learner with `mixed_action` and `observe`;
-        or a list of them, to compare.
-    opponent: a name, or a function of the history that gives a column or a mixed column.
-        "worst-case" is, for each strategy, the policy that attains `certeq.worst_case` at this horizon.
-    horizon, runs: the stages in a run, and the number of runs. exponent: the c of K_t = t^c.
-    jobs: how many cores to use. scheduler: the address of a Dask cluster to use instead.
-    seed: fixes the result, whatever `jobs` and `scheduler` are. With none, one is drawn and reported.
-    world: another family, whose parameter `true` the outcomes come from. The learner keeps its own.
-    bounds: whether to put the certified bound beside each point of the curve. Counts get none.
-    reading: the keywords of `load`, for the learner's family.
-    progress: is called with the work done and the total.
+    Args:
+        family: the games, as anything that `load` takes.
+        true: a parameter's name. With unknowns, it may give values between the levels, as in "a=0.55,b=0.3".
+        strategy: a name, or a `factory(family, rng)` that builds a learner with `mixed_action` and `observe`;
+            or a list of them, to compare.
+        opponent: "best-reply", "hide", "trap", "saddle", "uniform", "column:J" or "mix:1/3,2/3"; "worst-case",
+            for the policy that attains `worst_case` at this horizon; or a function of the history that gives a
+            column or a mixed column.
+        horizon: the number of stages in a run.
+        runs: the number of runs.
+        seed: fixes the result, whatever `jobs` and `scheduler` are. With none, one is drawn and reported.
+        exponent: the c of K_t = t^c. The default is 3/2, or that of a certificate given as the game.
+        world: another family, whose parameter `true` the outcomes come from. The learner keeps its own.
+        bounds: whether to put the certified bound beside each point of the curve. Counts get none.
+        jobs: how many cores to use.
+        scheduler: the address of a Dask cluster to use instead.
+        progress: is called with the work done and the total.
+        **reading: the keywords of `load`, for the learner's family.
 
-    Returns a `Simulation`, with each strategy's mean loss, its standard error and its curve.
-    Raises `InputError` for an unusable game or option, and `LimitError` if the play would take too long.
+    Returns:
+        A `Simulation`, with each strategy's mean loss, its standard error and its curve.
 
-    >>> simulate("safe-row", true="t1", strategy="mle", horizon=6e9, seed=1).loss
-    1000000000.0
+    Raises:
+        InputError: if the game or an option is unusable.
+        LimitError: if the play would take too long, or the runs would not fit in memory.
+
+    Example:
+        >>> certeq.simulate("safe-row", true="t1", strategy="mle", horizon=6e9, seed=1).loss
+        1000000000.0
     """
     game = load_family(family, **reading)
     strategies = read_strategies(strategy)

@@ -134,14 +134,16 @@ class Layout:
 
     def __repr__(self) -> str:
         count, height, width = self.shape
-        title, plural = f"{self.name}: " if self.name else "", "s" if count > 1 else ""
+        title = f"{self.name}: " if self.name else ""
+        plural = "s" if count > 1 else ""
         return f"<{type(self).__name__} {title}{count} parameter{plural}, {height}×{width}>"
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Family(Layout):
-    """The games G(θ), of which one is true.
+    """The games G(θ), of which one is true. Get one from `load`, `bernoulli` or `deterministic`.
 
+    names, rows, columns: the names of the parameters, of the rows and of the columns.
     outcomes: the distinct outcomes of the finite laws, sorted.
     laws: the distinct laws, so two cells have the same law exactly when they have the same id.
     exponent: the c of K_t = t^c, if the family came from a certificate.
@@ -190,13 +192,21 @@ class Family(Layout):
     @classmethod
     @without_collection()
     def bernoulli(cls, means: Matrices, **labels: Unpack[Names]) -> "Family":
-        """The family with these chances of reward 1, and otherwise reward 0.
+        """Make the family with these chances of reward 1, and otherwise reward 0.
 
-        means: an array of shape (parameters, rows, columns), or a list of matrices. Frames are matched by label.
-        labels: `names` for the parameters, `rows` and `columns`.
+        Args:
+            means: an array of shape (parameters, rows, columns), or a list of matrices. Frames are matched by label.
+            **labels: `names` for the parameters, `rows` and `columns`.
 
-        >>> Family.bernoulli([[[0.6, 0.1]], [[0.6, "1/3"]]], names=["weak", "strong"])
-        <Family 2 parameters, 1×2>
+        Returns:
+            A `Family`.
+
+        Raises:
+            InputError: if an entry is no probability, or the shapes or labels do not fit.
+
+        Example:
+            >>> certeq.Family.bernoulli([[[0.6, 0.1]], [[0.6, "1/3"]]], names=["weak", "strong"])
+            <Family 2 parameters, 1×2>
         """
         reader = NumberReader()
         means, labels = _by_label(means, labels)
@@ -217,7 +227,22 @@ class Family(Layout):
     @classmethod
     @without_collection()
     def deterministic(cls, rewards: Matrices, **labels: Unpack[Names]) -> "Family":
-        """The family with these certain rewards. The arguments are as for `bernoulli`."""
+        """Make the family with these certain rewards.
+
+        Args:
+            rewards: an array of shape (parameters, rows, columns), or a list of matrices. Frames are matched by label.
+            **labels: `names` for the parameters, `rows` and `columns`.
+
+        Returns:
+            A `Family`.
+
+        Raises:
+            InputError: if an entry is no number, or the shapes or labels do not fit.
+
+        Example:
+            >>> certeq.Family.deterministic([[[4, 1], [1, 2]]], rows=["port", "border"]).rows
+            ('port', 'border')
+        """
         reader = NumberReader()
         rewards, labels = _by_label(rewards, labels)
         amounts, ids = read_array(rewards, reader.number)

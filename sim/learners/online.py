@@ -31,17 +31,21 @@ _solved = lru_cache(maxsize=1)(solve_family)
 
 
 class Learner:
-    """Estimate the game, then play as if certain, one observation at a time. Ties are settled exactly.
+    """A player that estimates the game and plays as if certain, one observation at a time. Ties are settled exactly.
 
-    family: anything that `load` takes.
-    strategy: "mle" (4.1), "value-biased" (5.3) or "cost-biased" (5.19). exponent: the c of K_t = t^c.
+    Args:
+        family: the games, as anything that `load` takes.
+        strategy: "mle" (4.1), "value-biased" (5.3) or "cost-biased" (5.19).
+        exponent: the c of K_t = t^c. The default is 3/2, or that of a certificate given as the game.
 
-    Raises `InputError` for an unusable game or option.
+    Raises:
+        InputError: if the game or an option is unusable.
 
-    >>> learner = Learner("safe-row", strategy="value-biased")
-    >>> learner.observe(1, 0, 0)
-    >>> learner.stage, learner.estimate, learner.mixed_action
-    (2, 't1', (Fraction(0, 1), Fraction(1, 1)))
+    Example:
+        >>> learner = certeq.Learner("safe-row", strategy="value-biased")
+        >>> learner.observe(1, 0, 0)
+        >>> learner.stage, learner.estimate, learner.mixed_action
+        (2, 't1', (Fraction(0, 1), Fraction(1, 1)))
     """
 
     def __init__(
@@ -74,15 +78,41 @@ class Learner:
         return self._mix()[0]
 
     def act(self, rng: np.random.Generator | Random | None = None) -> int:
-        """Draw a row from the mixed action, with a NumPy `Generator` or a `random.Random`. It changes nothing."""
+        """Draw a row from the mixed action. The learner does not change.
+
+        Args:
+            rng: a NumPy `Generator` or a `random.Random`. The default is a fresh, unseeded one.
+
+        Returns:
+            The row's position.
+
+        Raises:
+            InputError: if `rng` is no generator, such as a bare seed.
+
+        Example:
+            >>> certeq.Learner("safe-row").act(Random(1))
+            1
+        """
         if rng is not None and not hasattr(rng, "random"):
             raise InputError(f"{quoted(rng)} is no generator. Pass numpy.random.default_rng(seed), the same each time.")
         return bisect(self._mix()[1], (rng or np.random.default_rng()).random())
 
     def observe(self, row: int | str, column: int | str, reward: Number | np.bool_) -> None:
-        """Take in one stage. Rows and columns are positions or names, and a side signal is written as in "1@alarm".
+        """Take in one stage.
 
-        An observation that no parameter allows raises InputError, and changes nothing.
+        Args:
+            row: the row that was played, by position or name.
+            column: the opponent's column, by position or name.
+            reward: the reward or cost. A side signal is written as in "1@alarm".
+
+        Raises:
+            InputError: if no parameter allows the observation. The learner then does not change.
+
+        Example:
+            >>> learner = certeq.Learner("safe-row", strategy="mle")
+            >>> learner.observe(row=1, column=0, reward=1)
+            >>> learner.estimate
+            't1'
         """
         try:
             event = self._spellings[row, column, type(reward), reward]
@@ -93,14 +123,35 @@ class Learner:
         self._add(event, 1)
 
     def to_json(self) -> str:
-        """The whole state. Its size depends on the game, and not on the number of stages."""
+        """Save the whole state, for `from_json`.
+
+        Returns:
+            JSON text, whose size depends on the game, and not on the number of stages.
+        """
         counts = [[*cell, str(self.family.outcomes[k]), n] for (*cell, k), n in sorted(self._history.counts.items())]
         options = {"strategy": self.strategy, "exponent": str(self._exponent), "stage": self.stage}
         return json.dumps({"format": _FORMAT, "game_digest": self._digest(), **options, "counts": counts})
 
     @classmethod
     def from_json(cls, family: GameSource, text: str | bytes) -> "Learner":
-        """The learner that `to_json` saved. The game must be the same, with the same x*."""
+        """Restore the learner that `to_json` saved.
+
+        Args:
+            family: the game that it played, with the same x*.
+            text: what `to_json` returned.
+
+        Returns:
+            A `Learner` at the same stage, with the same estimate.
+
+        Raises:
+            InputError: if the text is damaged, or was saved for another game.
+
+        Example:
+            >>> learner = certeq.Learner("safe-row")
+            >>> learner.observe(1, 0, 0)
+            >>> certeq.Learner.from_json("safe-row", learner.to_json())
+            <Learner value-biased: stage 2, estimate "t1">
+        """
         family = load_family(family)
         with located("the saved learner"):
             try:
