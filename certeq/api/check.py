@@ -99,7 +99,8 @@ def advise(certificate: Certificate) -> Advice:
         certificate: what `check` returned.
 
     Returns:
-        An `Advice`: the fragile verdicts, what to measure, and the repair if `check` was asked for one.
+        An `Advice`: the fragile verdicts, what to measure, and the repair if `check` was asked for one. For a game
+        with unknowns, or with factors, it also has `by_unknown`; and for one with ranges, `between_levels`.
 
     Example:
         >>> advice = certeq.advise(certeq.check("near-tie"))

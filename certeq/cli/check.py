@@ -33,7 +33,7 @@ from certeq.model.errors import InputError
 @click.option("--tune", is_flag=True, help="Choose x* and the exponent to lower the value-biased bound at the horizon.")
 @click.option("--repair", is_flag=True, help="Name the cells where a side signal would mend a failed condition.")
 @click.option("--repaired", type=Path, metavar="PATH", help="Write the game with those signals (.yaml, .json or .csv).")
-@click.option("--advice", type=Path, metavar="PATH", help="Write the repair, pooling and fragile verdicts as JSON.")
+@click.option("--advice", type=Path, metavar="PATH", help="Write the answers by unknown, and all other advice.")
 @REQUIRE
 @EXPONENT
 @TRUNCATION

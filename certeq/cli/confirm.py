@@ -36,6 +36,7 @@ def command(
     For each true parameter, the MLE and the value-biased MLE meet several opponents, and the worst is shown.
     A prediction is contradicted (exit code 1) only if the mean loss crosses a proven bound, by a test that errs at
     most once in a million confirmations. For a game of counts, it also shows what errors in the counts may cost.
+    Where the levels of an unknown come from a range, it measures the loss between them, beside that of ucb.
 
     \b
     certeq confirm inspection --horizon 1e12 --seed 1

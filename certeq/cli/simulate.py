@@ -70,6 +70,8 @@ def command(
     information, and trap follows the certificate's plan against the MLE. worst-case is the policy that does most
     harm by the horizon, as in `certeq worst-case`; it is within reach for small games only.
 
+    In a game with unknowns, --true may give values between the levels, as in a=0.55,b=0.3.
+
     \b
     certeq simulate inspection --true strong-scanner --horizon 1e9 \\
         --strategy mle --strategy value-biased --plot loss.png

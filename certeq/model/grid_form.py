@@ -1,5 +1,6 @@
 """The way in which a certificate writes the unknowns of its game, and the strict reader of that form."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -57,13 +58,13 @@ def read_grid_form(family: Family, given: object) -> Family:
     _require(0 < len(unknowns) == len(by_name) <= MAX_SYMBOLS, f"from 1 to {MAX_SYMBOLS} unknowns, each named once")
     laws = tuple(_law(law, ring_of(len(unknowns))) for law in listed(fields["laws"]))
     entries = [record(entry, {"name", "unknowns", "laws"}) for entry in listed(fields["parameters"])]
-    ids = [[listed(row) for row in listed(entry["laws"])] for entry in entries]
+    ids = [[list(map(_whole, listed(row))) for row in listed(entry["laws"])] for entry in entries]
     _, height, width = family.shape
     _require(
         {(len(matrix), *set(map(len, matrix))) for matrix in ids} == {(height, width)}, "matrices of the game's size"
     )
-    positions = [law for matrix in ids for row in matrix for law in row]
-    _require(set(map(type, positions)) == {int} and set(positions) == set(range(len(laws))), "a cell for each law")
+    positions = {law for matrix in ids for row in matrix for law in row}
+    _require(positions == set(range(len(laws))), "a cell for each law")
     own: dict[str, Any] = {"names": numbered(len(entries)), "pins": (None,) * len(entries)}
     law_ids = np.array(ids, np.int32)
     formulas = ParametricFamily(symbols=as_symbols(unknowns), laws=laws, law_ids=law_ids, **family.details | own)
@@ -80,6 +81,12 @@ def read_grid_form(family: Family, given: object) -> Family:
 def _require(holds: bool, what: str) -> None:
     if not holds:
         raise InputError(f"expected {what}.")
+
+
+def _whole(given: object) -> int:
+    # The reader of game files keeps every number as its text.
+    _require(bool(re.fullmatch("[0-9]{1,9}", str(given))), "whole numbers for positions and powers")
+    return int(str(given))
 
 
 def _unknown(given: object) -> Unknown:
@@ -117,9 +124,9 @@ def _function(given: object, ring: fmpq_mpoly_ctx) -> RationalFunction:
 def _polynomial(given: object, ring: fmpq_mpoly_ctx) -> RationalFunction:
     coefficients = {}
     for term in map(listed, listed(given)):
-        powers = tuple(term[1:])
-        whole = len(powers) == ring.nvars() and all(type(power) is int and power >= 0 for power in powers)
-        _require(whole and powers not in coefficients, "distinct terms, each a number and a power for each unknown")
+        powers = tuple(map(_whole, term[1:]))
+        _require(len(powers) == ring.nvars(), "terms with a coefficient, and a power for each unknown")
+        _require(powers not in coefficients, "distinct terms")
         coefficients[powers] = read_literal(term[0])
         _require(sum(powers) <= MAX_DEGREE and coefficients[powers].height_bits() <= MAX_BITS, "a smaller polynomial")
     return RationalFunction(ring.from_dict(coefficients), ring.constant(1))

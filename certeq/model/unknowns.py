@@ -83,6 +83,11 @@ class Grid:
     templates: tuple[Template, ...]
     formulas: Any  # A ParametricFamily holds a Grid in turn, so naming its type here would close a circle of imports.
 
+    @property
+    def ranges(self) -> tuple[str, ...]:
+        """The names of the unknowns whose levels come from a range."""
+        return tuple(each.name for each in self.unknowns if each.ranged)
+
     @cached_property
     def origins(self) -> Indices:
         """For each game, the position of its template."""

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 
 from certeq.checks.certificate.document import Certificate
 from certeq.checks.certificate.fragility import Fragility, fragile_verdicts
+from certeq.checks.certificate.unknowns.between import BetweenLevels, between_levels
+from certeq.checks.certificate.unknowns.summary import ByUnknown, by_unknown
 from certeq.model.pooling import Pool, find_pools
 from certeq.model.results import HIDDEN, Result
 
@@ -24,7 +26,10 @@ class Pooling:
 
 @dataclass(frozen=True, repr=False)
 class Advice(Result):
-    """doubts: for counts, the violations that the data leave possible, with what to measure."""
+    """doubts: for counts, the violations that the data leave possible, with what to measure.
+
+    by_unknown: the claims by unknown, or by factor. between_levels: what a truth off the levels of a range costs.
+    """
 
     view = "advice"
 
@@ -33,13 +38,17 @@ class Advice(Result):
     fragile: tuple[Fragility, ...]
     repair: "Repair | None"
     certificate: Certificate = field(metadata=HIDDEN)
+    by_unknown: ByUnknown | None = None
+    between_levels: BetweenLevels | None = None
 
 
 def advice_on(certificate: Certificate) -> Advice:
     family = certificate.game
     counts = family.measurements
     if counts is None:
-        return Advice(None, (), fragile_verdicts(certificate), certificate.repair, certificate)
+        fragile = fragile_verdicts(certificate)
+        summary = by_unknown(certificate)
+        return Advice(None, (), fragile, certificate.repair, certificate, summary, between_levels(certificate))
 
     from certeq.checks.measured.trials import find_doubts
 

@@ -23,7 +23,7 @@ from certeq.reports.plots.confusion import MOST_AS_GRAPH, draw_confusion
 from certeq.reports.plots.tradeoff import cloud_of, draw_tradeoff
 from certeq.reports.selection import worst_first
 from certeq.reports.verdict import assumptions, title, verdict
-from certeq.reports.views import advice, measured
+from certeq.reports.views import advice, measured, unknowns
 from certeq.reports.views.certificate import horizon_table, loss_table
 from certeq.reports.wording import at_least, at_most, short
 
@@ -42,11 +42,14 @@ def family_report(certificate: Certificate, document: Mapping[str, Any], samplin
     solved = solve_family(family.pinned(tuple(map(to_fmpq, claims.x_star)) for claims in certificate.parameters))
     lines = worst_first(certificate, _MOST_LINES)
     drawable = _fits_floats(certificate, solved)
+    advised = advice_on(certificate)
     blocks = [
         *verdict(certificate),
+        *unknowns.between_levels(advised.between_levels),
         theorems_table(certificate),
-        *advice.blocks(advice_on(certificate)),
+        *advice.remarks(advised),
         Paragraph(assumptions(family), "aside"),
+        *unknowns.by_unknown(certificate, advised.by_unknown),
         *game_section(certificate, lines),
         *strategies_section(certificate, lines),
         *failures_section(certificate, lines),

@@ -5,13 +5,22 @@ from certeq.checks.certificate.fragility import Fragility
 from certeq.model.errors import quoted
 from certeq.model.family import Family
 from certeq.reports.blocks import Block, Bullets, Paragraph
-from certeq.reports.views import measured, repair
+from certeq.reports.views import measured, repair, unknowns
 from certeq.reports.wording import counted, some, stages_text
 
 _MOST_WARNINGS = 4
 
 
 def blocks(advice: Advice) -> list[Block]:
+    return [
+        *unknowns.between_levels(advice.between_levels),
+        *unknowns.by_unknown(advice.certificate, advice.by_unknown),
+        *remarks(advice),
+    ]
+
+
+def remarks(advice: Advice) -> list[Block]:
+    """All but the answers by unknown, which a page puts nearer to its verdict."""
     return [
         *measured.what_to_measure(advice.certificate.game, advice.doubts),
         *fragile(advice),

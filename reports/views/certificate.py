@@ -9,8 +9,8 @@ from certeq.reports.blocks import Block, Bullets, Heading, Paragraph, Table
 from certeq.reports.failures import c1_story, c2_story
 from certeq.reports.selection import selection, worst_first
 from certeq.reports.trivial import bound_cell
-from certeq.reports.verdict import GOOD_LEARNER, assumptions, growth_cell, title, verdict
-from certeq.reports.views import advice, measured
+from certeq.reports.verdict import GOOD_LEARNER, assumptions, growth_cell, spoken_of, title, verdict
+from certeq.reports.views import advice, measured, unknowns
 from certeq.reports.wording import at_least, at_most, capped, mix, short
 from certeq.symbolic.strategies import certified_strategies
 
@@ -21,16 +21,24 @@ def blocks(certificate: Certificate) -> list[Block]:
     if certificate.measured:
         return _from_counts(certificate, certificate.measured)
     family = certificate.game
+    advised = advice_on(certificate)
+    by_unknown = list(unknowns.by_unknown(certificate, advised.by_unknown))
     lines = worst_first(certificate, _MOST_LINES)
+    if by_unknown and len(lines) < len(certificate.parameters):
+        # The answers by unknown stand for the games that the verdict does not name.
+        lines = lines[: len(set(spoken_of(certificate)))]
     stories = _stories(certificate)
     return [
         Heading(title(family)),
         *verdict(certificate),
+        *unknowns.between_levels(advised.between_levels),
         *([Bullets(stories)] if stories else []),
+        *by_unknown,
+        *([Heading("By game", "proven")] if by_unknown else []),
         conditions_table(certificate, lines, _constants(certificate)),
         loss_table(certificate, lines),
         *([horizon_table(certificate, lines)] if certificate.horizon else []),
-        *advice.blocks(advice_on(certificate)),
+        *advice.remarks(advised),
         Paragraph(assumptions(family), "aside"),
     ]
 

@@ -6,6 +6,7 @@ from certeq.model.errors import quoted
 from certeq.reports.blocks import Block, Bullets, Heading, Paragraph, Table
 from certeq.reports.views.simulation import measured, stage_text
 from certeq.reports.wording import at_least, at_most, counted
+from certeq.sim.confirmation.between import OffTheLevels
 from certeq.sim.confirmation.predictions import Confirmation, Finding
 
 _MOST_ROWS = 24
@@ -35,6 +36,8 @@ def blocks(confirmation: Confirmation) -> Iterator[Block]:
         f"refutes, by a test whose chance of any false alarm is at most {measured(confirmation.error_rate)}.",
         "aside",
     )
+    if confirmation.between_levels is not None:
+        yield from _between_levels(confirmation.between_levels)
 
 
 def _verdict(findings: Sequence[Finding]) -> Paragraph:
@@ -79,6 +82,42 @@ def _crossing(finding: Finding) -> str:
     return (
         f"When {quoted(finding.parameter)} is true, {finding.strategy} loses {measured(crossing.loss)} against "
         f"{crossing.opponent} by stage {stage_text(crossing.stage)}, where the bound says {limit}."
+    )
+
+
+def _between_levels(points: Sequence[OffTheLevels]) -> Iterator[Block]:
+    yield Heading("Between the levels")
+    if not points:
+        yield Paragraph(
+            "No point between the levels was found that is a game, and always leaves an estimate.", "caution"
+        )
+        return
+    first = points[0]
+    yield Paragraph(
+        "The predictions assume that the truth is at the levels. These are the truths between them, of those tried, "
+        "at which short runs cost the value-biased strategy most. Another may cost more. An estimator's loss a stage "
+        "can go on for ever. That of ucb, which needs no levels, tends to 0 as the horizon grows.",
+        "caution",
+    )
+    for point in points:
+        rows = [
+            [
+                rate.strategy,
+                rate.opponent,
+                measured(rate.loss, rate.standard_error),
+                measured(rate.rate, rate.rate_error),
+            ]
+            for rate in point.strategies
+        ]
+        proven = (
+            f" The best reply is proven to cost an estimator at least {at_least(point.proven_rate)} a stage."
+            * bool(point.proven_rate)
+        )
+        yield Table(["Strategy", "Against", "Loss", "Late loss a stage"], rows, f'When "{point.true}" is true.{proven}')
+    yield Paragraph(
+        f"The loss is over {stage_text(first.horizon)} stages, and the late loss over those after stage "
+        f"{stage_text(first.late)} ({counted(first.runs, 'run')} each).",
+        "aside",
     )
 
 

@@ -19,6 +19,7 @@ from certeq.model.progress import Progress
 from certeq.model.rationals import round_down, to_fmpq, to_fraction
 from certeq.model.results import HIDDEN, OPTIONAL, Result
 from certeq.model.version import VERSION
+from certeq.sim.confirmation.between import OffTheLevels, measure_between
 from certeq.sim.confirmation.judging import Growth, exceeds, growth_of
 from certeq.sim.confirmation.resampling import EstimationError, estimation_errors, resampled_worlds
 from certeq.sim.engine.leaping import Leaping
@@ -70,6 +71,8 @@ class Finding:
 
 @dataclass(frozen=True, repr=False)
 class Confirmation(Result):
+    """between_levels: where levels come from a range, play under some truths that lie between them."""
+
     view = "confirmation"
 
     version: str
@@ -80,6 +83,7 @@ class Confirmation(Result):
     error_rate: float
     results: tuple[Finding, ...]
     family: Family = field(metadata=HIDDEN, compare=False)
+    between_levels: tuple[OffTheLevels, ...] | None = field(default=None, metadata=OPTIONAL)
 
     @property
     def refuted(self) -> bool:
@@ -98,6 +102,8 @@ def confirm_family(family: Family, exponent: fmpq, runner: Runner, progress: Pro
     solved = solve_family(family)
     worlds = resampled_worlds(family, runner.seed)
     count = len(family.names)
+    ranged = bool(family.grid and family.grid.ranges)
+    parts = 1 + ranged
     findings: list[Finding] = []
     for claims in certificate.parameters:
         environment = Environment(solved, claims.name)
@@ -105,13 +111,14 @@ def confirm_family(family: Family, exponent: fmpq, runner: Runner, progress: Pro
         opponents = simple_opponents(environment, claims)
         errors = estimation_errors(environment, worlds, STRATEGIES, exponent, runner)
         for strategy, error in zip(STRATEGIES, errors, strict=True):
-            shown = share_of(progress, len(findings), len(STRATEGIES) * count)
+            shown = share_of(share_of(progress, 0, parts), len(findings), len(STRATEGIES) * count)
             predicted = claims.loss_of(strategy.name).growth
             held = None if strategy.biased else trap
             finding = _finding(environment, strategy, predicted, held, opponents, exponent, runner, shown)
             findings.append(replace(finding, estimation_error=error))
+    between = measure_between(certificate, solved, STRATEGIES, runner, share_of(progress, 1, parts)) if ranged else None
     options = runner.horizon, runner.runs, runner.seed, to_fraction(exponent)
-    return Confirmation(VERSION, *options, ERROR_RATE, tuple(findings), family)
+    return Confirmation(VERSION, *options, ERROR_RATE, tuple(findings), family, between)
 
 
 def simple_opponents(environment: Environment, claims: ParameterClaims) -> list[Opponent]:

@@ -135,9 +135,10 @@ def test_a_shortened_table_has_the_parameters_that_the_verdict_speaks_of(seed):
     family = certeq.Family.bernoulli(np.random.default_rng(seed).integers(1, 4, (30, 2, 2)) / 4)
     certificate = certeq.check(family, horizon=100)
     lines = worst_first(certificate, 12)
-    above_the_tables = words(certificate).partition("if true")[0]
-    named = set(re.findall(r'"(t\d+)"', above_the_tables))
+    above_the_tables, _, tables = words(certificate).partition("if true")
+    named = set(re.findall(r'"(t\d+)"', above_the_tables.partition("By unknown")[0]))
     assert named
     assert named <= {claims.name for claims in lines}
+    assert named <= set(tables.split())
     bounds = [claims.value_biased.bound_at_horizon for claims in certificate.parameters]
     assert max(claims.value_biased.bound_at_horizon for claims in lines) == max(bounds)
