@@ -48,42 +48,40 @@ class Factoring:
     """A split of the cells in which the parameters differ into disjoint factors.
 
     levels: by parameter and factor. Parameters with the same laws everywhere have the same levels.
+    size: the number of ways to choose a level for each factor. is_product: whether each is a parameter.
+    codes: each parameter's levels as one number, the sum of each level times its factor's stride.
     """
 
     def __init__(self, family: Layout, cells: Iterable[Iterable[Cell]]) -> None:
         self.factors = tuple(Factor.of(family, own) for own in cells)
         self.levels: Indices = np.zeros((len(family.names), len(self.factors)), np.intp)
+        strides = []
+        self.size = 1
         for position, factor in enumerate(self.factors):
             self.levels[:, position] = factor.levels
+            strides.append(self.size)
+            self.size *= len(factor.law_ids)
+        self.strides: Indices = np.array(strides, np.intp if self.size < 2**62 else object)
+        self.codes: Indices = self.levels @ self.strides
+        self._known, self._firsts = np.unique(self.codes, return_index=True)
+        self.is_product = len(self._known) == self.size
+
+    def decoded(self, codes: Indices) -> Indices:
+        """For each code, the first parameter that has it, or -1 if there is none."""
+        if self.is_product:
+            return self._firsts[codes]
+        places = np.searchsorted(self._known, codes).clip(max=len(self._known) - 1)
+        return np.where(self._known[places] == codes, self._firsts[places], -1)
 
     def members(self, levels: Indices) -> Indices:
         """For each row of levels, the first parameter that has them, or -1 if there is none."""
-        found = np.zeros(len(levels), np.intp)
-        for factor, known, wanted in zip(self.factors, self._prefixes, levels.T, strict=True):
-            codes = found * len(factor.law_ids) + wanted
-            places = np.searchsorted(known, codes).clip(max=len(known) - 1)
-            found = np.where(known[places] == codes, places, -1)
-        return np.where(found < 0, -1, self._first_members[found])
+        return self.decoded(levels @ self.strides)
 
     def twins(self, true: int, positions: Sequence[int]) -> Indices:
         """Each parameter's *twin*, which has the true parameter's laws on these factors and its own elsewhere."""
         levels = self.levels.copy()
         levels[:, positions] = levels[true, positions]
         return self.members(levels)
-
-    @cached_property
-    def _prefixes(self) -> list[Indices]:
-        """For each factor, the sorted codes of the levels up to it. Renumbering at each step keeps the codes small."""
-        found = np.zeros(len(self.levels), np.intp)
-        prefixes = []
-        for factor in self.factors:
-            known, found = np.unique(found * len(factor.law_ids) + factor.levels, return_inverse=True)
-            prefixes.append(known)
-        return prefixes
-
-    @cached_property
-    def _first_members(self) -> Indices:
-        return np.unique(self.levels, axis=0, return_index=True)[1]
 
 
 @lru_cache(maxsize=1)
@@ -105,6 +103,11 @@ def loose_factors(family: Layout) -> Factoring:
     return Factoring(family, sorted(cells))
 
 
+def alike_cells(family: Layout, cells: Iterable[Cell]) -> list[tuple[Cell, ...]]:
+    """These cells in groups, within which each cell's law decides those of the others."""
+    return [group.cells for group in _alike_cells(family, cells)]
+
+
 class _Group(NamedTuple):
     cells: tuple[Cell, ...]
     levels: Indices
@@ -123,10 +126,13 @@ def _alike_cells(family: Layout, cells: Iterable[Cell]) -> list[_Group]:
     return sorted((_Group(tuple(own), levels) for own, levels in groups.values()), key=lambda g: -g.levels.max())
 
 
-def _merged(pieces: Iterable[_Group], rule: _Rule) -> list[tuple[Cell, ...]]:
+def _merged(pieces: list[_Group], rule: _Rule) -> list[tuple[Cell, ...]]:
     """The cells of each group, after taking in the pieces one by one."""
     groups: list[_Group] = []
     for piece in pieces:
+        if len(groups) == 1 and groups[0].levels.max() + 1 == len(piece.levels):
+            # The one group tells all the parameters apart, so it decides every other cell.
+            return [tuple(sorted(cell for piece in pieces for cell in piece.cells))]
         joins = rule([group.levels for group in groups], piece.levels)
         joined = [piece, *(group for group, join in zip(groups, joins, strict=True) if join)]
         groups = [group for group, join in zip(groups, joins, strict=True) if not join]

@@ -51,14 +51,14 @@ class Prices:
 
         self._losses = losses = information.losses(true)
         losses[self._hidden & ~solved.violating(true)[order].T] = -1
-        self._log_losses = np.full(losses.shape, -np.inf)
+        self.log_losses = np.full(losses.shape, -np.inf)
         clear = losses > _TRUSTED * information.loss_error
-        np.log(losses + information.loss_error, out=self._log_losses, where=clear)
-        self._log_losses += log_of(information.scale)
+        np.log(losses + information.loss_error, out=self.log_losses, where=clear)
+        self.log_losses += log_of(information.scale)
         for column, place in np.argwhere(~clear & (losses >= -information.loss_error)).tolist():
-            self._log_losses[column, place] = log_of(solved.loss(true, order[place], column))
-        self._losing = self._log_losses > -np.inf
-        self.log_worst: Floats = self._log_losses.max(axis=0)
+            self.log_losses[column, place] = log_of(solved.loss(true, order[place], column))
+        self._losing = self.log_losses > -np.inf
+        self.log_worst: Floats = self.log_losses.max(axis=0)
 
     @cached_property
     def largest_loss(self) -> fmpq:
@@ -104,5 +104,5 @@ class Prices:
             exact = information.exactly(divergence, self.true, played, information.solved.x_star[played], column)
             logs[column, place] = log_of(exact.lower)
         quotients = np.full(logs.shape, -np.inf)
-        np.subtract(self._log_losses, logs, out=quotients, where=self._losing)
+        np.subtract(self.log_losses, logs, out=quotients, where=self._losing)
         return quotients

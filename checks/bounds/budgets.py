@@ -1,0 +1,227 @@
+"""Bounds that charge the evidence about each factor, and not each parameter (docs/theory/budgets.md).
+
+Losses and prices are in units of the range of the rewards until they are rounded for the witness.
+"""
+
+import math
+from dataclasses import replace
+from fractions import Fraction
+from typing import NamedTuple
+
+import numpy as np
+from flint import fmpq
+
+from certeq.checks.bounds.coverage import Coverage, Offers
+from certeq.checks.bounds.levels import Levels
+from certeq.checks.bounds.prices import Prices, log_of
+from certeq.checks.bounds.pricing import Gain, Pricing
+from certeq.checks.bounds.program import Program
+from certeq.model.laws import Divergence
+from certeq.model.numeric import Floats, Indices, Mask
+from certeq.model.rationals import Rounded, to_fraction
+from certeq.symbolic.strategies import Estimator
+
+_DIGITS = 5
+_LEAST_LOSS = 1e-100
+_ROOM = 1 + 1e-7
+"""Covers the rounding of the floats that add up a bound."""
+_PAIR_ROUNDS = 2
+_PAIRS_A_ROUND = 12
+_RIVAL_S = fmpq(1, 4)
+_TYPICAL_LAST_STAGE = 10_000
+_FREE = 1e-6
+"""The amount of a budget that does not grow with n, in the search for the coefficient of log n."""
+
+
+class Priced(NamedTuple):
+    """The logarithm of a bound, and its witness."""
+
+    log_bound: float
+    pricing: Pricing
+
+
+class _Stages(NamedTuple):
+    """Pairs of a column and the place of an estimate, each with what the prices must pay for it."""
+
+    columns: Indices
+    played: Indices
+    demands: Floats
+
+    def only(self, chosen: Mask) -> "_Stages":
+        return _Stages(*(part[chosen] for part in self))  # type: ignore[arg-type]
+
+
+class _Counts(NamedTuple):
+    """Bounds on the number of all stages, and of those in Lo. An infinite one is of no use."""
+
+    stages: float = math.inf
+    lower: float = math.inf
+
+
+class _Solution(NamedTuple):
+    """The witness, and its cost: `constant` + `slope`·log K_n. times: how many stages player 2 needs to spend it."""
+
+    pricing: Pricing
+    constant: float
+    slope: float
+    times: float
+
+
+class Budgets:
+    """The bounds by budgets under one true parameter. Each is None where no prices can pay for every stage."""
+
+    def __init__(self, prices: Prices, levels: Levels, exponent: fmpq) -> None:
+        information = prices.information
+        self._information = information
+        self._true = prices.true
+        self._c = float(exponent)
+        self._scale = float(information.scale)
+        self._higher, self._stop = information.above(prices.true)
+        self._coverage = Coverage(information, levels, prices.true)
+        columns, played = np.nonzero(prices.log_losses > -np.inf)
+        losses = np.exp(prices.log_losses[columns, played] - log_of(information.scale))
+        self._losing = _Stages(columns, played, np.maximum(losses, _LEAST_LOSS))
+
+    @property
+    def lower_count(self) -> int:
+        """What stands for |Lo| in the chance of a value-biased estimate in Lo."""
+        return self._coverage.lower_count
+
+    def at_horizon(self, strategy: Estimator, horizon: int, lower: float, allowed: Mask | None) -> Priced | None:
+        """lower: a bound on the stages in Lo. allowed: by place, the parameters that can be the estimate, if not all."""
+        log_k = self._c * math.log(horizon)
+        offers = self._coverage.offers(strategy)
+        found = self._solve(strategy, offers, self._losing_among(allowed), _Counts(horizon, lower), log_k)
+        return found and self._priced(found.constant + found.slope * log_k, found.pricing)
+
+    def for_every_n(self, strategy: Estimator, lower: float, allowed: Mask | None) -> Priced | None:
+        """The bound by those budgets that do not grow with n."""
+        offers = self._coverage.offers(strategy)
+        offers = offers.only(offers.powers == 0)
+        found = self._solve(strategy, offers, self._losing_among(allowed), _Counts(lower=lower), 0, pairs=not strategy.biased)
+        return found and self._priced(found.constant, found.pricing)
+
+    def log_coefficient(self, strategy: Estimator) -> Priced | None:
+        """An upper limit of L_n/log n, to which only the estimates in H add."""
+        offers = self._coverage.offers(strategy)
+        stages = self._losing.only(self._losing.played < self._higher)
+        found = self._solve(strategy, offers, stages, _Counts(), 1 / _FREE)
+        return found and self._priced(self._c * found.slope, found.pricing)
+
+    def with_gain(self, strategy: Estimator, lower: float) -> Priced | None:
+        """The bound under C2, where every stage before the last estimate in H is made to gain δ."""
+        offers = self._coverage.offers(strategy)
+        covers = offers.covers.copy()
+        covers[offers.powers > 0, self._higher :] = False
+        offers = offers._replace(covers=covers)
+        counts = _Counts(lower=lower)
+        log_k = self._c * math.log(_TYPICAL_LAST_STAGE)
+        plain = self._solve(strategy, offers, self._losing, counts, log_k, pairs=False, moving=True)
+        if plain is None or not plain.slope:
+            return None
+
+        information = self._information
+        losses = information.losses(self._true) + information.loss_error
+        columns, played = np.indices(losses.shape).reshape(2, -1)
+        stages = _Stages(columns, played, losses.ravel())
+        unpaid = ~self._coverage.rates(offers, columns, played).any(axis=0) & (played < self._stop)
+        free = stages.only(unpaid)
+        rivals = self._least_about_rivals(free)
+        # A gain of δ costs about δ for each stage that player 2 needs, and saves slope·c·log δ.
+        delta = min(self._c * plain.slope / max(plain.times, 1), -free.demands.max(where=rivals == 0, initial=-np.inf))
+        if delta < _LEAST_LOSS:
+            return None
+        rounded = _rounded(delta * self._scale * (1 - 1e-3))
+        delta = float(rounded) / self._scale * _ROOM
+        m = ((free.demands + delta)[rivals > 0] / rivals[rivals > 0]).max(initial=0)
+        gain = Gain(to_fraction(_RIVAL_S), _rounded(m * self._scale * _ROOM), rounded)
+
+        stages = stages._replace(demands=stages.demands + delta)
+        stages = stages.only(~unpaid & (stages.demands > 0))
+        log_k = self._c * max(1, math.log(self._c * plain.slope / delta))
+        found = self._solve(strategy, offers, stages, counts, log_k, pairs=False, moving=True)
+        return found and self._priced(self._bound_with_gain(strategy, found, gain), replace(found.pricing, gain=gain))
+
+    def _bound_with_gain(self, strategy: Estimator, found: _Solution, gain: Gain) -> float:
+        information = self._information
+        m = float(gain.M) / self._scale
+        weight = int(strategy.bias(information.ranks[:1] - information.solved.ranks[self._true])[0])
+        a = self._c * (found.slope + m * float(gain.s) * weight) * _ROOM
+        peak = a * max(0, math.log(a * self._scale / float(gain.delta)) - 1) if a else 0
+        return found.constant + m * (1 + math.log(self._higher)) + peak
+
+    def _least_about_rivals(self, stages: _Stages) -> Floats:
+        """At an estimate of the true value, a lower bound on the h_s about every parameter in H. Elsewhere 0."""
+        information = self._information
+        least = np.zeros(len(stages.played))
+        equal = np.flatnonzero(stages.played >= self._higher)
+        mixes, places = np.unique(information.mixes.T[stages.played[equal]], axis=0, return_inverse=True)
+        found = information.under_mixes(Divergence("h", _RIVAL_S), self._true, self._higher)
+        by_mix = np.array([found.about(mix[None])[:, 0].min(axis=1) for mix in mixes])
+        least[equal] = by_mix[places, stages.columns[equal]] - 2 * found.error
+        return np.where(least > 1e7 * found.error, least, 0)
+
+    def _losing_among(self, allowed: Mask | None) -> _Stages:
+        return self._losing if allowed is None else self._losing.only(allowed[self._losing.played])
+
+    def _solve(
+        self,
+        strategy: Estimator,
+        offers: Offers,
+        stages: _Stages,
+        counts: _Counts,
+        log_k: float,
+        *,
+        pairs: bool = True,
+        moving: bool = False,
+    ) -> _Solution | None:
+        """The cheapest prices for this log K_n. pairs: whether to try budgets of two levels as well."""
+        coverage = self._coverage
+        columns, played, demands = stages
+        if not len(demands):
+            return _Solution(Pricing(()), 0, 0, 0)
+        counted = np.isfinite(counts)
+        by_count = np.array([np.ones(len(played)), played >= self._stop])[counted]
+        rates = np.concatenate([by_count, coverage.rates(offers, columns, played)])
+        if not rates.any(axis=0).all():
+            return None
+
+        def amounts(offers: Offers, log_k: float) -> Floats:
+            return coverage.amounts(offers, moving=moving) + log_k * offers.powers
+
+        count_amounts = np.array(counts)[counted]
+        program = Program(rates, np.concatenate([count_amounts, amounts(offers, log_k)]), demands)
+        program.solve()
+        for _ in range(_PAIR_ROUNDS if pairs and not strategy.weight else 0):
+            used = program.stages[program.times > 0]
+            times = program.times[program.times > 0]
+            added = coverage.overspent_pairs(strategy, log_k, columns[used], played[used], times, _PAIRS_A_ROUND)
+            if not len(added.first):
+                break
+            program.add_budgets(coverage.rates(added, columns, played), amounts(added, log_k))
+            program.solve()
+            offers = offers.joined(added)
+
+        prices = program.prices() * self._scale
+        rounded = {place: _rounded(prices.item(place)) for place in np.flatnonzero(prices).tolist()}
+        prices[list(rounded)] = list(map(float, rounded.values()))
+        prices /= self._scale
+        start = len(count_amounts)
+        budgets = tuple(coverage.budget(offers, k - start, price) for k, price in rounded.items() if k >= start)
+        any_stage = rounded.get(0) if counted[0] else None
+        lower_stage = rounded.get(start - 1) if counted[1] else None
+        constant = prices @ np.concatenate([count_amounts, amounts(offers, 0)])
+        slope = prices[start:] @ offers.powers
+        return _Solution(Pricing(budgets, any_stage, lower_stage), constant, slope, program.times.sum())
+
+    def _priced(self, bound: float, pricing: Pricing) -> Priced:
+        return Priced(math.log(bound * _ROOM) + math.log(self._scale) if bound else -math.inf, pricing)
+
+
+def _rounded(amount: float) -> Fraction:
+    """A short decimal that is no less than the amount, up to the rounding of floats."""
+    if amount <= 0:
+        return Rounded(0)
+    places = _DIGITS - 1 - math.floor(math.log10(amount))
+    digits = math.ceil(amount * 10.0**places)
+    return Rounded(digits, 10**places) if places >= 0 else Rounded(digits * 10**-places)

@@ -1,0 +1,175 @@
+"""Which factors carry budgets, and which of their levels have one (docs/theory/budgets.md)."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from flint import fmpq
+
+from certeq.checks.conditions.information import Information
+from certeq.model.factors import Cell, Factor, Factoring, alike_cells, loose_factors
+from certeq.model.laws import Divergence
+from certeq.model.numeric import Floats, Mask
+from certeq.model.rationals import magnitude, round_up, to_fmpq
+
+_FEWEST_PARAMETERS = 4
+_FEW_LEVELS = 16
+"""In a factor with up to so many levels, each has a budget. In a larger one, a level may use that of a nearer one."""
+_NEARER = 2
+"""It does so if that tells from the truth at least 1/_NEARER as quickly."""
+_MOST_LEVELS = 64
+_MOST_BUDGETS = 128
+_LEAST_RATIO = 1e-5
+"""A log-likelihood ratio below this has too few good digits in floats for two levels to be compared."""
+_MARGIN = 1e-6
+_WIDEST_SCALE = 100
+"""Prices are floats, so the range of the rewards must be within this many powers of ten of 1."""
+
+
+class LevelBudget(NamedTuple):
+    """The evidence against one wrong level of a factor.
+
+    cap: the m at which log-ratios are cut off; or 0, if only outcomes that exclude the level count.
+    covers: by level, whether it is this one or lies beyond it.
+    rates: by column and row, the evidence from one outcome.
+    """
+
+    level: int
+    cap: Fraction
+    covers: Mask
+    rates: Floats
+
+
+class Levels:
+    """The factors of a family, with the budgets of their levels under each true level."""
+
+    def __init__(self, information: Information, factoring: Factoring) -> None:
+        self._information = information
+        self.factoring = factoring
+        self._mean_ranks = np.unique(np.array(information.solved.family.means, object), return_inverse=True)[1]
+        self._known: dict[tuple[int, int], list[LevelBudget]] = {}
+
+    def budgets(self, position: int, true: int) -> list[LevelBudget]:
+        factor = self.factoring.factors[position]
+        key = position, int(factor.levels[true])
+        if key not in self._known:
+            self._known[key] = list(self._budgets(factor, true))
+        return self._known[key]
+
+    def shorts(self, position: int, true: int) -> Mask:
+        """By level, whether it has a lower mean than the true one in some cell of a relevant row of θ0."""
+        factor = self.factoring.factors[position]
+        solved = self._information.solved
+        relevant = [row in solved.relevant_rows[true] for row, _ in factor.cells]
+        ranks = self._mean_ranks[factor.law_ids[:, relevant]]
+        short: Mask = (ranks < ranks[factor.levels[true]]).any(axis=1)
+        return short
+
+    def _budgets(self, factor: Factor, true: int) -> Iterator[LevelBudget]:
+        ratios = _log_ratios(self._information, factor, true)
+        for level, covers in _chosen_levels(factor, true, ratios):
+            finite = np.isfinite(ratios[level])
+            largest = ratios[level].max(where=finite, initial=0 if finite.all() else 1)
+            cap = round_up(to_fmpq(max(float(largest), _LEAST_RATIO) * (1 + _MARGIN)), 3)
+            yield LevelBudget(level, cap, covers, self._rates(factor, true, level, Divergence("I", to_fmpq(cap))))
+            if not finite.all():
+                yield LevelBudget(level, Fraction(0), covers, self._rates(factor, true, level, Divergence("g", fmpq(0))))
+
+    def _rates(self, factor: Factor, true: int, level: int, divergence: Divergence) -> Floats:
+        _, height, width = self._information.solved.family.shape
+        rates = np.zeros((width, height))
+        own = factor.law_ids[factor.levels[true]].tolist()
+        for (row, column), law, rival in zip(factor.cells, own, factor.law_ids[level].tolist(), strict=True):
+            if law != rival:
+                rates[column, row] = max(0, float(self._information.between(divergence, law, rival).lower))
+        return rates
+
+
+@lru_cache(maxsize=1)
+def levels_of(information: Information) -> Levels | None:
+    """None if the parameters share too little for budgets to be fewer than the terms of B3."""
+    family = information.solved.family
+    count = len(family.names)
+    if count < _FEWEST_PARAMETERS or abs(magnitude(information.scale)) > _WIDEST_SCALE:
+        return None
+    cells: list[tuple[Cell, ...]] = []
+    needed = 0
+    has_order = False
+    for factor in _smallest_factors(information):
+        chosen = _sample(information, factor)
+        if chosen is None:
+            return None
+        cells.append(factor.cells)
+        needed += len(chosen)
+        has_order |= any(covers.sum() > 1 for _, covers in chosen)
+        if needed > _MOST_BUDGETS:
+            return None
+    if not has_order and (len(cells) < 2 or needed >= count - 1):
+        return None
+    return Levels(information, Factoring(family, sorted(cells)))
+
+
+def _smallest_factors(information: Information) -> Iterator[Factor]:
+    """The loose factors. One with many levels, as where unknowns share cells, is split into its alike cells."""
+    family = information.solved.family
+    for factor in loose_factors(family).factors:
+        if len(factor.law_ids) <= _FEW_LEVELS:
+            yield factor
+            continue
+        chosen = _sample(information, factor)
+        if chosen is not None and len(chosen) <= _FEW_LEVELS:
+            yield factor
+        else:
+            yield from (Factor.of(family, cells) for cells in alike_cells(family, factor.cells))
+
+
+def _sample(information: Information, factor: Factor) -> list[tuple[int, Mask]] | None:
+    """The levels that have budgets when the first parameter is true, or None if they do not cover all the others."""
+    chosen = list(_chosen_levels(factor, 0, _log_ratios(information, factor, 0)))
+    covered = np.any([covers for _, covers in chosen], axis=0)
+    return chosen if covered[1:].all() else None
+
+
+def _log_ratios(information: Information, factor: Factor, true: int) -> Floats:
+    """r by level, and by cell and outcome of the true law. It is NaN where floats cannot give it accurately."""
+    rows, columns = np.transpose(factor.cells)
+    ratios = information.ratios(true)[rows, columns][..., information.place[factor.examples]]
+    own = factor.law_ids[factor.levels[true]]
+    faint = (abs(ratios) < _LEAST_RATIO) & (own != factor.law_ids).T[:, None]
+    laws = information.solved.family.finite_laws
+    for cell, slot, level in np.argwhere(faint).tolist():
+        law = laws[own[cell]]
+        place = law.places[slot if slot < len(law) else 0]
+        if law.chance(place) != laws[factor.law_ids[level, cell]].chance(place):
+            ratios[cell, slot, level] = np.nan
+    return ratios.reshape(-1, len(factor.law_ids)).T
+
+
+def _chosen_levels(factor: Factor, true: int, ratios: Floats) -> Iterator[tuple[int, Mask]]:
+    """The wrong levels that have a budget, nearest first, each with the levels that it covers."""
+    distances = np.square(np.nan_to_num(ratios, posinf=1e3)).sum(axis=1)
+    waiting = np.arange(len(ratios)) != factor.levels[true]
+    for _ in range(_MOST_LEVELS):
+        if not waiting.any():
+            return
+        level = int(np.where(waiting, distances, np.inf).argmin())
+        covers = _beyond(ratios[level], ratios)
+        covers[level] = True
+        yield level, covers
+        waiting[level] = False
+        if len(ratios) > _FEW_LEVELS:
+            waiting &= ~(covers & (distances <= _NEARER * distances[level]))
+
+
+def _beyond(near: Floats, ratios: Floats) -> Mask:
+    """By level, whether some α in (0, 1) has near ≤ α·r for every outcome, with room to spare."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        quotients = near / ratios
+    excludes = ratios == np.inf
+    least = quotients.max(axis=1, where=(ratios > 0) & ~excludes, initial=0)
+    most = quotients.min(axis=1, where=ratios < 0, initial=1)
+    unmatched = ((ratios == 0) & ~(near <= 0)) | np.isnan(ratios)
+    beyond: Mask = (least + _MARGIN < most) & ~unmatched.any(axis=1)
+    return beyond
