@@ -1,23 +1,26 @@
-"""Upper bounds on the worst-case loss, for every n and at a horizon (docs/theory/bounds.md, B2 to B4)."""
+"""Upper bounds on the worst-case loss, for every n and at a horizon (docs/theory/bounds.md and budgets.md)."""
 
 import math
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 from flint import fmpq, fmpz
 
+from certeq.checks.bounds.budgets import Budgets, Priced
 from certeq.checks.bounds.compensation import Compensator, Shape, best_compensation
-from certeq.checks.bounds.prices import Prices, ceiling, total
+from certeq.checks.bounds.levels import levels_of
+from certeq.checks.bounds.prices import Prices, ceiling, log_of, total
+from certeq.checks.bounds.pricing import Pricing, Pricings
 from certeq.checks.certificate.document import Compensation
 from certeq.checks.conditions.constants import Tradeoff
 from certeq.checks.conditions.information import Information, information_of
 from certeq.checks.conditions.solved import SolvedFamily
 from certeq.model.laws import Divergence
-from certeq.model.numeric import Floats
+from certeq.model.numeric import Floats, Mask
 from certeq.model.rationals import to_fraction, to_fractions
 from certeq.symbolic.strategies import MLE, Estimator, Strategy, read_certified, read_estimator
 
@@ -44,7 +47,10 @@ _MENUS = (
 
 
 class Bounds:
-    """The bounds under one true parameter. It remembers which s each strategy used, for the certificate."""
+    """The bounds under one true parameter. It remembers the witness of each, for the certificate.
+
+    Each is the lesser of two: one with a term for each parameter, and one by budgets, where the family has factors.
+    """
 
     def __init__(self, information: Information, true: int, exponent: fmpq) -> None:
         self._information, self._true, self._exponent = information, true, exponent
@@ -53,8 +59,11 @@ class Bounds:
         self._gaps = information.ranks - information.solved.ranks[true]
         work = len(information.order) * self._prices.ratios.size
         self._menus = next(menus for most, menus in _MENUS if work <= most)
-        self._flat, self._flat_s = self._prices.log_terms(self._menus.flat, 0.0)
+        levels = levels_of(information)
+        self._budgets = levels and Budgets(self._prices, levels, exponent)
+        self._reachable: Mask | None = None
         self._used: dict[Estimator, dict[int, fmpq]] = {}
+        self._pricings: dict[Estimator, dict[str, Pricing]] = {}
         self.compensations: dict[Estimator, Compensation] = {}
 
     @property
@@ -64,38 +73,68 @@ class Bounds:
     def s_used(self, strategy: Estimator) -> tuple[Fraction, ...]:
         return tuple(sorted(set(to_fractions(self._used.get(strategy, {}).values()))))
 
+    def pricings(self, strategy: Estimator) -> Pricings | None:
+        found = self._pricings.get(strategy)
+        return Pricings(**found) if found else None
+
     def mle(self, estimates: Sequence[int] | None = None) -> Fraction | None:
-        """The bound for the MLE (B2), over all parameters or over those it can reach. None if one of them breaks C1."""
-        places = np.arange(len(self._flat)) if estimates is None else self._information.place[list(estimates)]
-        if (bound := ceiling(total(self._flat[places]))) is not None:
-            self._use(MLE, (self._flat_s[place] for place in places.tolist()))
-        return bound
+        """The bound for the MLE, over all parameters or over those it can reach. None if one of them breaks C1."""
+        places = np.arange(len(self._gaps)) if estimates is None else self._information.place[list(estimates)]
+        self._reachable = np.bincount(places, minlength=len(self._gaps)) > 0
+        if self._information.solved.violating(self._true)[self._information.order[places]].any():
+            return None
+
+        def by_terms() -> float:
+            terms, chosen = self._flat
+            self._use(MLE, (chosen[place] for place in places.tolist()))
+            return total(terms[places])
+
+        priced = self._budgets and self._budgets.for_every_n(MLE, math.inf, self._reachable)
+        return ceiling(self._lesser(MLE, "bound", priced, by_terms, lambda: total(self._slopes[places])))
 
     def biased(self, strategy: Estimator) -> Fraction | None:
-        """The lesser of B3, where β = 0, and B4, under C2. None if neither applies."""
-        lower, log_visits = self._lower_values(strategy, None)
-        unlimited = total([*self._prices.log_prices(fmpq(0))[: self._higher], self._equal_values(strategy)])
-        if unlimited < np.inf and self._higher:
-            self._use(strategy, [fmpq(0)])
-        if self._higher and not self._information.solved.c2_failures[self._true] and unlimited > -np.inf:
-            growth = float(self._exponent) * float(self._weights(strategy).sum())
-            shape = Shape(self._higher, self._stop - self._higher - 1, growth, log_visits)
-            compensated, compensation = best_compensation(self._compensators, shape)
-            if compensated < unlimited:
-                unlimited, self.compensations[strategy] = compensated, compensation
-        return ceiling(total([lower, unlimited]))
+        """The bound for every n of a biased strategy. None if there is neither C2 nor a way to do without it."""
+        priced = None
+        if self._budgets:
+            lower = self._stages_in_lower(strategy, None, self._budgets)
+            priced = self._budgets.for_every_n(strategy, lower, None)
+            if priced is None and self._has_c2:
+                priced = self._budgets.with_gain(strategy, lower)
+        by_terms = partial(self._biased_by_terms, strategy)
+        return ceiling(self._lesser(strategy, "bound", priced, by_terms, lambda: total(self._slopes[: self._stop])))
 
     def at_horizon(self, strategy: Estimator, horizon: int, bound: Fraction | None) -> Fraction:
-        """The least of the bound for every n, the trivial n·max d⁺, and B3."""
-        options = [bound, horizon * self.largest_loss]
-        if strategy.biased:
-            thresholds = np.zeros(len(self._flat))
-            thresholds[: self._higher] = self._weights(strategy) * (float(self._exponent) * math.log(horizon))
+        """The least of the bound for every n, the trivial n·max d⁺, B3, and the bound by budgets."""
+        thresholds = np.zeros(len(self._gaps))
+        thresholds[: self._higher] = self._weights(strategy) * (float(self._exponent) * math.log(horizon))
+
+        def by_terms() -> float:
+            if not strategy.biased:
+                return math.inf
             terms, chosen = self._prices.log_terms(self._menus.rising, thresholds)
             self._use(strategy, chosen[: self._higher])
-            parts = [*terms[: self._higher], self._equal_values(strategy), self._lower_values(strategy, horizon)[0]]
-            options.append(ceiling(total(parts)))
-        return min(option for option in options if option is not None)
+            return total([*terms[: self._higher], self._equal_values(strategy), self._lower_values(strategy, horizon)])
+
+        def least_by_terms() -> float:
+            return total((self._slopes + np.log1p(thresholds))[: self._stop])
+
+        priced = None
+        if self._budgets and strategy.biased:
+            lower = self._stages_in_lower(strategy, horizon, self._budgets)
+            priced = self._budgets.at_horizon(strategy, horizon, lower, None)
+        elif self._budgets:
+            priced = self._budgets.at_horizon(strategy, horizon, math.inf, self._reachable)
+        found = ceiling(self._lesser(strategy, "bound_at_horizon", priced, by_terms, least_by_terms))
+        least = min(option for option in (bound, horizon * self.largest_loss, found) if option is not None)
+        if least is not found:
+            self._pricings.get(strategy, {}).pop("bound_at_horizon", None)
+        return least
+
+    def log_coefficient(self, strategy: Estimator) -> Fraction | None:
+        """An upper limit of L_n/log n: the lesser of c·β and that by budgets."""
+        by_terms = self.log_beta(strategy) + log_of(self._exponent)
+        priced = self._budgets and self._budgets.log_coefficient(strategy)
+        return ceiling(self._lesser(strategy, "log_coefficient", priced, lambda: by_terms, lambda: by_terms))
 
     def log_beta(self, strategy: Estimator) -> float:
         """The logarithm of β in Theorem 5.1."""
@@ -109,6 +148,51 @@ class Bounds:
         lead = -float(least) * (1 + 1e-9) + 1e-9
         exponent = float(self._exponent)
         return bisect_left(range(1 << 50), True, 2, key=lambda t: (t - 1) * lead >= exponent * math.log(t))
+
+    def _lesser(
+        self,
+        strategy: Estimator,
+        claim: str,
+        priced: Priced | None,
+        by_terms: Callable[[], float],
+        least_by_terms: Callable[[], float],
+    ) -> float:
+        """The logarithm of the lesser bound. least_by_terms: a quick lower limit of the bound by terms."""
+        if priced is None:
+            return by_terms()
+        if priced.log_bound >= least_by_terms():
+            other = by_terms()
+            if other <= priced.log_bound:
+                return other
+        self._pricings.setdefault(strategy, {})[claim] = priced.pricing
+        return priced.log_bound
+
+    def _biased_by_terms(self, strategy: Estimator) -> float:
+        """The logarithm of the lesser of B3, where β = 0, and B4, under C2."""
+        unlimited = total(self._prices.log_prices(fmpq(0))[: self._higher])
+        if unlimited == np.inf and not self._has_c2:
+            return np.inf
+        unlimited = total([unlimited, self._equal_values(strategy)])
+        if unlimited < np.inf and self._higher:
+            self._use(strategy, [fmpq(0)])
+        if self._higher and self._has_c2 and unlimited > -np.inf:
+            growth = float(self._exponent) * float(self._weights(strategy).sum())
+            log_visits = total(self._log_visits(strategy, None, len(self._gaps) - self._stop))
+            shape = Shape(self._higher, self._stop - self._higher - 1, growth, log_visits)
+            compensated, compensation = best_compensation(self._compensators, shape)
+            if compensated < unlimited:
+                unlimited = compensated
+                self.compensations[strategy] = compensation
+        return total([self._lower_values(strategy, None), unlimited])
+
+    @property
+    def _has_c2(self) -> bool:
+        return not self._information.solved.c2_failures[self._true]
+
+    @cached_property
+    def _flat(self) -> tuple[Floats, list[fmpq]]:
+        """log term(θ, 0), and the s that gives it."""
+        return self._prices.log_terms(self._menus.flat, 0.0)
 
     @cached_property
     def _slopes(self) -> Floats:
@@ -127,33 +211,49 @@ class Bounds:
         return strategy.bias(self._gaps[: self._higher]).astype(float)
 
     def _equal_values(self, strategy: Estimator) -> float:
-        self._use(strategy, self._flat_s[self._higher : self._stop])
-        return total(self._flat[self._higher : self._stop])
+        terms, chosen = self._flat
+        self._use(strategy, chosen[self._higher : self._stop])
+        return total(terms[self._higher : self._stop])
 
-    def _lower_values(self, strategy: Estimator, horizon: int | None) -> tuple[float, float]:
-        """The logarithms of the loss at estimates of lower value, and of the number of such stages.
+    def _lower_values(self, strategy: Estimator, horizon: int | None) -> float:
+        """The logarithm of the loss at estimates of lower value.
 
         Each such estimate is either priced, as the MLE's are, or has its stages counted by Markov's inequality.
         """
-        terms, worst = self._flat[self._stop :], self._prices.log_worst[self._stop :]
+        terms = self._flat[0][self._stop :]
+        worst = self._prices.log_worst[self._stop :]
         if not len(terms):
-            return -np.inf, -np.inf
-        self._use(strategy, self._flat_s[self._stop :])
-        c, last = self._exponent, np.inf if horizon is None else horizon
+            return -np.inf
+        self._use(strategy, self._flat[1][self._stop :])
+        visits = self._log_visits(strategy, horizon, len(terms))
         if not strategy.allowance:
-            visits = _log_tails(
-                strategy.bias(-self._gaps[self._stop :]).astype(float) * float(c), self.first_stage, last
-            )
-            # At stage 1 nothing is favoured yet, and the first parameter is the estimate.
-            visits = np.where(self._information.order[self._stop :] == 0, np.logaddexp(visits, 0), visits)
-            return total(np.minimum(terms, worst + visits)), total(visits)
-        rare = max(self.first_stage, int((fmpz(len(terms)) ** int(c.q)).root(int(c.p))) + 1)
-        tail = _log_tails(np.array([float(c)]), rare, last)[0] + math.log(len(terms))
-        certain = min(rare, last + 1) - self.first_stage
-        stages = total([tail, math.log(certain) if certain > 0 else -np.inf])
+            return total(np.minimum(terms, worst + visits))
+        stages = total(visits)
         priced = np.isfinite(terms)
         mixed = total([*terms[priced], worst[~priced].max(initial=-np.inf) + stages])
-        return min(worst.max() + stages, mixed), stages
+        return float(min(worst.max() + stages, mixed))
+
+    def _stages_in_lower(self, strategy: Estimator, horizon: int | None, budgets: Budgets) -> float:
+        return math.exp(total(self._log_visits(strategy, horizon, budgets.lower_count)))
+
+    def _log_visits(self, strategy: Estimator, horizon: int | None, count: int) -> Floats:
+        """The logarithms of the parts of N: one for each θ in Lo, unless the strategy has an allowance.
+
+        count: how many likelihood ratios can then put the estimate in Lo. It is at most |Lo|.
+        """
+        c = self._exponent
+        last = np.inf if horizon is None else horizon
+        if not count:
+            return np.zeros(0)
+        if not strategy.allowance:
+            powers = strategy.bias(-self._gaps[self._stop :]).astype(float) * float(c)
+            visits = _log_tails(powers, self.first_stage, last)
+            # At stage 1 nothing is favoured yet, and the first parameter is the estimate.
+            return np.where(self._information.order[self._stop :] == 0, np.logaddexp(visits, 0), visits)
+        rare = max(self.first_stage, int((fmpz(count) ** int(c.q)).root(int(c.p))) + 1)
+        tail = _log_tails(np.array([float(c)]), rare, last)[0] + math.log(count)
+        certain = min(rare, last + 1) - self.first_stage
+        return np.array([tail, math.log(certain) if certain > 0 else -np.inf])
 
     def _use(self, strategy: Estimator, chosen: Iterable[fmpq]) -> None:
         # The menus' own objects come back, and their identity is far cheaper to hash than their value.

@@ -1,0 +1,242 @@
+"""The bounds of docs/theory/budgets.md under one true parameter, and the check of their prices."""
+
+from collections.abc import Callable
+from functools import cache, lru_cache, partial
+from typing import NamedTuple
+
+import numpy as np
+from flint import fmpq
+
+from certeq.checks.verifier.arithmetic import ONE, ZERO, Real, at_most, each, expm1, greatest, log, product, spend, total
+from certeq.checks.verifier.bounds import Biased, Formula
+from certeq.checks.verifier.divergences import Divergence
+from certeq.checks.verifier.factors import MISSING, Factors
+from certeq.checks.verifier.fields import integer, optional, pairs, read_s, require
+from certeq.checks.verifier.game import Parameters
+from certeq.checks.verifier.prices import Prices
+from certeq.checks.verifier.truth import Charge, Truth
+from certeq.model.errors import InputError, quoted
+from certeq.model.normal_form import listed, record
+from certeq.model.numeric import Mask
+from certeq.model.rationals import read_literal
+
+_MOST_BUDGETS = 2000
+_MOST_POWER = 10**6
+_EXCLUSION = Divergence("g", ZERO)
+
+
+class _Budget(NamedTuple):
+    """patterns: the number of likelihood ratios, over other factors, that its threshold allows for."""
+
+    charge: Charge
+    power: int
+    cap: fmpq
+    patterns: int
+
+
+class _Gain(NamedTuple):
+    s: fmpq
+    m: fmpq
+    delta: fmpq
+
+
+class Pricing:
+    """One witness, as read. Each bound first checks that the prices pay for the stages that it speaks of.
+
+    strategy: None for the MLE.
+    """
+
+    def __init__(self, truth: Truth, strategy: Biased | None, given: object) -> None:
+        if truth.settings.factors is None:
+            raise InputError("there are prices but no factors.")
+        self._truth = truth
+        self._strategy = strategy
+        self._factors: Factors = truth.settings.factors
+        self._twins = self._factors.under(truth.true)
+        fields = record(given, {"budgets"}, {"any_stage", "lower_stage", "gain"})
+        entries = listed(fields["budgets"])
+        require(len(entries) <= _MOST_BUDGETS, f"there are more than {_MOST_BUDGETS} budgets.")
+        self._budgets = [self._read_budget(entry) for entry in entries]
+        self._any_stage = _amount(optional(fields, "any_stage", "0"))
+        self._lower_stage = _amount(optional(fields, "lower_stage", "0"))
+        self._gain = None if fields.get("gain") is None else _read_gain(fields["gain"])
+        require(strategy or not (self._lower_stage or self._gain), "the MLE has no lower_stage and no gain.")
+
+    # The bounds
+
+    def at_horizon(self, estimates: Parameters, horizon: int) -> Formula:
+        """Σ π·(amount + power·log K_n), plus the prices of n stages and of the N_n in Lo."""
+        require(self._gain is None, "only a bound for every n has a gain.")
+        self._check_stages(estimates)
+        log_k = self._truth.settings.exponent * log(fmpq(horizon))
+        cost = self._cost(_fixed_amount) + self._slope() * log_k + self._any_stage * horizon
+        return partial(self._with_lower_stages, cost, horizon)
+
+    def for_every_n(self, estimates: Parameters) -> Formula:
+        require(not self._any_stage, "a bound for every n has no price for any stage.")
+        if self._gain is None:
+            require(not self._slope(), "with no gain, a bound for every n has only budgets of power 0.")
+            self._check_stages(estimates)
+            return partial(self._with_lower_stages, self._cost(_fixed_amount), None)
+
+        truth = self._truth
+        require(self._strategy and truth.higher.size, "a gain needs a higher value.")
+        self._budgets = list(map(self._only_on_higher, self._budgets))
+        self._check_stages(estimates)
+        s, m, delta = self._gain
+        weight = int(self._powers_needed(truth.rank_gaps[truth.higher]).max())
+        a = truth.settings.exponent * (self._slope() + m * s * weight)
+        peak = greatest([a * (log(a / delta) - 1)]) if a else ZERO
+        cost = self._cost(_moving_amount) + m * (1 + log(fmpq(len(truth.higher)))) + peak
+        return partial(self._with_lower_stages, cost, None)
+
+    def log_coefficient(self) -> fmpq:
+        """c·Σ π·power, for prices that pay for the estimates in H."""
+        require(not self._any_stage and self._gain is None, "the coefficient has no gain, and no price for any stage.")
+        self._check_stages(self._truth.higher)
+        return self._truth.settings.exponent * self._slope()
+
+    def _slope(self) -> fmpq:
+        return total(budget.charge.price * budget.power for budget in self._budgets)
+
+    def _cost(self, amount: Callable[[Divergence, int], Real]) -> Real:
+        return total(
+            product(budget.charge.price, amount(Divergence("I", budget.cap), budget.patterns) if budget.cap else ONE)
+            for budget in self._budgets
+        )
+
+    def _with_lower_stages(self, cost: Real, horizon: int | None, prices: Prices) -> Real:
+        if self._strategy is None or not self._lower_stage:
+            return cost
+        return cost + self._lower_stage * self._strategy.stages_in_lower(horizon, prices, self._twins.lower_count)
+
+    # The inequalities
+
+    def _check_stages(self, estimates: Parameters) -> None:
+        """d(θ, j) + δ is at most what the prices pay, unless a rival in H pays for the gain."""
+        truth = self._truth
+        game = truth.game
+        delta = self._gain.delta if self._gain else ZERO
+        is_lower = game.ranks < game.ranks[truth.true]
+        charges = [budget.charge for budget in self._budgets]
+        charges.append(Charge(self._any_stage, np.ones(game.count, bool), None))
+        charges.append(Charge(self._lower_stage, is_lower, None))
+        charges = [charge for charge in charges if charge.price]
+        rivals_pay = cache(self._rivals_pay)
+        for played, column in truth.doubtful.stages_for_prices(estimates, charges, delta):
+            if self._gain and not truth.rank_gaps[played] and rivals_pay(game.first_with_mix.item(played), column):
+                continue
+            paid = total(self._paid(charge, played, column) for charge in each(charges) if charge.covers[played])
+            if not truth.loss(played, column) + delta <= paid:
+                where = f"the estimate {quoted(game.family.names[played])} in {game.family.column_label(column)}"
+                raise InputError(f"the prices do not pay for {where}.")
+
+    def _paid(self, charge: Charge, played: int, column: int) -> Real:
+        if charge.evidence is None:
+            return charge.price
+        game = self._truth.game
+        terms = (
+            product(game.x[played][row], evidence.by_cell[row, column])
+            for evidence in charge.evidence
+            for row in each(game.rows[played])
+            if (row, column) in evidence.by_cell
+        )
+        return product(charge.price, total(terms))
+
+    def _rivals_pay(self, played: int, column: int) -> bool:
+        """d(θ, j) ≤ 0, and d(θ, j) + δ ≤ M·h_s^θ'(θ, j) for every θ' in H."""
+        truth = self._truth
+        loss = truth.loss(played, column)
+        if self._gain is None or loss > 0:
+            return False
+        s, m, delta = self._gain
+        if loss + delta <= 0 or m == 0:
+            return bool(loss + delta <= 0)
+        h = Divergence("h", s)
+        least = (loss + delta) / m
+        rivals = truth.doubtful.rivals_for_gain(played, column, h, least)
+        return all(at_most(least, partial(truth.information, h, rival, played, column)) for rival in rivals)
+
+    # The budgets
+
+    def _read_budget(self, given: object) -> _Budget:
+        entry = listed(given)
+        require(len(entry) == 5, "a budget is its levels, a comparison, a power, a cap and a price.")
+        levels = self._read_levels(entry[0])
+        against = entry[1]
+        require(against in ("twin", "raised", "true"), 'the comparison must be "twin", "raised" or "true".')
+        require(against == "twin" or len(levels) == 1, 'a budget of two levels has the comparison "twin".')
+        power = integer(entry[2], 0, _MOST_POWER)
+        cap = _amount(entry[3])
+        require(cap or len(levels) == 1, "a budget of two levels has a positive cap.")
+
+        factors = self._factors
+        spend(20 + self._truth.game.count / 50)
+        divergence = Divergence("I", cap) if cap else _EXCLUSION
+        true_levels = factors.levels[:, self._truth.true].tolist()
+        evidence = tuple(factors.evidence(k, true_levels[k], level, divergence) for k, level in levels.items())
+        covers = np.logical_and.reduce([factors.at_or_beyond(k, true_levels[k], level) for k, level in levels.items()])
+        if cap:
+            covers &= self._is_likely(levels, against, power)
+        patterns = self._twins.patterns(min(levels), against)
+        return _Budget(Charge(_amount(entry[4]), covers, evidence), power, cap, patterns)
+
+    def _read_levels(self, given: object) -> dict[int, int]:
+        """The level of each of a budget's factors."""
+        entries = pairs(given, "a level is a factor and a parameter.")
+        levels = {}
+        for given_factor, parameter in entries[:2]:
+            factor = integer(given_factor, 0, len(self._factors.cells) - 1)
+            levels[factor] = self._factors.levels.item(factor, self._truth.game.position(parameter))
+        require(0 < len(levels) == len(entries), "a budget has levels of one factor or of two.")
+        return levels
+
+    def _is_likely(self, levels: dict[int, int], against: str, power: int) -> Mask:
+        """For each estimate, whether its comparisons keep the evidence against these levels below the threshold."""
+
+        def within(*chosen: int) -> Mask:
+            return self._powers_needed(self._twins.gaps(chosen, against)) <= power
+
+        if len(levels) == 1:
+            return within(*levels)
+        one, other = levels
+        has_level = {factor: self._factors.levels[factor] == level for factor, level in levels.items()}
+        return within(one, other) & (within(one) | has_level[other]) & (within(other) | has_level[one])
+
+    def _powers_needed(self, gaps: Parameters) -> Parameters:
+        """The w with λ(θ') ≤ K_t^w·λ(θ), for an estimate θ that is so many ranks above θ'."""
+        favoured = np.maximum(gaps, 0)
+        powers = self._strategy.favour(favoured) if self._strategy else np.zeros_like(gaps)
+        return np.where(gaps < MISSING, powers, MISSING)
+
+    def _only_on_higher(self, budget: _Budget) -> _Budget:
+        """With a gain, a threshold rises only at the estimates in H."""
+        if not budget.power:
+            return budget
+        ranks = self._truth.game.ranks
+        covers = budget.charge.covers & (ranks > ranks[self._truth.true])
+        return budget._replace(charge=budget.charge._replace(covers=covers))
+
+
+@lru_cache(maxsize=2**12)
+def _fixed_amount(capped: Divergence, patterns: int) -> Real:
+    """m/(1 − e^(−m)) + log R."""
+    return capped.level / -expm1(-capped.level) + log(fmpq(patterns))
+
+
+def _moving_amount(capped: Divergence, patterns: int) -> Real:
+    """1 + m + log R."""
+    return 1 + capped.level + log(fmpq(patterns))
+
+
+def _amount(given: object) -> fmpq:
+    amount = read_literal(given)
+    require(amount >= 0, "a price or a cap is negative.")
+    return amount
+
+
+def _read_gain(given: object) -> _Gain:
+    fields = record(given, {"s", "M", "delta"})
+    gain = _Gain(read_s(fields["s"]), read_literal(fields["M"]), read_literal(fields["delta"]))
+    require(0 < gain.s < 1 and gain.m >= 0 and gain.delta > 0, "a gain needs 0 < s < 1, M ≥ 0 and delta > 0.")
+    return gain

@@ -1,0 +1,197 @@
+"""A certificate's factors, and the estimates that a budget covers (docs/theory/budgets.md).
+
+The factors only say where to look. That an estimate's twin is in the family is looked up, and never assumed.
+"""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property, lru_cache, partial
+
+import numpy as np
+from flint import fmpq
+
+from certeq.checks.verifier import divergences
+from certeq.checks.verifier.arithmetic import ONE, ZERO, Real, accurately, each, greatest, is_finite, quotient, spend
+from certeq.checks.verifier.divergences import Divergence
+from certeq.checks.verifier.fields import integer, pairs, require
+from certeq.checks.verifier.game import Cell, CheckedGame, Parameters
+from certeq.model.normal_form import listed
+from certeq.model.numeric import Indices, Mask
+
+MISSING = 2**40
+"""Stands for the gap in rank to a game that is not in the family."""
+_MOST_FACTORS = 1000
+
+
+class Evidence:
+    """What one outcome tells against a wrong level, in each cell where that is positive."""
+
+    def __init__(self, by_cell: dict[Cell, Real]) -> None:
+        self.by_cell = by_cell
+
+
+class Factors:
+    """Disjoint sets of cells, outside which all the parameters have the same laws.
+
+    levels: by factor and parameter, a number for the parameter's laws on those cells.
+    law_ids: for each factor, the laws of each level.
+    """
+
+    def __init__(self, game: CheckedGame, given: object) -> None:
+        self.game = game
+        self.cells = [self._read_cells(cells) for cells in listed(given)]
+        require(0 < len(self.cells) <= _MOST_FACTORS, f"there must be from 1 to {_MOST_FACTORS} factors.")
+        every = [cell for cells in self.cells for cell in cells]
+        require(len(set(every)) == len(every), "a cell is listed twice.")
+        law_ids = game.family.law_ids
+        varying = np.argwhere((law_ids != law_ids[0]).any(axis=0)).tolist()
+        require(set(map(tuple, varying)) <= set(every), "the parameters differ in a cell that is in no factor.")
+
+        spend(law_ids.size + game.count * len(self.cells))
+        found = [np.unique(law_ids[:, *np.transpose(cells)], axis=0, return_inverse=True) for cells in self.cells]
+        self.law_ids = [laws.tolist() for laws, _ in found]
+        self.levels: Indices = np.array([levels.ravel() for _, levels in found])
+
+        # A parameter's code has its levels for digits.
+        counts = list(map(len, self.law_ids))
+        strides = [math.prod(counts[:factor]) for factor in range(len(counts))]
+        self.strides: Indices = np.array(strides, np.intp if math.prod(counts) < 2**62 else object)[:, None]
+        self.codes: Indices = (self.levels * self.strides).sum(axis=0)
+        self._sorted_codes, self._members = np.unique(self.codes, return_index=True)
+        self._is_product = len(self._members) == math.prod(counts)
+
+        self.at_or_beyond = lru_cache(maxsize=2**12)(self._at_or_beyond)
+        self.evidence = lru_cache(maxsize=2**14)(self._evidence)
+        self.under = lru_cache(maxsize=1)(partial(Twins, self))
+        self._log_ratios = lru_cache(maxsize=2**6)(self._log_ratios_of_levels)
+
+    def _read_cells(self, given: object) -> list[Cell]:
+        cells = pairs(given, "a cell is a row and a column.")
+        require(cells, "a factor has no cells.")
+        return [(integer(row, 0, self.game.height - 1), self.game.column(column)) for row, column in each(cells)]
+
+    def ranks(self, codes: Indices) -> Indices:
+        """The rank of the value of the parameter with each code, or −MISSING if there is none."""
+        spend(10 + len(codes) * (len(self.cells) if codes.dtype == object else 1 / 20))
+        if self._is_product:
+            return self.game.ranks[self._members[codes]]
+        places = np.searchsorted(self._sorted_codes, codes) % len(self._members)
+        return np.where(self._sorted_codes[places] == codes, self.game.ranks[self._members[places]], -MISSING)
+
+    def _evidence(self, factor: int, true_level: int, level: int, divergence: Divergence) -> Evidence:
+        laws = self.game.family.laws
+        by_cell = {}
+        for cell, own, theirs in zip(each(self.cells[factor]), *self._laws_of(factor, true_level, level), strict=True):
+            amount = ZERO if own == theirs else accurately(partial(divergences.between, divergence, laws[own], laws[theirs]))
+            if amount > 0:
+                by_cell[cell] = amount
+        return Evidence(by_cell)
+
+    def _laws_of(self, factor: int, *levels: int) -> list[list[int]]:
+        return [self.law_ids[factor][level] for level in levels]
+
+    def _at_or_beyond(self, factor: int, true_level: int, level: int) -> Mask:
+        """For each parameter, whether its level is this one or lies beyond it."""
+        spend(self.game.count / 100)
+        ratios = self._log_ratios(factor, true_level)
+        by_level = np.array([_lies_beyond(far, ratios[level]) for far in ratios])
+        by_level[level] = True
+        reached: Mask = by_level[self.levels[factor]]
+        return reached
+
+    def _log_ratios_of_levels(self, factor: int, true_level: int) -> list[list[Real]]:
+        """For each level, r for every outcome that θ0 allows in the factor's cells. Cells that are alike count once."""
+        laws = self.game.family.laws
+        cells = set(zip(*each(self.law_ids[factor]), strict=True))
+        return [
+            [r for ids in cells for r in divergences.log_ratios(laws[ids[true_level]], laws[ids[level]])]
+            for level in range(len(self.law_ids[factor]))
+        ]
+
+
+def _lies_beyond(far: Sequence[Real], near: Sequence[Real]) -> bool:
+    """Whether some α in (0, 1) has near ≤ α·far for every outcome."""
+    from_below = []
+    from_above: list[Real] = [ONE]
+    for r, far_r in zip(each(near), far, strict=True):
+        if not is_finite(far_r):
+            continue
+        if not is_finite(r):
+            return False
+        if far_r > 0:
+            from_below.append(quotient(r, far_r))
+        elif far_r < 0:
+            from_above.append(quotient(r, far_r))
+        elif not (far_r == 0 and r <= 0):
+            return False
+    least = greatest(from_below)
+    return all(least < most for most in from_above)
+
+
+class Twins:
+    """The parameters that an estimate is compared with, under one true parameter θ0.
+
+    Each is the estimate with θ0's laws on the budget's factors, and on some others: for "twin" none, for "raised"
+    those whose level is *short*, with a lower mean than θ0's in a cell of a relevant row of θ0, and for "true" all.
+    """
+
+    def __init__(self, factors: Factors, true: int) -> None:
+        spend(factors.levels.size * (len(factors.cells) if factors.codes.dtype == object else 1 / 50))
+        self._factors = factors
+        self._game = factors.game
+        self._true = true
+        self._moves = (factors.levels[:, true, None] - factors.levels) * factors.strides
+        self.gaps = lru_cache(maxsize=2**8)(self._gaps)
+
+    def _gaps(self, chosen: tuple[int, ...], against: str) -> Parameters:
+        """By how many ranks each parameter is above its twin on these factors; or above the other, if that is less."""
+        factors = self._factors
+        ranks = self._game.ranks
+        if against == "twin":
+            return ranks - factors.ranks(factors.codes + self._moves[list(chosen)].sum(axis=0))
+        if against == "true":
+            return np.minimum(self.gaps(chosen, "twin"), ranks - ranks[self._true])
+        (factor,) = chosen
+        codes = self._raised + self._moves[factor] * ~self._is_short[factor]
+        return np.minimum(self.gaps(chosen, "twin"), ranks - factors.ranks(codes))
+
+    def patterns(self, factor: int, against: str) -> int:
+        """A bound on the number of ways in which the comparison changes the other factors, no change included."""
+        if against == "twin":
+            return 1
+        counts = self._short_counts if against == "raised" else list(map(len, self._factors.law_ids))
+        return min(math.prod(each(counts)) // counts[factor], self._game.count)
+
+    @cached_property
+    def lower_count(self) -> int:
+        """How many likelihood ratios can put a value-biased estimate in Lo."""
+        rank = self._game.ranks[self._true]
+        lower = self._game.ranks < rank
+        left_below = self._factors.ranks(self._raised[lower]) < rank
+        return min(int(lower.sum()), math.prod(self._short_counts) - 1 + int(left_below.sum()))
+
+    @cached_property
+    def _short_levels(self) -> list[list[bool]]:
+        return [self._shorts(factor) for factor in range(len(self._factors.cells))]
+
+    def _shorts(self, factor: int) -> list[bool]:
+        factors = self._factors
+        means: Sequence[fmpq] = self._game.family.means
+        relevant = [k for k, (row, _) in enumerate(factors.cells[factor]) if self._game.relevant[self._true, row]]
+        own = factors.law_ids[factor][factors.levels[factor, self._true]]
+        return [any(means[laws[k]] < means[own[k]] for k in each(relevant)) for laws in factors.law_ids[factor]]
+
+    @cached_property
+    def _short_counts(self) -> list[int]:
+        return [1 + sum(shorts) for shorts in self._short_levels]
+
+    @cached_property
+    def _is_short(self) -> Mask:
+        by_factor = zip(self._short_levels, self._factors.levels, strict=True)
+        return np.array([np.array(shorts)[levels] for shorts, levels in by_factor])
+
+    @cached_property
+    def _raised(self) -> Indices:
+        """The code of each parameter once all its short levels are replaced by θ0's."""
+        raised: Indices = self._factors.codes + (self._moves * self._is_short).sum(axis=0)
+        return raised
