@@ -25,7 +25,6 @@ _DIGITS = 5
 _LEAST_LOSS = 1e-100
 _ROOM = 1 + 1e-7
 """Covers the rounding of the floats that add up a bound."""
-_PAIR_ROUNDS = 2
 _PAIRS_A_ROUND = 12
 _RIVAL_S = fmpq(1, 4)
 _TYPICAL_LAST_STAGE = 10_000
@@ -91,21 +90,27 @@ class Budgets:
         """lower: a bound on the stages in Lo. allowed: by place, the parameters that can be the estimate, if not all."""
         log_k = self._c * math.log(horizon)
         offers = self._coverage.offers(strategy)
-        found = self._solve(strategy, offers, self._losing_among(allowed), _Counts(horizon, lower), log_k)
+        rounds = 2 if strategy.allowance else 0
+        found = self._solve(strategy, offers, self._losing_among(allowed), _Counts(horizon, lower), log_k, rounds)
         return found and self._priced(found.constant + found.slope * log_k, found.pricing)
 
     def for_every_n(self, strategy: Estimator, lower: float, allowed: Mask | None) -> Priced | None:
         """The bound by those budgets that do not grow with n."""
         offers = self._coverage.offers(strategy)
         offers = offers.only(offers.powers == 0)
-        found = self._solve(strategy, offers, self._losing_among(allowed), _Counts(lower=lower), 0, pairs=not strategy.biased)
+        # Where C2 fails there is usually an estimate in H that nothing covers, and this finds it sooner.
+        losing = self._losing.played
+        if strategy.biased and not offers.covers.any(axis=0)[losing[losing < self._stop]].all():
+            return None
+        rounds = 0 if strategy.biased else 1
+        found = self._solve(strategy, offers, self._losing_among(allowed), _Counts(lower=lower), 0, rounds)
         return found and self._priced(found.constant, found.pricing)
 
     def log_coefficient(self, strategy: Estimator) -> Priced | None:
         """An upper limit of L_n/log n, to which only the estimates in H add."""
         offers = self._coverage.offers(strategy)
         stages = self._losing.only(self._losing.played < self._higher)
-        found = self._solve(strategy, offers, stages, _Counts(), 1 / _FREE)
+        found = self._solve(strategy, offers, stages, _Counts(), 1 / _FREE, rounds=0)
         return found and self._priced(self._c * found.slope, found.pricing)
 
     def with_gain(self, strategy: Estimator, lower: float) -> Priced | None:
@@ -116,7 +121,7 @@ class Budgets:
         offers = offers._replace(covers=covers)
         counts = _Counts(lower=lower)
         log_k = self._c * math.log(_TYPICAL_LAST_STAGE)
-        plain = self._solve(strategy, offers, self._losing, counts, log_k, pairs=False, moving=True)
+        plain = self._solve(strategy, offers, self._losing, counts, log_k, rounds=0, moving=True)
         if plain is None or not plain.slope:
             return None
 
@@ -139,7 +144,7 @@ class Budgets:
         stages = stages._replace(demands=stages.demands + delta)
         stages = stages.only(~unpaid & (stages.demands > 0))
         log_k = self._c * max(1, math.log(self._c * plain.slope / delta))
-        found = self._solve(strategy, offers, stages, counts, log_k, pairs=False, moving=True)
+        found = self._solve(strategy, offers, stages, counts, log_k, rounds=0, moving=True)
         return found and self._priced(self._bound_with_gain(strategy, found, gain), replace(found.pricing, gain=gain))
 
     def _bound_with_gain(self, strategy: Estimator, found: _Solution, gain: Gain) -> float:
@@ -171,11 +176,11 @@ class Budgets:
         stages: _Stages,
         counts: _Counts,
         log_k: float,
+        rounds: int,
         *,
-        pairs: bool = True,
         moving: bool = False,
     ) -> _Solution | None:
-        """The cheapest prices for this log K_n. pairs: whether to try budgets of two levels as well."""
+        """The cheapest prices for this log K_n. rounds: how often to add budgets of two levels."""
         coverage = self._coverage
         columns, played, demands = stages
         if not len(demands):
@@ -192,7 +197,7 @@ class Budgets:
         count_amounts = np.array(counts)[counted]
         program = Program(rates, np.concatenate([count_amounts, amounts(offers, log_k)]), demands)
         program.solve()
-        for _ in range(_PAIR_ROUNDS if pairs and not strategy.weight else 0):
+        for _ in range(rounds):
             used = program.stages[program.times > 0]
             times = program.times[program.times > 0]
             added = coverage.overspent_pairs(strategy, log_k, columns[used], played[used], times, _PAIRS_A_ROUND)

@@ -59,7 +59,8 @@ class Coverage:
 
         self._levels = factoring.levels[information.order].T
         self._reached = np.array([budget.covers[self._levels[position]] for position, budget in listed])
-        self._rates = np.array([budget.rates for budget in self._budgets]) @ information.mixes
+        by_cell = np.concatenate([budget.rates for budget in self._budgets])
+        self._rates = (by_cell @ information.mixes).reshape(len(listed), -1)
         self._rates[self._rates < _LEAST_RATE] = 0
 
         shorts = [levels.shorts(position, true) for position in positions]
@@ -86,18 +87,18 @@ class Coverage:
 
     def rates(self, offers: Offers, columns: Indices, played: Indices) -> Floats:
         """By budget and stage, the evidence that the stage spends."""
-        by_level = self._rates[:, columns, played]
+        by_level = self._rates.take(columns * len(self._codes) + played, axis=1)
         rates = by_level[offers.first]
         paired = offers.first != offers.second
-        rates[paired] += by_level[offers.second[paired]]
-        rates *= offers.covers[:, played]
+        if paired.any():
+            rates[paired] += by_level[offers.second[paired]]
+        rates *= offers.covers.take(played, axis=1)
         return rates
 
     def amounts(self, offers: Offers, *, moving: bool = False) -> Floats:
         """Each budget's amount where log K_n = 0. moving: whether its threshold is only known stage by stage."""
         caps = np.maximum(self._caps[offers.first], self._caps[offers.second])
-        with np.errstate(invalid="ignore"):
-            overshoots = 1 + caps if moving else caps / -np.expm1(-caps)
+        overshoots = 1 + caps if moving else caps / -np.expm1(-caps - _LEAST_RATE)
         amounts = overshoots + self._log_patterns[offers.against, self._positions[offers.first]]
         return np.where(caps > 0, amounts, 1)
 
@@ -107,7 +108,7 @@ class Coverage:
         """The budgets of two levels that these stages, each played so many times, overspend the most."""
         power = strategy.allowance
         reached = self._reached[:, played] & (self._caps > 0)[:, None]
-        spent = (self._rates[:, columns, played] * reached * times) @ reached.T
+        spent = (self._rates[:, columns * len(self._codes) + played] * reached * times) @ reached.T
         shares = (spent + spent.T) / (power * log_k + 1 + np.maximum.outer(self._caps, self._caps) / 2)
         shares *= self._positions[:, None] < self._positions
         best = np.argsort(-shares, axis=None, kind="stable")[:most]

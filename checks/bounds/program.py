@@ -4,20 +4,25 @@ HiGHS is given the dual, in which player 2 spends the budgets on stages, and onl
 a proposal, which `prices` raises until it meets every demand.
 """
 
+from functools import lru_cache
+from threading import get_ident
 from typing import Any
 
 import numpy as np
 
 from certeq.model.numeric import Floats, Indices
 
-_BATCH = 250
+_BATCH = 150
 """How many stages join the program at a time."""
 _ROUNDS = 30
 _TOLERANCE = 1e-6
 
 
 class Program:
-    """rates: by budget and stage. amounts: by budget. demands: by stage; each is positive, and has a positive rate."""
+    """A program, which is of use until its thread makes the next.
+
+    rates: by budget and stage. amounts: by budget. demands: by stage; each is positive, and has a positive rate.
+    """
 
     def __init__(self, rates: Floats, amounts: Floats, demands: Floats) -> None:
         self._demands = demands
@@ -27,7 +32,8 @@ class Program:
         self._prices = np.zeros(0)
         self.stages: Indices = np.zeros(0, np.intp)
         self.times: Floats = np.zeros(0)
-        self._highs = _new_highs()
+        self._highs = _solver(get_ident())
+        self._highs.clearModel()
         self.add_budgets(rates, amounts)
         self._add_stages(_largest(demands / ((1 / np.maximum(amounts, 1e-9)) @ rates)))
 
@@ -94,7 +100,9 @@ def _sparse(matrix: Floats) -> tuple[Any, ...]:
     return len(lines), starts.astype(np.int32), places.astype(np.int32), matrix[lines, places]
 
 
-def _new_highs() -> Any:
+@lru_cache(maxsize=8)
+def _solver(_thread: int) -> Any:
+    """One for each thread, since making it costs as much as a small program does."""
     from highspy import Highs
 
     highs = Highs()
@@ -103,4 +111,5 @@ def _new_highs() -> Any:
     highs.setOptionValue("small_matrix_value", 1e-12)
     # The primal simplex method: spending nothing is feasible, and stays so when stages join.
     highs.setOptionValue("simplex_strategy", 4)
+    highs.setOptionValue("simplex_scale_strategy", 0)
     return highs
