@@ -86,24 +86,24 @@ class Budgets:
         """What stands for |Lo| in the chance of a value-biased estimate in Lo."""
         return self._coverage.lower_count
 
-    def at_horizon(self, strategy: Estimator, horizon: int, lower: float, allowed: Mask | None) -> Priced | None:
-        """lower: a bound on the stages in Lo. allowed: by place, the parameters that can be the estimate, if not all."""
+    def at_horizon(self, strategy: Estimator, horizon: int, lower: float) -> Priced | None:
+        """The bound at a horizon. lower: a bound on the number of stages in Lo."""
         log_k = self._c * math.log(horizon)
         offers = self._coverage.offers(strategy)
+        # Budgets of two levels double the work, and gain the other strategies little.
         rounds = 2 if strategy.allowance else 0
-        found = self._solve(strategy, offers, self._losing_among(allowed), _Counts(horizon, lower), log_k, rounds)
+        found = self._solve(strategy, offers, self._losing, _Counts(horizon, lower), log_k, rounds)
         return found and self._priced(found.constant + found.slope * log_k, found.pricing)
 
-    def for_every_n(self, strategy: Estimator, lower: float, allowed: Mask | None) -> Priced | None:
-        """The bound by those budgets that do not grow with n."""
+    def for_every_n(self, strategy: Estimator, lower: float, places: Indices | None = None) -> Priced | None:
+        """The bound by those budgets that do not grow with n. places: the estimates to pay for, if not all."""
         offers = self._coverage.offers(strategy)
         offers = offers.only(offers.powers == 0)
-        # Where C2 fails there is usually an estimate in H that nothing covers, and this finds it sooner.
-        losing = self._losing.played
-        if strategy.biased and not offers.covers.any(axis=0)[losing[losing < self._stop]].all():
+        stages = self._losing if places is None else self._losing.only(np.isin(self._losing.played, places))
+        # Usually some estimate in H has no such budget, which is quick to see.
+        if not offers.covers.any(axis=0)[stages.played[stages.played < self._higher]].all():
             return None
-        rounds = 0 if strategy.biased else 1
-        found = self._solve(strategy, offers, self._losing_among(allowed), _Counts(lower=lower), 0, rounds)
+        found = self._solve(strategy, offers, stages, _Counts(lower=lower), 0, rounds=0 if strategy.biased else 1)
         return found and self._priced(found.constant, found.pricing)
 
     def log_coefficient(self, strategy: Estimator) -> Priced | None:
@@ -165,9 +165,6 @@ class Budgets:
         by_mix = np.array([found.about(mix[None])[:, 0].min(axis=1) for mix in mixes])
         least[equal] = by_mix[places, stages.columns[equal]] - 2 * found.error
         return np.where(least > 1e7 * found.error, least, 0)
-
-    def _losing_among(self, allowed: Mask | None) -> _Stages:
-        return self._losing if allowed is None else self._losing.only(allowed[self._losing.played])
 
     def _solve(
         self,

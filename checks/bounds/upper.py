@@ -20,7 +20,7 @@ from certeq.checks.conditions.constants import Tradeoff
 from certeq.checks.conditions.information import Information, information_of
 from certeq.checks.conditions.solved import SolvedFamily
 from certeq.model.laws import Divergence
-from certeq.model.numeric import Floats, Mask
+from certeq.model.numeric import Floats
 from certeq.model.rationals import to_fraction, to_fractions
 from certeq.symbolic.strategies import MLE, Estimator, Strategy, read_certified, read_estimator
 
@@ -61,7 +61,6 @@ class Bounds:
         self._menus = next(menus for most, menus in _MENUS if work <= most)
         levels = levels_of(information)
         self._budgets = levels and Budgets(self._prices, levels, exponent)
-        self._reachable: Mask | None = None
         self._used: dict[Estimator, dict[int, fmpq]] = {}
         self._pricings: dict[Estimator, dict[str, Pricing]] = {}
         self.compensations: dict[Estimator, Compensation] = {}
@@ -80,7 +79,6 @@ class Bounds:
     def mle(self, estimates: Sequence[int] | None = None) -> Fraction | None:
         """The bound for the MLE, over all parameters or over those it can reach. None if one of them breaks C1."""
         places = np.arange(len(self._gaps)) if estimates is None else self._information.place[list(estimates)]
-        self._reachable = np.bincount(places, minlength=len(self._gaps)) > 0
         if self._information.solved.violating(self._true)[self._information.order[places]].any():
             return None
 
@@ -89,7 +87,7 @@ class Bounds:
             self._use(MLE, (chosen[place] for place in places.tolist()))
             return total(terms[places])
 
-        priced = self._budgets and self._budgets.for_every_n(MLE, math.inf, self._reachable)
+        priced = self._budgets and self._budgets.for_every_n(MLE, math.inf, places)
         return ceiling(self._lesser(MLE, "bound", priced, by_terms, lambda: total(self._slopes[places])))
 
     def biased(self, strategy: Estimator) -> Fraction | None:
@@ -97,7 +95,7 @@ class Bounds:
         priced = None
         if self._budgets:
             lower = self._stages_in_lower(strategy, None, self._budgets)
-            priced = self._budgets.for_every_n(strategy, lower, None)
+            priced = self._budgets.for_every_n(strategy, lower)
             if priced is None and self._has_c2:
                 priced = self._budgets.with_gain(strategy, lower)
         by_terms = partial(self._biased_by_terms, strategy)
@@ -119,11 +117,9 @@ class Bounds:
             return total((self._slopes + np.log1p(thresholds))[: self._stop])
 
         priced = None
-        if self._budgets and strategy.biased:
-            lower = self._stages_in_lower(strategy, horizon, self._budgets)
-            priced = self._budgets.at_horizon(strategy, horizon, lower, None)
-        elif self._budgets:
-            priced = self._budgets.at_horizon(strategy, horizon, math.inf, self._reachable)
+        if self._budgets:
+            lower = self._stages_in_lower(strategy, horizon, self._budgets) if strategy.biased else math.inf
+            priced = self._budgets.at_horizon(strategy, horizon, lower)
         found = ceiling(self._lesser(strategy, "bound_at_horizon", priced, by_terms, least_by_terms))
         least = min(option for option in (bound, horizon * self.largest_loss, found) if option is not None)
         if least is not found:
