@@ -160,6 +160,8 @@ class Bounds:
             other = by_terms()
             if other <= priced.log_bound:
                 return other
+        if claim == "bound":
+            self.compensations.pop(strategy, None)
         self._pricings.setdefault(strategy, {})[claim] = priced.pricing
         return priced.log_bound
 

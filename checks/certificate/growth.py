@@ -5,7 +5,7 @@ from typing import Any
 
 from flint import fmpq
 
-from certeq.checks.bounds.prices import ceiling, log_of
+from certeq.checks.bounds.prices import ceiling
 from certeq.checks.bounds.upper import Bounds
 from certeq.checks.certificate.document import AnyLearner, BiasedLoss, BiasedWitness, MleLoss, MleWitness
 from certeq.checks.conditions.information import Information
@@ -22,15 +22,17 @@ def bounded_growth(information: Information, true: int, exponent: fmpq, horizon:
     floor = best_coefficient(solved, true).floor if None in ceilings.values() else None
 
     def biased(strategy: Estimator) -> BiasedLoss:
-        bound, log_beta = ceilings[strategy], bounds.log_beta(strategy)
+        bound = ceilings[strategy]
         at_horizon = None if horizon is None else bounds.at_horizon(strategy, horizon, bound)
+        coefficient = Fraction(0) if bound is not None else bounds.log_coefficient(strategy)
+        compensation = bounds.compensations.get(strategy)
         return BiasedLoss(
             "bounded" if bound is not None else "logarithmic" if floor else "at-most-logarithmic",
             bound,
             at_horizon,
-            Fraction(0) if bound is not None else ceiling(log_beta + log_of(exponent)),
-            ceiling(log_beta),
-            BiasedWitness(bounds.s_used(strategy), bounds.first_stage, bounds.compensations.get(strategy)),
+            coefficient,
+            ceiling(bounds.log_beta(strategy)),
+            BiasedWitness(bounds.s_used(strategy), bounds.first_stage, compensation, bounds.pricings(strategy)),
         )
 
     return {
@@ -48,10 +50,12 @@ def _mle(solved: SolvedFamily, true: int, bounds: Bounds, horizon: int | None) -
     if reach and len(reach.priced) == len(solved.values):
         reach = None
     bound = reach.with_visits(bounds.mle(reach.priced)) if reach else bounds.mle()
+    at_horizon = None if horizon is None else bounds.at_horizon(MLE, horizon, bound)
+    prices = bounds.pricings(MLE)
     return MleLoss(
         "bounded" if bound is not None else "linear" if trap else "open",
         bound,
-        None if horizon is None else bounds.at_horizon(MLE, horizon, bound),
+        at_horizon,
         trap.rate if trap else None,
-        MleWitness(bounds.s_used(MLE), reach, trap) if bound is not None or trap else None,
+        MleWitness(bounds.s_used(MLE), reach, trap, prices) if bound is not None or trap or prices else None,
     )

@@ -63,16 +63,20 @@ class Biased(ABC):
         self.c = truth.settings.exponent
 
     @abstractmethod
-    def weights(self, parameters: Parameters) -> Parameters:
-        """w(θ): an estimate in H has Λ(θ) ≤ w(θ)·log K_t."""
+    def favour(self, gaps: Parameters) -> Parameters:
+        """The power of K_t by which an estimate can be less likely than a parameter so many ranks below it."""
 
     @abstractmethod
-    def stages_in_lower(self, horizon: int | None, prices: Prices) -> Real:
-        """N_n, a bound on the number of stages at an estimate in Lo."""
+    def stages_in_lower(self, horizon: int | None, prices: Prices, count: int | None = None) -> Real:
+        """N_n, a bound on the number of stages at an estimate in Lo. count: what may stand for |Lo|, if anything."""
 
     @abstractmethod
     def loss_in_lower(self, horizon: int | None, prices: Prices) -> Real:
         """R_n, a bound on their loss."""
+
+    def weights(self, parameters: Parameters) -> Parameters:
+        """w(θ): an estimate in H has Λ(θ) ≤ w(θ)·log K_t."""
+        return self.favour(self.truth.rank_gaps[parameters])
 
     def beta(self, prices: Prices) -> Real:
         """β = Σ_H w(θ)·max_j d⁺(θ, j)/Î(θ, j), the constant of Theorem 5.1."""
@@ -104,12 +108,14 @@ class Biased(ABC):
 
 
 class ValueBiased(Biased):
-    def weights(self, parameters: Parameters) -> Parameters:
-        return np.ones_like(parameters)
+    def favour(self, gaps: Parameters) -> Parameters:
+        return np.minimum(gaps, 1)
 
-    def stages_in_lower(self, horizon: int | None, prices: Prices) -> Real:
+    def stages_in_lower(self, horizon: int | None, prices: Prices, count: int | None = None) -> Real:
         """Σ_t min(1, |Lo|/K_t): by 1 before the stage `rare`, and by the other from there on."""
-        count = len(self.truth.lower)
+        count = len(self.truth.lower) if count is None else count
+        if count == 0:
+            return ZERO
         root = (fmpz(count) ** int(self.c.q)).root(int(self.c.p))
         rare = max(self.first_stage, int(root) + 1)
         end = rare if horizon is None else min(rare, horizon + 1)
@@ -128,10 +134,10 @@ class ValueBiased(Biased):
 
 
 class CostBiased(Biased):
-    def weights(self, parameters: Parameters) -> Parameters:
-        return self.truth.rank_gaps[parameters]
+    def favour(self, gaps: Parameters) -> Parameters:
+        return gaps
 
-    def stages_in_lower(self, horizon: int | None, prices: Prices) -> Real:
+    def stages_in_lower(self, horizon: int | None, prices: Prices, count: int | None = None) -> Real:
         """Σ_Lo N(θ)."""
         parts = self._lower_with_visits(horizon)
         return total(prices.sum_of_visits(self.weights(part), visits) for part, visits in parts)

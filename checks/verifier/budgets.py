@@ -15,7 +15,7 @@ from certeq.checks.verifier.fields import integer, optional, pairs, read_s, requ
 from certeq.checks.verifier.game import Parameters
 from certeq.checks.verifier.prices import Prices
 from certeq.checks.verifier.truth import Charge, Truth
-from certeq.model.errors import InputError, quoted
+from certeq.model.errors import InputError, located, quoted
 from certeq.model.normal_form import listed, record
 from certeq.model.numeric import Mask
 from certeq.model.rationals import read_literal
@@ -40,11 +40,30 @@ class _Gain(NamedTuple):
     delta: fmpq
 
 
-class Pricing:
-    """One witness, as read. Each bound first checks that the prices pay for the stages that it speaks of.
+class PricedBounds(NamedTuple):
+    """What a witness's prices prove. Each is None if it has no such prices."""
 
-    strategy: None for the MLE.
-    """
+    for_every_n: Formula | None = None
+    at_horizon: Formula | None = None
+    log_coefficient: fmpq | None = None
+
+
+def check_prices(truth: Truth, strategy: Biased | None, estimates: Parameters, given: object) -> PricedBounds:
+    """strategy: None for the MLE. estimates: those whose loss the bound for every n has to cover."""
+    if given is None:
+        return PricedBounds()
+    with located("prices"):
+        fields = record(given, set(), {"bound", "bound_at_horizon", *(["log_coefficient"] if strategy else [])})
+        found = {key: _Pricing(truth, strategy, entry) for key, entry in fields.items() if entry is not None}
+        return PricedBounds(
+            found["bound"].for_every_n(estimates) if "bound" in found else None,
+            found["bound_at_horizon"].at_horizon() if "bound_at_horizon" in found else None,
+            found["log_coefficient"].log_coefficient() if "log_coefficient" in found else None,
+        )
+
+
+class _Pricing:
+    """One witness, as read. Each bound first checks that the prices pay for the stages that it speaks of."""
 
     def __init__(self, truth: Truth, strategy: Biased | None, given: object) -> None:
         if truth.settings.factors is None:
@@ -64,10 +83,13 @@ class Pricing:
 
     # The bounds
 
-    def at_horizon(self, estimates: Parameters, horizon: int) -> Formula:
+    def at_horizon(self) -> Formula:
         """Σ π·(amount + power·log K_n), plus the prices of n stages and of the N_n in Lo."""
+        horizon = self._truth.settings.horizon
+        if horizon is None:
+            raise InputError("there are prices for a horizon but no horizon.")
         require(self._gain is None, "only a bound for every n has a gain.")
-        self._check_stages(estimates)
+        self._check_stages(np.arange(self._truth.game.count))
         log_k = self._truth.settings.exponent * log(fmpq(horizon))
         cost = self._cost(_fixed_amount) + self._slope() * log_k + self._any_stage * horizon
         return partial(self._with_lower_stages, cost, horizon)

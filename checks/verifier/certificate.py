@@ -13,7 +13,9 @@ from certeq.checks.verifier.choices import check_choices, check_guarantees
 from certeq.checks.verifier.claims import PAPER, READING, Claim, Proved, Verification
 from certeq.checks.verifier.conditions import Conditions, Ranks
 from certeq.checks.verifier.constants import LEMMAS, Lemma, check_truncation, truncation_is_harmless
+from certeq.checks.verifier.factors import Factors
 from certeq.checks.verifier.fields import integer, optional, require
+from certeq.checks.verifier.fixed_mix import check_fixed_mix
 from certeq.checks.verifier.float_filter import FloatFilter, Tables
 from certeq.checks.verifier.floor import check_any_learner
 from certeq.checks.verifier.game import CheckedGame
@@ -113,7 +115,7 @@ class _Audit:
     def check(self, document: object) -> None:
         known = isinstance(document, Mapping) and document.get("format") == CERTIFICATE_FORMAT
         require(known, f'this is not a certificate of the format "{CERTIFICATE_FORMAT}". `certeq check -o` writes one.')
-        top = record(document, _TOP_KEYS, set(FAMILY_CLAIMS))
+        top = record(document, _TOP_KEYS, {"factors", *FAMILY_CLAIMS})
         with located("game"):
             family = read_normal_form(top["game"])
             refuse_too_large(family)
@@ -129,7 +131,7 @@ class _Audit:
                 self.proved(entry["name"], "x_star", [("x* and y* play just the relevant actions", PAPER)])
             conditions = Conditions(game)
             self._check_conditions(conditions, top, entries)
-            settings = _read_settings(top)
+            settings = _read_settings(top, game)
             self.truncation = to_fraction(settings.truncation)
             self.exponent = to_fraction(settings.exponent)
             self._check_parameters(conditions, settings, top, entries)
@@ -216,7 +218,7 @@ class _Audit:
                 self.proved(name, key, [lemma.conclude()])
 
 
-def _read_settings(top: Fields) -> Settings:
+def _read_settings(top: Fields, game: CheckedGame) -> Settings:
     with located("M0"):
         truncation = read_literal(top["M0"])
         require(0 < truncation <= MAX_TRUNCATION, f"it must be above 0 and at most {MAX_TRUNCATION}.")
@@ -225,4 +227,6 @@ def _read_settings(top: Fields) -> Settings:
         require(usable_exponent(exponent), "it must be above 1 and at most 100, with a denominator up to 1000.")
     with located("horizon"):
         horizon = None if top["horizon"] is None else integer(top["horizon"], 1, MAX_HORIZON)
-    return Settings(truncation, exponent, horizon)
+    with located("factors"):
+        factors = None if top.get("factors") is None else Factors(game, top["factors"])
+    return Settings(truncation, exponent, horizon, factors)

@@ -51,6 +51,14 @@ def largest_log_ratio(tops: list[Law], bottoms: list[Law]) -> Real:
     return log(max([ONE, *ratios]))
 
 
+def log_ratios(true: Law, other: Law) -> list[Real]:
+    """r for each outcome of the true law."""
+    if not isinstance(true, FiniteLaw) or not isinstance(other, FiniteLaw):
+        raise InputError(f"the verifier cannot list the log-likelihood ratios of {true.kind} laws.")
+    theirs = dict(each(list(other)))
+    return [_of_outcome(KULLBACK_LEIBLER, chance, theirs.get(outcome, ZERO)) for outcome, chance in true]
+
+
 def _extreme_chances(laws: list[Law], pick: Callable[[fmpq, fmpq], fmpq]) -> dict[int, fmpq] | None:
     """Each outcome's largest or smallest positive chance. None if the outcomes cannot be listed."""
     extremes: dict[int, fmpq] = {}

@@ -24,9 +24,10 @@ from flint import arb, fmpq
 from certeq.checks.verifier.arithmetic import INFINITY, ONE, Real, logs, quotient, shortfalls, spend, total
 from certeq.checks.verifier.conditions import Conditions
 from certeq.checks.verifier.divergences import KULLBACK_LEIBLER, Divergence
+from certeq.checks.verifier.factors import Evidence
 from certeq.checks.verifier.game import Cell, Parameters
 from certeq.checks.verifier.prices import Menu, Prices, Visits
-from certeq.checks.verifier.truth import Stage, Unfiltered
+from certeq.checks.verifier.truth import Charge, Stage, Unfiltered
 from certeq.model.numeric import ROUNDOFF, Floats, Indices, Mask
 
 _SMALL = 2.0**-7
@@ -76,6 +77,16 @@ class Tables:
         self._read_laws()
         self._read_payoffs()
         self.own_stages = self._own_stages()
+        self.rates = lru_cache(maxsize=1 + 2**22 // (game.height * game.width))(self._rates)
+
+    def _rates(self, evidence: tuple[Evidence, ...] | None) -> Floats:
+        """Lower bounds on what a charge pays for in each cell, by column and row."""
+        rates = np.full((self.game.width, self.game.height), float(evidence is None))
+        for part in evidence or ():
+            spend(5 * len(part.by_cell))
+            for (row, column), amount in part.by_cell.items():
+                rates[column, row] = _below(amount)
+        return rates.ravel()
 
     def _read_laws(self) -> None:
         family = self.game.family
@@ -419,6 +430,24 @@ class FloatFilter(Unfiltered):
 
     def stages_for_step(self, among: Parameters, divergence: Divergence, most: fmpq) -> Iterable[Stage]:
         return _not_cleared(among, self._stages.information(divergence).upper <= _below(most))
+
+    def stages_for_prices(self, among: Parameters, charges: list[Charge], delta: fmpq) -> Iterable[Stage]:
+        game = self.game
+        tables = self._tables
+        spend(30 + (len(charges) + 10) * game.family.law_ids.size / 4000 + len(charges) * game.height * game.width / 100)
+        paid = np.zeros((game.width, game.count))
+        if charges:
+            prices = np.array([_below(quotient(charge.price, tables.scale)) for charge in charges])
+            by_charge = np.minimum(prices[:, None] * [tables.rates(charge.evidence) for charge in charges], 2.0**500)
+            by_cell = by_charge.T @ np.array([charge.covers for charge in charges], dtype=float)
+            paid = np.einsum("crp,pr->cp", by_cell.reshape(game.width, game.height, -1), tables.x)
+            # No term is negative, so the error is relative.
+            paid *= 1 - tables.roundings - 2 * len(charges) * ROUNDOFF
+        return _not_cleared(among, self._stages.losses.upper + _above(quotient(delta, tables.scale)) <= paid)
+
+    def rivals_for_gain(self, played: int, column: int, divergence: Divergence, least: fmpq) -> Iterable[int]:
+        cleared = self._rivals.information(divergence, played)[column] >= _above(least)
+        return self._rivals.parameters[~cleared].tolist()
 
     def cells_for_truncation(self, divergence: Divergence) -> Iterable[tuple[int, int, int]]:
         game = self.game

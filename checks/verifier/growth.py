@@ -19,6 +19,7 @@ from certeq.checks.verifier.bounds import (
     no_stage_loses_over,
     reaches,
 )
+from certeq.checks.verifier.budgets import PricedBounds, check_prices
 from certeq.checks.verifier.claims import PAPER, PROJECT, READING, Proved
 from certeq.checks.verifier.fields import optional, read_menu, require
 from certeq.checks.verifier.floor import claimed_floor
@@ -38,7 +39,7 @@ def check_largest_loss(truth: Truth, given: object) -> Iterator[Proved]:
 
 def check_mle(truth: Truth, given: object) -> Iterator[Proved]:
     claims = record(given, {"growth", "bound", "linear_rate"}, {"bound_at_horizon", "witness"})
-    witness = record(optional(claims, "witness", {"s": []}), {"s"}, {"reach", "trap"})
+    witness = record(optional(claims, "witness", {"s": []}), {"s"}, {"reach", "trap", "prices"})
     menu = read_menu(witness["s"])
     growth = claims["growth"]
     require(growth in ("bounded", "linear", "open", None), 'the growth must be "bounded", "linear" or "open".')
@@ -66,7 +67,11 @@ def check_mle(truth: Truth, given: object) -> Iterator[Proved]:
     def bound(prices: Prices) -> Real:
         return mle_bound(truth, estimates, menu, prices) + loss_of_visits
 
-    yield from _check_bounds(truth, claims, "the bound for the MLE (B2)", bound, bound)
+    priced_bounds = check_prices(truth, None, estimates, witness.get("prices"))
+    by_prices = priced_bounds.for_every_n
+    if by_prices:
+        priced_bounds = priced_bounds._replace(for_every_n=lambda prices: by_prices(prices) + loss_of_visits)
+    yield from _check_bounds(truth, claims, "the bound for the MLE (B2)", bound, bound, priced_bounds)
 
 
 def check_value_biased(truth: Truth, given: object) -> Iterator[Proved]:
@@ -79,15 +84,18 @@ def check_cost_biased(truth: Truth, given: object) -> Iterator[Proved]:
 
 def _check_biased(truth: Truth, given: object, kind: type[Biased]) -> Iterator[Proved]:
     claims = record(given, {"growth", "bound", "log_coefficient"}, {"bound_at_horizon", "beta", "witness"})
-    witness = record(optional(claims, "witness", {"s": [], "first_stage": 2}), {"s", "first_stage"}, {"compensation"})
+    given_witness = optional(claims, "witness", {"s": [], "first_stage": 2})
+    witness = record(given_witness, {"s", "first_stage"}, {"compensation", "prices"})
     strategy = kind(truth, read_menu(witness["s"]), check_first_stage(truth, witness["first_stage"]))
     compensation = None
     if witness.get("compensation") is not None:
         compensation = check_compensation(truth, witness["compensation"])
+    priced = check_prices(truth, strategy, np.arange(truth.game.count), witness.get("prices"))
+    by_prices = ZERO if priced.for_every_n else priced.log_coefficient
 
-    yield from _check_biased_growth(strategy, claims["growth"])
-    yield from _check_coefficient(strategy, claims, "log_coefficient", "log n", truth.settings.exponent)
-    yield from _check_coefficient(strategy, claims, "beta", "log K_n", fmpq(1))
+    yield from _check_biased_growth(strategy, claims["growth"], by_prices)
+    yield from _check_coefficient(strategy, claims, "log_coefficient", "log n", truth.settings.exponent, by_prices)
+    yield from _check_coefficient(strategy, claims, "beta", "log K_n", fmpq(1), by_prices)
 
     @cache
     def for_every_n(prices: Prices) -> Real:
@@ -98,15 +106,18 @@ def _check_biased(truth: Truth, given: object, kind: type[Biased]) -> Iterator[P
     def at_horizon(prices: Prices) -> Real:
         return least([for_every_n(prices), strategy.bound(truth.settings.horizon, prices)])
 
-    yield from _check_bounds(truth, claims, "the bound for the biased strategies (B3, B4)", for_every_n, at_horizon)
+    name = "the bound for the biased strategies (B3, B4)"
+    yield from _check_bounds(truth, claims, name, for_every_n, at_horizon, priced)
 
 
-def _check_biased_growth(strategy: Biased, growth: object) -> Iterator[Proved]:
+def _check_biased_growth(strategy: Biased, growth: object, by_prices: fmpq | None) -> Iterator[Proved]:
+    """by_prices: the coefficient of log n that the prices prove, if any."""
     truth = strategy.truth
     if growth == "bounded" and truth.conditions.c2[truth.true]:
         yield "the loss is bounded (Theorem 5.2)", READING
     elif growth == "bounded":
-        require(reaches(truth, ZERO, strategy.beta), "C2 fails and β is not 0, so the loss is not proven bounded.")
+        bounded = by_prices == 0 or reaches(truth, ZERO, strategy.beta)
+        require(bounded, "C2 fails and β is not 0, so the loss is not proven bounded.")
         yield "the loss is bounded", PROJECT
     elif growth == "logarithmic":
         require(claimed_floor(truth.entry) > 0, '"logarithmic" needs a positive floor in any_learner.')
@@ -118,31 +129,39 @@ def _check_biased_growth(strategy: Biased, growth: object) -> Iterator[Proved]:
 
 
 def _check_coefficient(
-    strategy: Biased, claims: Mapping[str, Any], key: str, unit: str, factor: fmpq
+    strategy: Biased, claims: Mapping[str, Any], key: str, unit: str, factor: fmpq, by_prices: fmpq | None
 ) -> Iterator[Proved]:
-    """limsup L_n/unit is at most factor·β, and under C2 it is 0."""
+    """limsup L_n/unit is at most factor·β, and factor/c times the prices' coefficient of log n. Under C2 it is 0."""
     if claims.get(key) is None:
         return
     truth = strategy.truth
     c2 = truth.conditions.c2[truth.true]
     claimed = read_literal(claims[key])
-    proven = claimed >= 0 if c2 else reaches(truth, claimed / factor, strategy.beta)
+    priced = by_prices is not None and claimed / factor >= by_prices / truth.settings.exponent
+    proven = claimed >= 0 if c2 else priced or reaches(truth, claimed / factor, strategy.beta)
     require(proven, f"{key} is below what is proven.")
     if claims["growth"] != "bounded":
         yield f"limsup L_n/{unit} ≤ {claims[key]}", READING if c2 else PROJECT
 
 
 def _check_bounds(
-    truth: Truth, claims: Mapping[str, Any], name: str, for_every_n: Formula, at_horizon: Formula
+    truth: Truth, claims: Mapping[str, Any], name: str, for_every_n: Formula, at_horizon: Formula, priced: PricedBounds
 ) -> Iterator[Proved]:
+    def reaches_any(claimed: fmpq, *formulas: Formula | None) -> bool:
+        return any(reaches(truth, claimed, formula) for formula in formulas if formula)
+
+    if priced != PricedBounds():
+        name = f"the bound by its prices, and {name}"
     if claims["bound"] is not None:
-        require(reaches(truth, read_literal(claims["bound"]), for_every_n), f"bound is below {name} with its witness.")
+        proven = reaches_any(read_literal(claims["bound"]), priced.for_every_n, for_every_n)
+        require(proven, f"bound is below {name} with its witness.")
         yield f"L_n ≤ {claims['bound']} for every n", PROJECT
     if claims.get("bound_at_horizon") is not None:
         horizon = truth.settings.horizon
         if horizon is None:
             raise InputError("there is a bound_at_horizon but no horizon.")
         claimed = read_literal(claims["bound_at_horizon"])
-        proven = no_stage_loses_over(truth, claimed / horizon) or reaches(truth, claimed, at_horizon)
+        proven = reaches_any(claimed, priced.at_horizon, priced.for_every_n)
+        proven = proven or no_stage_loses_over(truth, claimed / horizon) or reaches(truth, claimed, at_horizon)
         require(proven, f"bound_at_horizon is below {name} with its witness.")
         yield f"L_n ≤ {claims['bound_at_horizon']} at n = {horizon}", PROJECT

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import product
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from flint import fmpq
@@ -11,8 +11,10 @@ from flint import fmpq
 from certeq.checks.verifier.arithmetic import Real
 from certeq.checks.verifier.conditions import Conditions
 from certeq.checks.verifier.divergences import Divergence
+from certeq.checks.verifier.factors import Evidence, Factors
 from certeq.checks.verifier.game import Cell, CheckedGame, Parameters
 from certeq.checks.verifier.prices import Prices
+from certeq.model.numeric import Mask
 
 Stage = tuple[int, int]
 """An estimate θ, whose x*(θ) is played, and a column j."""
@@ -25,6 +27,15 @@ class Settings:
     truncation: fmpq
     exponent: fmpq
     horizon: int | None
+    factors: Factors | None = None
+
+
+class Charge(NamedTuple):
+    """A price that is paid at the estimates that it covers: for each unit of the evidence, or if None for each stage."""
+
+    price: fmpq
+    covers: Mask
+    evidence: tuple[Evidence, ...] | None
 
 
 class Unfiltered:
@@ -57,6 +68,14 @@ class Unfiltered:
     def stages_for_step(self, among: Parameters, divergence: Divergence, most: fmpq) -> Iterable[Stage]:
         """I(θ, j) ≤ most."""
         return product(among.tolist(), range(self.game.width))
+
+    def stages_for_prices(self, among: Parameters, charges: list[Charge], delta: fmpq) -> Iterable[Stage]:
+        """d(θ, j) + δ is at most the sum of the charges."""
+        return product(among.tolist(), range(self.game.width))
+
+    def rivals_for_gain(self, played: int, column: int, divergence: Divergence, least: fmpq) -> Iterable[int]:
+        """I^θ'(θ, j) ≥ least, for one θ of θ0's value and each θ' in H."""
+        return np.flatnonzero(self.game.ranks > self.game.ranks[self.true]).tolist()
 
     def cells_for_truncation(self, divergence: Divergence) -> Iterable[tuple[int, int, int]]:
         """I > 0 in a cell where θ's law is not the true one, as θ, row and column."""
