@@ -7,8 +7,10 @@ from certeq.model.errors import quoted
 from certeq.model.family import Family
 from certeq.reports.blocks import Paragraph
 from certeq.reports.failures import visits_violations
+from certeq.reports.recommendation import better_at_horizon, without_learning
 from certeq.reports.trivial import is_tiny, loosest, loosest_at_horizon, trivial_warning
 from certeq.reports.wording import at_least, at_most, capped, counted
+from certeq.symbolic.strategies import MLE, VALUE_BIASED
 
 NOTHING_TO_LEARN = Paragraph(
     "There is nothing to learn: with one parameter, the learner knows the game, so C1 and C2 hold and say nothing. "
@@ -36,20 +38,29 @@ def assumptions(family: Family) -> str:
 
 
 def verdict(certificate: Certificate) -> list[Paragraph]:
-    """The cheapest remedy first, and then what becomes of the other strategy."""
+    """What is proven to lose least at the horizon, if there is one; what holds in the long run; and the baseline."""
     if len(certificate.parameters) == 1:
         return [NOTHING_TO_LEARN]
-    if _is_bounded(certificate, "mle"):
-        return _mle_is_enough(certificate)
+    mle_is_enough = _is_bounded(certificate, "mle")
+    headline = better_at_horizon(certificate, MLE if mle_is_enough else VALUE_BIASED)
+    said = _mle_is_enough(certificate) if mle_is_enough else _remedies(certificate, overruled=headline is not None)
+    return [paragraph for paragraph in (headline, *said, without_learning(certificate)) if paragraph]
+
+
+def _remedies(certificate: Certificate, overruled: bool) -> list[Paragraph]:
+    """The cheapest remedy first, and then what becomes of the MLE. overruled: whether the horizon has other advice."""
     said = []
     if certificate.conditions.C1_choices == "some" and any(certificate.game.pins):
         advice = "Drop the pinned x*: C1 holds for another choice, and the plain MLE's loss is then bounded."
         said.append(Paragraph(advice, "good"))
-    said.append(_value_biased(certificate, "Use the value-biased strategy"))
+    use = "In the long run, use" if overruled else "Use"
+    said.append(_value_biased(certificate, f"{use} the value-biased strategy"))
     hardest = _highest_floor(certificate)
     if hardest:
         said.append(_floor(hardest))
-    said.append(_against_the_mle(certificate))
+    said.append(
+        _against_the_mle(certificate, "Do not use the plain MLE for long" if overruled else "Do not use the plain MLE")
+    )
     return said
 
 
@@ -104,6 +115,8 @@ def _value_biased(certificate: Certificate, lead: str) -> Paragraph:
     if certificate.conditions.C2:
         return _bounded(certificate, "value-biased", lead, "C2 holds (Theorem 5.2)")
     why = "C2 fails, but where it does, one outcome may rule out each costly overestimate"
+    if any(claims.value_biased.beta and not claims.C2 for claims in certificate.parameters):
+        why = "C2 fails, but where it does, no costly overestimate can last"
     return _bounded(certificate, "value-biased", lead, why)
 
 
@@ -143,7 +156,7 @@ def _floor(claims: ParameterClaims) -> Paragraph:
     )
 
 
-def _against_the_mle(certificate: Certificate) -> Paragraph:
+def _against_the_mle(certificate: Certificate, advice: str) -> Paragraph:
     claims = _most_trapped(certificate)
     if claims is None:
         text = "The plain MLE has no guarantee: C1 fails, and whether its loss is bounded is left open."
@@ -151,7 +164,7 @@ def _against_the_mle(certificate: Certificate) -> Paragraph:
     rate = claims.mle.linear_rate or Fraction(0)
     # A parameter with a smaller proven rate, or with none, may do more harm.
     worst = largest(other.largest_loss for other in certificate.parameters if other.mle.growth != "bounded")
-    lead = f"Do not use the plain MLE: when {quoted(claims.name)} is true,"
+    lead = f"{advice}: when {quoted(claims.name)} is true,"
     if worst and is_tiny(rate, worst):
         text = (
             f"{lead} its loss can be made linear. The size of the harm is not known: under the worst parameter it may "

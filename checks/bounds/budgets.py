@@ -11,10 +11,10 @@ from typing import NamedTuple
 import numpy as np
 from flint import fmpq
 
+from certeq.checks.bounds.claims import Gain, Pricing
 from certeq.checks.bounds.coverage import Coverage, Offers
 from certeq.checks.bounds.levels import Levels
 from certeq.checks.bounds.prices import Prices, log_of
-from certeq.checks.bounds.pricing import Gain, Pricing
 from certeq.checks.bounds.program import Program
 from certeq.model.laws import Divergence
 from certeq.model.numeric import Floats, Indices, Mask

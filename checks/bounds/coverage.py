@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from certeq.checks.bounds.claims import Budget, Comparison
 from certeq.checks.bounds.levels import Levels
-from certeq.checks.bounds.pricing import Budget, Comparison
 from certeq.checks.conditions.information import Information
 from certeq.model.numeric import Floats, Indices, Mask
 from certeq.symbolic.strategies import Estimator

@@ -1,11 +1,9 @@
 """The best play with no learning (docs/theory/budgets.md)."""
 
-from dataclasses import dataclass
-from fractions import Fraction
-
 import numpy as np
 from flint import fmpq
 
+from certeq.checks.bounds.claims import FixedMix
 from certeq.checks.conditions.solved import SolvedFamily
 from certeq.model.numeric import Floats
 from certeq.model.rationals import to_fraction, to_fractions
@@ -16,18 +14,6 @@ from certeq.symbolic.games.payoffs import float_image
 _FEW_ENTRIES = 150
 """A game with so few is solved whole. In a larger one, floats propose the replies that matter."""
 _DOUBT = 1e-9
-
-
-@dataclass(frozen=True)
-class FixedMix:
-    """The mix `x` loses at most `rate` a stage under every parameter, and no mix does better.
-
-    replies: a parameter, a column and a weight each. Against that lottery, every row loses at least `rate`.
-    """
-
-    x: tuple[Fraction, ...]
-    rate: Fraction
-    replies: tuple[tuple[int, int, Fraction], ...] | None = None
 
 
 def best_fixed_mix(solved: SolvedFamily) -> FixedMix:

@@ -75,7 +75,9 @@ class Levels:
             cap = round_up(to_fmpq(max(float(largest), _LEAST_RATIO) * (1 + _MARGIN)), 3)
             yield LevelBudget(level, cap, covers, self._rates(factor, true, level, Divergence("I", to_fmpq(cap))))
             if not finite.all():
-                yield LevelBudget(level, Fraction(0), covers, self._rates(factor, true, level, Divergence("g", fmpq(0))))
+                yield LevelBudget(
+                    level, Fraction(0), covers, self._rates(factor, true, level, Divergence("g", fmpq(0)))
+                )
 
     def _rates(self, factor: Factor, true: int, level: int, divergence: Divergence) -> Floats:
         _, height, width = self._information.solved.family.shape

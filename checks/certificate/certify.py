@@ -59,6 +59,11 @@ def certify(
                     **growth,
                 )
             )
+    of_family = {}
+    if bounds:
+        from certeq.checks.certificate.growth import family_bounds
+
+        of_family = family_bounds(information)
     measured = None
     if family.measurements:
         from certeq.checks.measured.certify import certify_counts
@@ -75,6 +80,7 @@ def certify(
         lemma_6_1(Frontier.joint(frontiers), information.scale),
         tuple(parameters),
         measured,
+        **of_family,
     )
 
 

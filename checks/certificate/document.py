@@ -6,6 +6,7 @@ from fractions import Fraction
 from typing import TYPE_CHECKING, Any, Literal
 
 from certeq.checks.bounds.claims import Compensation as Compensation
+from certeq.checks.bounds.claims import FixedMix, Pricings
 from certeq.checks.conditions.claims import ColumnGuarantee, Conditions, Lemma52, Lemma61, Weights
 from certeq.checks.measured.claims import Measured
 from certeq.model.family import Family
@@ -26,6 +27,7 @@ class MleWitness:
     s: Weights
     reach: "Reach | None" = field(default=None, metadata=OPTIONAL)
     trap: "Trap | None" = field(default=None, metadata=OPTIONAL)
+    prices: Pricings | None = field(default=None, metadata=OPTIONAL)
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,7 @@ class BiasedWitness:
     s: Weights
     first_stage: int
     compensation: Compensation | None = field(default=None, metadata=OPTIONAL)
+    prices: Pricings | None = field(default=None, metadata=OPTIONAL)
 
 
 @dataclass(frozen=True)
@@ -104,6 +107,7 @@ class Certificate(Result):
     """M0: the truncation of (2.9). exponent: the c of K_t = t^c. The top level speaks of the whole family.
 
     measured: for counts, what holds for the true games. Every other field then speaks only of the learner's model.
+    fixed_mix: the best play with no learning. factors: the cells of each, if the family has budgets.
     repair: the side signals, if they were asked for. They are advice, and stay out of the JSON.
     """
 
@@ -119,6 +123,8 @@ class Certificate(Result):
     lemma_6_1: Lemma61
     parameters: tuple[ParameterClaims, ...]
     measured: Measured | None = field(default=None, metadata=OPTIONAL)
+    fixed_mix: FixedMix | None = field(default=None, metadata=OPTIONAL)
+    factors: tuple[tuple[tuple[int, int], ...], ...] | None = field(default=None, metadata=OPTIONAL)
     repair: "Repair | None" = field(default=None, metadata=HIDDEN)
 
     def to_dict(self) -> dict[str, Any]:

@@ -5,6 +5,8 @@ from typing import Any
 
 from flint import fmpq
 
+from certeq.checks.bounds.fixed_mix import best_fixed_mix
+from certeq.checks.bounds.levels import levels_of
 from certeq.checks.bounds.prices import ceiling
 from certeq.checks.bounds.upper import Bounds
 from certeq.checks.certificate.document import AnyLearner, BiasedLoss, BiasedWitness, MleLoss, MleWitness
@@ -41,6 +43,15 @@ def bounded_growth(information: Information, true: int, exponent: fmpq, horizon:
         "value_biased": biased(VALUE_BIASED),
         "cost_biased": biased(COST_BIASED),
         "any_learner": AnyLearner(floor.log_coefficient if floor else Fraction(0), floor),
+    }
+
+
+def family_bounds(information: Information) -> dict[str, Any]:
+    """The fields of `Certificate` that go with the bounds."""
+    levels = levels_of(information)
+    return {
+        "fixed_mix": best_fixed_mix(information.solved),
+        "factors": levels and tuple(factor.cells for factor in levels.factoring.factors),
     }
 
 

@@ -7,7 +7,19 @@ from typing import NamedTuple
 import numpy as np
 from flint import fmpq
 
-from certeq.checks.verifier.arithmetic import ONE, ZERO, Real, at_most, each, expm1, greatest, log, product, spend, total
+from certeq.checks.verifier.arithmetic import (
+    ONE,
+    ZERO,
+    Real,
+    at_most,
+    each,
+    expm1,
+    greatest,
+    log,
+    product,
+    spend,
+    total,
+)
 from certeq.checks.verifier.bounds import Biased, Formula
 from certeq.checks.verifier.divergences import Divergence
 from certeq.checks.verifier.factors import MISSING, Factors

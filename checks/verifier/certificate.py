@@ -41,6 +41,7 @@ PARAMETER_CLAIMS: dict[str, Callable[[Truth, Any], Iterable[Proved]]] = {
     "cost_biased": check_cost_biased,
 }
 FAMILY_CLAIMS: dict[str, Callable[[Conditions, Settings, Any], Iterable[Proved]]] = {
+    "fixed_mix": check_fixed_mix,
     "measured": check_measured,
     "grid": check_grid,
 }

@@ -82,7 +82,9 @@ class Factors:
         laws = self.game.family.laws
         by_cell = {}
         for cell, own, theirs in zip(each(self.cells[factor]), *self._laws_of(factor, true_level, level), strict=True):
-            amount = ZERO if own == theirs else accurately(partial(divergences.between, divergence, laws[own], laws[theirs]))
+            amount = (
+                ZERO if own == theirs else accurately(partial(divergences.between, divergence, laws[own], laws[theirs]))
+            )
             if amount > 0:
                 by_cell[cell] = amount
         return Evidence(by_cell)

@@ -434,7 +434,9 @@ class FloatFilter(Unfiltered):
     def stages_for_prices(self, among: Parameters, charges: list[Charge], delta: fmpq) -> Iterable[Stage]:
         game = self.game
         tables = self._tables
-        spend(30 + (len(charges) + 10) * game.family.law_ids.size / 4000 + len(charges) * game.height * game.width / 100)
+        spend(
+            30 + (len(charges) + 10) * game.family.law_ids.size / 4000 + len(charges) * game.height * game.width / 100
+        )
         paid = np.zeros((game.width, game.count))
         if charges:
             prices = np.array([_below(quotient(charge.price, tables.scale)) for charge in charges])

@@ -31,7 +31,7 @@ class Settings:
 
 
 class Charge(NamedTuple):
-    """A price that is paid at the estimates that it covers: for each unit of the evidence, or if None for each stage."""
+    """A price, paid at the estimates that it covers: for each unit of the evidence, or if None for each stage."""
 
     price: fmpq
     covers: Mask

@@ -27,7 +27,7 @@ CHANCES = [Fraction(k, 10) for k in (0, 1, 3, 5, 5, 7, 9, 10)]
 
 @st.composite
 def products(draw):
-    """Two or three unknowns in a small game. Cells may share them, chances may be 0, and some members may be missing."""
+    """A few unknowns. Cells may share them, chances may be 0, and some members may be missing."""
     height, width = draw(st.sampled_from([(2, 1), (3, 1), (2, 2), (2, 2), (3, 2)]))
     sizes = draw(st.sampled_from([(2, 2), (3, 2), (2, 2, 2), (3, 3), (4,)]))
     levels = [draw(st.lists(st.sampled_from(CHANCES), min_size=size, max_size=size, unique=True)) for size in sizes]
@@ -42,7 +42,9 @@ def products(draw):
     cells = draw(st.permutations([*own, *(draw(others) for _ in range(height * width))][: height * width]))
     points = draw(st.permutations(list(product(*levels))))
     points = points[: max(4, len(points) - draw(st.sampled_from([0, 0, 1, 3])))]
-    return certeq.Family.bernoulli(np.reshape([[cell(p) for cell in cells] for p in points], (-1, height, width)).tolist())
+    return certeq.Family.bernoulli(
+        np.reshape([[cell(p) for cell in cells] for p in points], (-1, height, width)).tolist()
+    )
 
 
 @pytest.fixture

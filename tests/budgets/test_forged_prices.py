@@ -14,7 +14,7 @@ LEVELS = (0.2, 0.5, 0.8)
 
 @cache
 def honest():
-    family = certeq.Family.bernoulli([[[a, b], [c, 0.5]] for a, b, c in product(LEVELS, repeat=3)])
+    family = certeq.Family.bernoulli([[[a, b], [c, a]] for a, b, c in product(LEVELS, repeat=3)])
     return certeq.check(family, horizon=10_000).to_dict()
 
 
@@ -117,9 +117,9 @@ def test_a_bound_for_every_n_cannot_price_every_stage():
     ("factors", "reason"),
     [
         (None, "no factors"),
-        ([[[0, 0]], [[0, 1]]], "in no factor"),
+        ([[[0, 0], [1, 1]], [[0, 1]]], "in no factor"),
         ([[[0, 0]], [[0, 1], [0, 0]], [[1, 0]]], "listed twice"),
-        ([[[0, 1]], [[0, 0]], [[1, 0]]], "do not pay"),
+        ([[[0, 1]], [[0, 0], [1, 1]], [[1, 0]]], "do not pay"),
         ([[[0, 0]], [[0, 1]], [[1, 0]], []], "no cells"),
     ],
 )
