@@ -3,6 +3,7 @@
 from fractions import Fraction
 from typing import NamedTuple
 
+from certeq.checks.bounds.claims import FixedMix
 from certeq.checks.certificate.document import Certificate, largest
 from certeq.reports.blocks import Paragraph
 from certeq.reports.wording import at_most, counted, mix
@@ -28,7 +29,7 @@ def better_at_horizon(certificate: Certificate, usual: Strategy) -> Paragraph | 
         return None
     advice = f"use {_named(best.strategy)}" if best.strategy else ""
     if fixed and not best.strategy:
-        advice = f"do not learn, and play the fixed mix {mix(fixed.x, certificate.game.rows)}"
+        advice = f"do not learn, and play the fixed mix {_shown(fixed, certificate)}"
     loss = f"at most {at_most(best.bound)}" if best.bound else "nothing"
     return Paragraph(
         f"For {counted(certificate.horizon, 'stage')}, {advice}: it loses {loss}, whichever parameter is true. "
@@ -42,11 +43,11 @@ def without_learning(certificate: Certificate) -> Paragraph | None:
     fixed = certificate.fixed_mix
     if fixed is None:
         return None
-    shown = mix(fixed.x, certificate.game.rows)
+    shown = _shown(fixed, certificate)
     if not fixed.rate:
         return Paragraph(f"No learning is needed: the fixed mix {shown} loses nothing under any parameter.", "good")
     best = "the best fixed mix" if fixed.replies else "a fixed mix"
-    text = f"With no learning, {best}, {shown}, loses at most {at_most(fixed.rate)} a stage"
+    text = f"With no learning, {best} {shown} loses at most {at_most(fixed.rate)} a stage"
     if certificate.horizon and certificate.horizon > 1:
         text += f", or {at_most(fixed.rate * certificate.horizon)} in {counted(certificate.horizon, 'stage')}"
     return Paragraph(f"{text}.")
@@ -62,6 +63,11 @@ def _options(certificate: Certificate) -> list[_Option]:
         if bound is not None:
             options.append(_Option(strategy, bound))
     return options
+
+
+def _shown(fixed: FixedMix, certificate: Certificate) -> str:
+    text = mix(fixed.x, certificate.game.rows)
+    return text if text.startswith("(") else f"({text})"
 
 
 def _named(strategy: Strategy) -> str:

@@ -35,6 +35,7 @@ def products(draw):
     others = st.one_of(
         unknown.map(lambda k: lambda point: point[k]),
         unknown.map(lambda k: lambda point: 1 - point[k]),
+        unknown.map(lambda k: lambda point: point[k] / 2),
         st.sampled_from(CHANCES).map(lambda chance: lambda point: chance),
         st.just(lambda point: (point[0] + point[-1]) / 2),
     )

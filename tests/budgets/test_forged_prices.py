@@ -13,14 +13,17 @@ LEVELS = (0.2, 0.5, 0.8)
 
 
 @cache
-def honest():
-    family = certeq.Family.bernoulli([[[a, b], [c, a]] for a, b, c in product(LEVELS, repeat=3)])
-    return certeq.check(family, horizon=10_000).to_dict()
+def honest(gain=False):
+    """A gain needs C2, which holds where every column tells of both unknowns."""
+    games = [[[a, b], [c, a]] for a, b, c in product(LEVELS, repeat=3)]
+    if gain:
+        games = [[[a, a / 2], [b / 2, b]] for a, b in product((0.5, 0.6, 0.7, 0.8), repeat=2)]
+    return certeq.check(certeq.Family.bernoulli(games), horizon=10_000).to_dict()
 
 
 def forged(strategy="value_biased", claim="bound_at_horizon", gain=False):
     """A copy of the certificate; the claims with the largest such figure that rests on prices; and those prices."""
-    document = copy.deepcopy(honest())
+    document = copy.deepcopy(honest(gain))
     priced = []
     for entry in document["parameters"]:
         prices = entry[strategy].get("witness", {}).get("prices", {}).get(claim)
@@ -53,7 +56,7 @@ CLAIMS = [
 
 
 def test_the_honest_certificate_is_valid():
-    assert reasons(honest()) == ""
+    assert reasons(honest()) == reasons(honest(gain=True)) == ""
 
 
 @pytest.mark.parametrize(("strategy", "claim", "gain"), CLAIMS)

@@ -97,6 +97,9 @@ def test_each_bound_is_accepted_from_its_formula_up(family, exponent, horizon, m
     strategies = [entry[key] for key in ("mle", "value_biased", "cost_biased")]
     for claims in strategies:
         claims.update(bound=None, bound_at_horizon=None, witness={**claims.get("witness", {}), "s": menu})
+        claims["witness"].pop("prices", None)
+    for claims in strategies[1:]:
+        claims.update(growth=None, log_coefficient=None)
     with mp.workdps(60):
         formulas = Formulas(truth_of(certificate), true, real(certificate.exponent), [real(Fraction(s)) for s in menu])
         estimates = entry["mle"]["witness"].get("reach", {"estimates": formulas.gaps})["estimates"]

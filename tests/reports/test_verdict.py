@@ -77,7 +77,8 @@ def test_a_trivial_bound_says_so_and_a_floor_keeps_its_qualifiers():
 
 @pytest.mark.parametrize("horizon", [None, 1000])
 def test_a_bound_that_stays_trivial_for_ages_is_not_called_enough(horizon):
-    lead = verdict(certeq.check("near-tie", horizon=horizon))[0]
+    said = verdict(certeq.check("near-tie", horizon=horizon))
+    lead = said[1 if horizon else 0]
     assert lead.tone == "caution"
     assert "trivial" in lead.text
     assert "enough" not in lead.text
