@@ -3,6 +3,7 @@
 import json
 import sys
 import tempfile
+from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
@@ -81,6 +82,18 @@ def at_scale(seed):
         row(count, "yes" if bounds else "no", *times, peak)
 
 
+def close_laws(seed):
+    header("100 parameters of 10×10, with bounds", "check, s", "verify, s")
+    rng = np.random.default_rng(seed)
+    centre = rng.integers(10, 90, (10, 10)) * 10**6
+    for name, spread in (("Laws about 0.1 apart", 9 * 10**6), ("Laws about 1e-7 apart", 10)):
+        numerators = centre + rng.integers(-10, 11, (100, 10, 10)) * (spread // 10)
+        spent, certificate = timed(check, numerators.astype(object) * Fraction(1, 10**8), True)
+        verifying, verification = timed(certeq.verify, certificate.to_dict())
+        assert verification.valid
+        row(name, spent, verifying)
+
+
 def processes(seed):
     header("Whole process", "Seconds")
     row("`certeq check informative`", wall_seconds([*CERTEQ, "check", "informative"], 5))
@@ -97,5 +110,5 @@ def processes(seed):
 
 
 def main(seed):
-    for table in (beside_floats, cost_of_bounds, at_scale, processes):
+    for table in (beside_floats, cost_of_bounds, at_scale, close_laws, processes):
         table(seed)
