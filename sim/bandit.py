@@ -49,6 +49,7 @@ class BanditSimulation(Result):
 
     @property
     def agrees(self) -> bool:
+        """Whether both players' mean rewards agree with their values."""
         return all(earnings.agrees for earnings in self.players)
 
     def to_dict(self) -> dict[str, Any]:

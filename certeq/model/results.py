@@ -1,4 +1,4 @@
-"""What every result can do: become JSON, and show itself in a terminal or a notebook."""
+"""The base of the results that the public functions return, and their JSON."""
 
 import json
 import math
@@ -23,8 +23,9 @@ OPTIONAL = {"json": "unless None"}
 """Metadata for a field that stays out of the JSON while it is None."""
 
 
+# Declare a subclass with `repr=False`, or the dataclass would replace its display.
 class Result:
-    """The base of the frozen dataclasses that the public functions return. Declare them with `repr=False`."""
+    """What every result can do: become JSON, and show itself in a terminal or a notebook. Results are frozen."""
 
     view: ClassVar[str]
     """The module of `certeq.reports.views` that says what a person sees."""
@@ -50,7 +51,12 @@ class Result:
         return self
 
     def to_json(self) -> str:
-        """The JSON document. Exact numbers and proven bounds are strings that `Fraction` reads."""
+        """The JSON document. Exact numbers and proven bounds are strings that `Fraction` reads.
+
+        Example:
+            >>> json.loads(certeq.solve([[4, 1], [1, 2]]).to_json())["parameters"][0]["value"]
+            '7/4'
+        """
         return json_text(self.to_dict()) + "\n"
 
     def __repr__(self) -> str:
@@ -78,12 +84,14 @@ def plain(value: Any) -> Any:
         return plain(value.tolist())
     if not is_dataclass(value):
         raise TypeError(f"{type(value).__name__} has no JSON form")
-    shown = (field for field in fields(value) if field.metadata != HIDDEN)
-    return {
-        field.name.removesuffix("_"): plain(entry)
-        for field in shown
-        if (entry := getattr(value, field.name)) is not None or field.metadata != OPTIONAL
-    }
+    document = {}
+    for field in fields(value):
+        if field.metadata == HIDDEN:
+            continue
+        entry = getattr(value, field.name)
+        if entry is not None or field.metadata != OPTIONAL:
+            document[field.name.removesuffix("_")] = plain(entry)
+    return document
 
 
 def json_text(data: Any, depth: int = 0) -> str:

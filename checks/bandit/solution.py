@@ -10,7 +10,7 @@ from flint import fmpq
 from numpy.typing import NDArray
 
 from certeq.checks.bandit.replies import deviation_gain
-from certeq.model.bandit import CERTIFICATE_FORMAT, PLAYERS, BanditGame
+from certeq.model.bandit import CERTIFICATE_FORMAT, PLAYERS, BanditGame, StateLike
 from certeq.model.bandit_form import bandit_form
 from certeq.model.errors import InputError
 from certeq.model.numbers import read_count
@@ -59,10 +59,21 @@ class BanditSolution(Result):
 
     @property
     def exact(self) -> bool:
+        """Whether the values are Fractions, and not floats."""
         return self.induction.unit is not None
 
-    def values(self, state: object = None) -> tuple[Value, Value]:
-        """A's and B's values from a state, by default the start state: U_{A,·,T} and U_{B,·,T}."""
+    def values(self, state: StateLike | None = None) -> tuple[Value, Value]:
+        """Look up both players' values from a state, which are the paper's U_{A,·,T} and U_{B,·,T}.
+
+        Args:
+            state: a position or a name for each arm. The default is the start state.
+
+        Returns:
+            A's value and B's.
+
+        Raises:
+            InputError: if the game has no such state.
+        """
         a, b = self.induction.table[:, self._position(state)]
         unit = self.induction.unit or 1
         return self._value(a, unit), self._value(b, unit)
@@ -81,8 +92,23 @@ class BanditSolution(Result):
         """The arm to pull, by stage − 1 and then by each arm's state."""
         return _read_only(self.induction.policies.reshape(self.game.horizon, *self.game.shape))
 
-    def policy(self, stage: int, state: object = None) -> int:
-        """The arm pulled at a stage, from 1, and a state: the paper's π*_r or σ*_r, for r = T − stage + 1."""
+    def policy(self, stage: int, state: StateLike | None = None) -> int:
+        """Look up the arm that is pulled, which is the paper's π*_r or σ*_r for r = T − stage + 1.
+
+        Args:
+            stage: counted from 1.
+            state: a position or a name for each arm. The default is the start state.
+
+        Returns:
+            The arm's position.
+
+        Raises:
+            InputError: if the game has no such stage or state.
+
+        Example:
+            >>> certeq.solve_bandit("shared-fishery", horizon=2).policy(1, (0, 0))
+            0
+        """
         return int(self.induction.policies[self._stage(stage) - 1, self._position(state)])
 
     def mover(self, stage: int) -> str:

@@ -34,12 +34,16 @@ class ColumnDivergences:
 
 @dataclass(frozen=True)
 class EstimateDivergences:
+    """The loss and the information in each column, while the parameter of this name is the estimate."""
+
     name: str
     columns: tuple[ColumnDivergences, ...]
 
 
 @dataclass(frozen=True, repr=False)
 class Divergences(Result):
+    """The loss and the information of each estimate when `true` is true. M0: the truncation of (2.9)."""
+
     view = "divergences"
 
     true: str

@@ -96,26 +96,32 @@ class Solution(Result):
 
     @property
     def value(self) -> Fraction:
+        """The value v of the one game. For a family of several, this and the next five raise `InputError`."""
         return self._only.value
 
     @property
     def x_star(self) -> tuple[Fraction, ...]:
+        """The rows' optimal strategy, in the relative interior of the optimal set."""
         return self._only.x_star
 
     @property
     def y_star(self) -> tuple[Fraction, ...]:
+        """The columns' optimal strategy, in the relative interior of the optimal set."""
         return self._only.y_star
 
     @property
     def relevant_rows(self) -> tuple[int, ...]:
+        """The rows that some optimal strategy plays."""
         return self._only.relevant_rows
 
     @property
     def relevant_columns(self) -> tuple[int, ...]:
+        """The columns that some optimal strategy plays."""
         return self._only.relevant_columns
 
     @property
     def optimal_set(self) -> OptimalSet:
+        """The constraints that describe the rows' optimal strategies."""
         return self._only.optimal_set
 
     @property

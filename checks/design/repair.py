@@ -19,6 +19,8 @@ from certeq.model.results import HIDDEN, Result
 
 
 class Cell(NamedTuple):
+    """A row and a column, by position."""
+
     row: int
     column: int
 
@@ -38,7 +40,9 @@ class Signals:
 
 @dataclass(frozen=True, repr=False)
 class Repair(Result):
-    """C1, C2: the signals that mend the condition, or None if it holds.
+    """The side signals that would mend the conditions of a family.
+
+    C1, C2: the signals that mend the condition, or None if it holds.
 
     family: the game with the signals for C1, which mend C2 as well, and x* pinned.
     """

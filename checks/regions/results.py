@@ -73,7 +73,17 @@ class Region:
     family: ParametricFamily = field(metadata=HIDDEN, repr=False, compare=False)
 
     def closed_forms(self, true: str) -> ClosedForms:
-        """The losses, divergences and constants when the parameter of this name is true."""
+        """Find the losses, divergences and constants in this region, as formulas.
+
+        Args:
+            true: the name of the true parameter.
+
+        Returns:
+            A `ClosedForms`, with SymPy expressions.
+
+        Raises:
+            InputError: if no parameter has that name.
+        """
         return closed_forms(self.family, self.segment, self.family.index(true), Notation(self.family.symbols))
 
 
@@ -86,6 +96,7 @@ class Piece(Region):
 
     @property
     def is_point(self) -> bool:
+        """Whether the piece is a single point."""
         return bool(self.from_ == self.to)
 
 
@@ -99,7 +110,9 @@ class Neighbourhood(Region):
 
 @dataclass(frozen=True, repr=False)
 class Regions(SymbolicResult):
-    """pieces: the whole range of one symbol, in order. around: in their place, the set about one point.
+    """The solutions and the verdicts of a family, as its symbols vary.
+
+    pieces: the whole range of one symbol, in order. around: in their place, the set about one point.
 
     formulas: whether the JSON and the printed form include the closed forms.
     """
@@ -114,6 +127,7 @@ class Regions(SymbolicResult):
 
     @property
     def regions(self) -> tuple[Region, ...]:
+        """The `pieces`, or else `around` alone."""
         return (self.around,) if self.around else self.pieces
 
     @cached_property

@@ -7,14 +7,20 @@ import re
 import textwrap
 from typing import get_args
 
+from docutils import nodes
 from sphinx.util.docutils import SphinxDirective
 
 import certeq
+from certeq.api.sweeping.lines import Line
+from certeq.checks.regions.closed_forms import ClosedForms
 from certeq.model.results import Result
 
 PUBLIC = {name: getattr(certeq, name) for name in certeq.__all__}
 FIELDS = re.compile(r"(\w+(?:, \w+)*): (.*)")
 """A line of a class's docstring that describes fields, such as `lower, upper: the ends`."""
+
+INTERNAL = ("witness", "laws", "blocks", "grid", "induction", "terminals", "arms")
+"""The fields whose types are left out."""
 
 
 def result_types():
@@ -30,12 +36,14 @@ def result_types():
             return
         found[hint] = None
         for field in dataclasses.fields(hint) if dataclasses.is_dataclass(hint) else ():
-            if field.metadata.get("json") != "never" and field.name not in ("witness", "laws", "blocks", "grid"):
+            if field.metadata.get("json") != "never" and field.name not in INTERNAL:
                 visit(field.type)
 
     visit(Result)
     for function in filter(inspect.isfunction, PUBLIC.values()):
         visit(function.__annotations__["return"])
+    visit(Line)
+    visit(ClosedForms)
     return list(found)
 
 
@@ -52,7 +60,8 @@ def results():
     entries = []
     for kind in result_types():
         module = "certeq" if kind in PUBLIC.values() else kind.__module__
-        entries.append(f".. autoclass:: {module}.{kind.__name__}()\n   :members:\n   :undoc-members:")
+        entry = f".. autoclass:: {module}.{kind.__name__}()\n   :members:\n   :undoc-members:"
+        entries.append(entry if kind is Result else f"{entry}\n   :inherited-members: Result, tuple, object")
     return entries
 
 
@@ -85,6 +94,10 @@ def lay_out_fields(app, what, name, member, options, lines):
         lines.clear()
     if what == "attribute" and lines and lines[0].startswith("Alias for field"):
         lines.clear()
+    if what != "class":
+        return
+    # One line may describe several fields, a sentence for each.
+    lines[:] = [part for line in lines for part in re.split(r"(?<=\.) (?=\w+(?:, \w+)*: )", line)]
     laid_out = []
     for line in lines:
         fields = FIELDS.fullmatch(line)
@@ -99,7 +112,7 @@ def lay_out_fields(app, what, name, member, options, lines):
 
 
 def skip_plumbing(app, what, name, member, skip, options):
-    return True if name in ("view", "about") else None
+    return True if name in ("view", "about", "induction") else None
 
 
 def link_by_last_name(app, environment, reference, text):
@@ -116,7 +129,15 @@ def link_by_last_name(app, environment, reference, text):
     return domain.resolve_xref(environment, reference["refdoc"], app.builder, "obj", matches[0], reference, text)
 
 
+def use_dashes(app, tree, page):
+    """Sphinx puts two hyphens after a parameter's name, and leaves it to the smart quotes to join them."""
+    for text in list(tree.findall(nodes.Text)):
+        if text == " -- ":
+            text.parent.replace(text, nodes.Text(" – "))
+
+
 def setup(app):
+    app.connect("doctree-resolved", use_dashes)
     app.add_directive("public", PublicNames)
     app.connect("autodoc-process-signature", signature_as_written)
     app.connect("autodoc-process-docstring", lay_out_fields, priority=400)

@@ -40,21 +40,43 @@ def figure_folder(path: Path) -> str:
 
 @dataclass(frozen=True, repr=False)
 class Report:
-    """certificate: the JSON document that the HTML page embeds, if the report has one."""
+    """A report, which can be written as HTML, Markdown or LaTeX. A notebook shows it in place.
+
+    certificate: the JSON document that the HTML page embeds, if the report has one.
+    """
 
     title: str
     blocks: Sequence[Block]
     certificate: Mapping[str, Any] | None = None
 
     def text(self, to: str = "html", *, fragment: bool = False) -> str:
-        """The report as "html", "md" or "tex". Only HTML holds its figures; `save` writes those of the others.
+        """Write the report as text. Only HTML holds its figures; `save` writes those of the other formats.
 
-        fragment: only the bare tables, to paste into a document of one's own.
+        Args:
+            to: "html", "md" or "tex".
+            fragment: only the bare tables, to paste into a document of one's own.
+
+        Returns:
+            The text.
+
+        Raises:
+            InputError: if the format is unknown.
         """
         return self._text(read_format(to), fragment, {})
 
     def save(self, path: str | Path, *, fragment: bool = False) -> None:
-        """Write the format that the suffix names. Markdown and LaTeX get their figures in a folder beside them."""
+        """Write the report to a file. Markdown and LaTeX get their figures in a folder beside it.
+
+        Args:
+            path: the file, whose suffix names the format.
+            fragment: only the bare tables, to paste into a document of one's own.
+
+        Raises:
+            InputError: if the format is unknown, or the file cannot be written.
+
+        Example:
+            >>> certeq.report("safe-row", simulate=False).save("tables.tex", fragment=True)
+        """
         from certeq.reports.plots import figure_bytes
 
         path = Path(path)

@@ -25,7 +25,10 @@ class Step:
 
 @dataclass(frozen=True, repr=False)
 class Replay(Result):
-    """estimate, mixed_action: after the last stage. learner: ready to go on from there."""
+    """What a strategy estimated, and would have played, after each stage of a log.
+
+    estimate, mixed_action: after the last stage. learner: ready to go on from there.
+    """
 
     view = "replay"
 
