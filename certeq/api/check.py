@@ -42,7 +42,7 @@ def check(
         horizon: also bound the loss at this stage.
         bounds: False keeps to the paper: conditions, constants, and the growth that its theorems give.
         tune: choose x* and the exponent to lower the largest value-biased bound at the horizon, 10^6 by default.
-        repair: also find the cells where a side signal would mend a failed condition, as `.repair`.
+        repair: also find the cells where a side signal would mend a failed condition, for `Certificate.repair`.
         exponent: the c of K_t = t^c. The default is 3/2, or that of a certificate given as the game.
         truncation: the M0 of (2.9). The default makes I equal Î wherever that is finite.
         require: "C1", "C2" or "bounded", or several, which must be proven.
@@ -60,8 +60,10 @@ def check(
         >>> certificate = certeq.check("jammer")
         >>> certificate.conditions.C1
         False
-        >>> [(claims.name, claims.mle.growth, claims.value_biased.growth) for claims in certificate.parameters]
-        [('t0', 'linear', 'bounded'), ('t1', 'bounded', 'logarithmic')]
+        >>> for claims in certificate.parameters:
+        ...     print(claims.name, claims.mle.growth, claims.value_biased.growth)
+        t0 linear bounded
+        t1 bounded logarithmic
     """
     game = load_family(family, **reading)
     requirements = read_requirements(require)
@@ -99,7 +101,7 @@ def advise(certificate: Certificate) -> Advice:
         certificate: what `check` returned.
 
     Returns:
-        An `Advice`: the fragile verdicts, what to measure, and the repair if `check` was asked for one. For a game
+        An `Advice`, with the fragile verdicts, what to measure, and the repair if `check` was asked for one. For a game
         with unknowns, or with factors, it also has `by_unknown`; and for one with ranges, `between_levels`.
 
     Example:

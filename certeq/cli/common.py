@@ -107,7 +107,8 @@ def _page(results: list[Result]) -> str:
     from certeq.reports.terminal import show
     from certeq.reports.views.reading import as_read
 
-    screen, page = Console(), StringIO()
+    screen = Console()
+    page = StringIO()
     console = Console(file=page, width=min(screen.width, 120), force_terminal=screen.is_terminal)
     blocks = [block for result in results for block in blocks_of(result)]
     family = click.get_current_context().meta.get(_READ)

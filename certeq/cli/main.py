@@ -42,6 +42,8 @@ Exit codes: 0 done, 1 refuted, 2 unusable input, 3 no answer.
 
 
 class _Program(click.Group):
+    """The `certeq` command, which holds the others."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         """In the order of use, not of the alphabet."""
         return list(self.commands)

@@ -25,7 +25,8 @@ def read_array(
     """
     given = _three_way(array)
     flat = given.ravel()
-    if flat.dtype == np.float64 and (on_grid := _on_grid(flat, max(low, -10), min(high, 10))):
+    on_grid = _on_grid(flat, max(low, -10), min(high, 10)) if flat.dtype == np.float64 else None
+    if on_grid:
         return on_grid[0], on_grid[1].reshape(given.shape)
     if flat.dtype == object:
         seen: dict[object, int] = {}
@@ -36,7 +37,8 @@ def read_array(
     if flat.dtype == np.float64:
         numbers, doubtful = _plain(distinct, low, high)
     else:
-        numbers, doubtful = [fmpq(0)] * len(distinct), list(range(len(distinct)))
+        numbers = [fmpq(0)] * len(distinct)
+        doubtful = list(range(len(distinct)))
     for k in doubtful:
         try:
             numbers[k] = read(distinct[k])
@@ -61,11 +63,13 @@ def _three_way(array: Any) -> NDArray[Any]:
 
 def _from_lists(nested: Any) -> NDArray[Any]:
     """NumPy would round a large integer, widen a float32, and take True for 1."""
-    entries, shape = [nested], []
+    entries = [nested]
+    shape = []
     for _ in range(3):
         if not set(map(type, entries)) <= {list, tuple}:
             entries = [part if isinstance(part, list | tuple) else _parts(np.asarray(part)) for part in entries]
-        if len(lengths := set(map(len, entries))) != 1 or 0 in lengths:
+        lengths = set(map(len, entries))
+        if len(lengths) != 1 or 0 in lengths:
             raise InputError("the lists are ragged, empty or too shallow. Give the shape (parameters, rows, columns).")
         shape.append(lengths.pop())
         entries = reduce(iconcat, entries, [])

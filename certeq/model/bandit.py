@@ -213,6 +213,7 @@ def _common_denominator(numbers: Iterable[fmpq]) -> int | None:
     common = fmpz(1)
     for count, number in enumerate(numbers):
         common = common.lcm(number.q)
-        if (bits := common.bit_length()) > MAX_EXACT_BITS or count * bits > 10**10:
+        bits = common.bit_length()
+        if bits > MAX_EXACT_BITS or count * bits > 10**10:
             return None
     return int(common)

@@ -98,14 +98,19 @@ def read_terminals(
 
     def terminal(key: str) -> Terminal:
         # After a failure, what is done so far shows which entry is at fault.
-        depth, entries, done, amounts = 0, [fields[key]], list[Any](), list[fmpq]()
+        depth = 0
+        entries = [fields[key]]
+        done = list[Any]()
+        amounts = list[fmpq]()
         try:
             for count in shape:
                 for row in map(as_list, entries):
                     if len(row) != count:
                         raise InputError(f"the length is {len(row)}, but arm {depth} has {count} states.")
                     done.append(row)
-                depth, entries, done = depth + 1, list(chain.from_iterable(done)), []
+                depth = depth + 1
+                entries = list(chain.from_iterable(done))
+                done = []
             known: dict[str, int] = {}
             done.extend(known.setdefault(as_text(entry), len(known)) for entry in entries)
             amounts.extend(read_each(list(known)))

@@ -121,7 +121,8 @@ def read_expression(
     text: str, symbols: Sequence[str], read_number: Callable[[str], fmpq] | None = None
 ) -> RationalFunction:
     """The function that the text stands for. Python only parses it: nothing is evaluated."""
-    ring, number = ring_of(len(symbols)), read_number or NumberReader().number
+    ring = ring_of(len(symbols))
+    number = read_number or NumberReader().number
     leaves: list[RationalFunction] = []
 
     def placeholder(match: re.Match[str]) -> str:

@@ -196,7 +196,7 @@ class Family(Layout):
 
         Args:
             means: an array of shape (parameters, rows, columns), or a list of matrices. Frames are matched by label.
-            **labels: `names` for the parameters, `rows` and `columns`.
+            **labels: `names` for the parameters, `rows`, `columns`, and the `objective`, "maximize" or "minimize".
 
         Returns:
             A `Family`.
@@ -231,7 +231,7 @@ class Family(Layout):
 
         Args:
             rewards: an array of shape (parameters, rows, columns), or a list of matrices. Frames are matched by label.
-            **labels: `names` for the parameters, `rows` and `columns`.
+            **labels: `names` for the parameters, `rows`, `columns`, and the `objective`, "maximize" or "minimize".
 
         Returns:
             A `Family`.
@@ -257,21 +257,42 @@ class Family(Layout):
     def gaussian(
         cls, means: Matrices, sd: float | Fraction | str | Matrix | Matrices = 1, **labels: Unpack[Names]
     ) -> "Family":
-        """The family of Gaussian rewards with these means. The other arguments are as for `bernoulli`.
+        """Make the family of Gaussian rewards with these means.
 
-        sd: the standard deviation: a number, a matrix, or a matrix for each parameter.
+        Args:
+            means: an array of shape (parameters, rows, columns), or a list of matrices. Frames are matched by label.
+            sd: the standard deviation, as a number, a matrix, or a matrix for each parameter.
+            **labels: `names` for the parameters, `rows`, `columns`, and the `objective`, "maximize" or "minimize".
 
-        >>> Family.gaussian([[[0], [-1]], [[0], [1]]], sd=0.5).law(1, 1, 0)
-        <GaussianLaw mean 1, sd 1/2>
+        Returns:
+            A `Family`.
+
+        Raises:
+            InputError: if an entry is out of range, or the shapes or labels do not fit.
+
+        Example:
+            >>> certeq.Family.gaussian([[[0], [-1]], [[0], [1]]], sd=0.5).law(1, 1, 0)
+            <GaussianLaw mean 1, sd 1/2>
         """
         return cls.named(GaussianLaw, means, sd, **labels)
 
     @classmethod
     def poisson(cls, means: Matrices, **labels: Unpack[Names]) -> "Family":
-        """The family of Poisson counts with these means. The other arguments are as for `bernoulli`.
+        """Make the family of Poisson counts with these means.
 
-        >>> Family.poisson([[[4, 1], [1, 6]]], objective="minimize").law(0, 1, 1)
-        <PoissonLaw rate 6>
+        Args:
+            means: an array of shape (parameters, rows, columns), or a list of matrices. Frames are matched by label.
+            **labels: `names` for the parameters, `rows`, `columns`, and the `objective`, "maximize" or "minimize".
+
+        Returns:
+            A `Family`.
+
+        Raises:
+            InputError: if an entry is out of range, or the shapes or labels do not fit.
+
+        Example:
+            >>> certeq.Family.poisson([[[4, 1], [1, 6]]], objective="minimize").law(0, 1, 1)
+            <PoissonLaw rate 6>
         """
         return cls.named(PoissonLaw, means, **labels)
 

@@ -64,8 +64,9 @@ def read_normal_form(game: object) -> Family:
         raise InputError('the objective must be "maximize" or "minimize".')
     grids = [[listed(row) for row in listed(entry["distributions"])] for entry in parameters]
     shapes = {(len(grid), len(row)) for grid in grids for row in grid}
-    if len(shapes) != 1 or not all(grids) or 0 in (shape := shapes.pop()):
+    if len(shapes) != 1 or not all(grids) or any(0 in shape for shape in shapes):
         raise InputError("the parameters must have matrices of one size, with no empty part.")
+    shape = shapes.pop()
 
     laws: list[NamedLaw | list[tuple[Outcome, fmpq]]] = []
     known: dict[tuple[tuple[str, str], ...], int] = {}

@@ -27,7 +27,9 @@ MAX_COMMON_DIGITS = 100_000
 _DECIMAL = re.compile(r"([+-]?)([0-9]*)(?:\.([0-9]*))?(?:[eE]([+-]?[0-9]+))?")
 _PLAIN = re.compile(r"-?(?:0|[1-9][0-9]{0,19})\.[0-9]{1,24}")
 _RATIO = re.compile(r"(-?[1-9][0-9]{0,999})/([1-9][0-9]{0,999})")
-_ZERO, _ONE, _TEN = fmpq(0), fmpq(1), fmpq(10)
+_ZERO = fmpq(0)
+_ONE = fmpq(1)
+_TEN = fmpq(10)
 _POWERS = [fmpz(10) ** places for places in range(25)]
 _ADVICE = "Write a number such as 2, 0.25, 1/3 or 40%."
 _SLIPS = (
@@ -97,16 +99,18 @@ class NumberReader:
         return [chance / total for chance in chances]
 
     def _read(self, given: object, *, probability: bool) -> fmpq:
-        if type(given) is str and (settled := self._settled.get(given)) is not None:
+        settled = self._settled.get(given) if type(given) is str else None
+        if settled is not None:
             return settled
         number, digits = _as_written(given)
         if not _printed(number, digits):
             if type(given) is str:
                 self._settled[given] = number
-        elif (simple := _meant(number, digits, probability)) != number:
-            self._changed[Adjustment(str(given), to_fraction(simple))] = None
-            return simple
-        return number
+            return number
+        meant = _meant(number, digits, probability)
+        if meant != number:
+            self._changed[Adjustment(str(given), to_fraction(meant))] = None
+        return meant
 
 
 def read_number(given: object, name: str) -> fmpq:
@@ -133,8 +137,10 @@ def is_number(text: str) -> bool:
 
 def number_text(number: fmpq) -> str:
     """Text that the rule reads back as the same number: a decimal if that is short, else a fraction."""
-    if number.q != 1 and not _POWERS[11] % number.q and len(text := decimal_text(to_fraction(number))) < 12:
-        return text
+    if number.q != 1 and _POWERS[11] % number.q == 0:
+        text = decimal_text(to_fraction(number))
+        if len(text) < 12:
+            return text
     return str(number)
 
 
@@ -155,16 +161,27 @@ def near_a_fraction(values: NDArray[np.float64]) -> NDArray[np.bool_]:
     slack = np.maximum(size * 7e-15, 6e-16) * unit
     near = np.zeros(size.shape, dtype=np.bool_)
     live: NDArray[Any] = np.arange(size.size)
-    q: NDArray[Any]
-    above, remainder = np.full(size.shape, unit), (size % 1 * unit).astype(np.int64)
-    before, q = np.zeros(size.shape), np.ones(size.shape)
+    dividend = np.full(size.shape, unit)
+    remainder = (size % 1 * unit).astype(np.int64)
+    previous_q = np.zeros(size.shape)
+    q: NDArray[Any] = np.ones(size.shape)
     while live.size:
         near[live[remainder <= slack * q]] = True
-        quotient, following = np.divmod(above, np.maximum(remainder, 1))
-        above, remainder, before, q = remainder, following, q, quotient * q + before
-        if not (going := (q <= 10**6) & (above > 0)).all():
+        quotient, following = np.divmod(dividend, np.maximum(remainder, 1))
+        dividend = remainder
+        remainder = following
+        next_q = quotient * q + previous_q
+        previous_q = q
+        q = next_q
+        going = (q <= 10**6) & (dividend > 0)
+        if not going.all():
             kept = np.flatnonzero(going)
-            live, slack, above, remainder, before, q = (a[kept] for a in (live, slack, above, remainder, before, q))
+            live = live[kept]
+            slack = slack[kept]
+            dividend = dividend[kept]
+            remainder = remainder[kept]
+            previous_q = previous_q[kept]
+            q = q[kept]
     return near
 
 
@@ -205,7 +222,8 @@ def _printed(number: fmpq, digits: int) -> bool:
 
 def _as_written(given: object) -> tuple[fmpq, int]:
     """The exact number, and its significant digits if it was written as a decimal (else 0)."""
-    if type(given) is str and (ratio := _RATIO.fullmatch(given)):
+    ratio = _RATIO.fullmatch(given) if type(given) is str else None
+    if ratio:
         return fmpq(int(ratio[1]), int(ratio[2])), 0
     if isinstance(given, fmpq):
         return given, 0
@@ -240,7 +258,8 @@ def _decimal(text: str, given: object) -> tuple[fmpq, int]:
             f"{quoted(given)} has a leading zero, so it may be octal, or part of a number such as 1,000 or 0,05. "
             "Write numbers with a decimal point, no commas and no leading zeros."
         )
-    if abs(power := fmpz(exponent.lstrip("+") or 0)) > MAX_EXPONENT:
+    power = fmpz(exponent.lstrip("+") or 0)
+    if abs(power) > MAX_EXPONENT:
         raise InputError(f"{quoted(given)} has an exponent beyond ±{MAX_EXPONENT:,}. Rescale the game.")
     number = fmpz(whole + decimals) * _TEN ** (int(power) - len(decimals))
     return -number if sign == "-" else number, len((whole + decimals).lstrip("0"))

@@ -106,7 +106,8 @@ class ParametricFamily(Layout):
         position = self.symbol_names.index(name)
         _, low, high = self.symbols[position]
         with located(f"symbol {quoted(name)}"):
-            if not low <= (value := reader.number(given)) <= high:
+            value = reader.number(given)
+            if not low <= value <= high:
                 raise InputError(f"{quoted(given)} is out of range. Give a value from {low} to {high}.")
         return position, value
 

@@ -54,7 +54,8 @@ class Rates:
         for k in closest_first[: np.count_nonzero(gaps <= 1)].tolist():
             bottom = max(low[k], low[k + 1])
             top = min(high[k], high[k + 1])
-            first, last = other_end[k], other_end[k + 1]
+            first = other_end[k]
+            last = other_end[k + 1]
             if bottom > top and last - first > 1:
                 continue
             joined[k] = True

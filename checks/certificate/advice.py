@@ -26,7 +26,9 @@ class Pooling:
 
 @dataclass(frozen=True, repr=False)
 class Advice(Result):
-    """doubts: for counts, the violations that the data leave possible, with what to measure.
+    """What a check says beside its certificate. None of it is verified.
+
+    doubts: for counts, the violations that the data leave possible, with what to measure.
 
     by_unknown: the claims by unknown, or by factor. between_levels: what a truth off the levels of a range costs.
     """

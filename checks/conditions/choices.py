@@ -43,23 +43,30 @@ class Guarantee(Generic[F]):
 
 
 def verdict(witness: Refutation[F] | Dependence[F] | None) -> Verdict:
-    return "all" if witness is None else "none" if isinstance(witness, Refutation) else "some"
+    if witness is None:
+        return "all"
+    return "none" if isinstance(witness, Refutation) else "some"
 
 
 def default_mix(games: Games[F], parameter: int) -> tuple[F, ...]:
     """The centre of X*_θ, unless C1 fails there and holds elsewhere: then the centre of the part where it holds."""
-    centre, demands = games.saddles[parameter].x, _all_demands(games, parameter)
+    centre = games.saddles[parameter].x
+    demands = _all_demands(games, parameter)
     if all(_meets(games, centre, demand) for demand in demands):
         return centre
-    found = _serve(games, demands)
+    found = _mix_meeting(games, demands)
     return centre if isinstance(found, Refutation) else found
 
 
 class Choices(Generic[F]):
-    """The verdicts with their witnesses, which are None for "all": that rests on `guarantees`, by (θ, column)."""
+    """Whether C1 holds for all, some or no choices of x*, under each true parameter and for the whole family.
+
+    by_true, overall: the witnesses. That of "all" is None, and rests on `guarantees`, by θ and column.
+    """
 
     def __init__(self, games: Games[F], mixes: Sequence[tuple[F, ...]]) -> None:
-        self.games, self.mixes = games, mixes
+        self.games = games
+        self.mixes = mixes
         self.guarantees: dict[tuple[int, int], Guarantee[F]] = {}
         self._served = games.ranks_served(mixes)
         self._guaranteed = np.where(games.hides_higher, games.ranks[:, None], len(games.levels))
@@ -81,10 +88,11 @@ class Choices(Generic[F]):
         for lower in violators:
             columns = tuple(np.flatnonzero(hidden[lower]).tolist())
             key = (lower, int(games.ranks[true]), columns)
-            found = self._found.get(key) or _serve(games, [Hiding(lower, true, column) for column in columns])
+            found = self._found.get(key) or _mix_meeting(games, [Hiding(lower, true, column) for column in columns])
             if isinstance(found, Refutation):
                 return found
-            good[lower] = self._found[key] = found
+            self._found[key] = found
+            good[lower] = found
         first = violators[0]
         return Dependence(good, Hiding(first, true, int(np.argmax(short[first]))), self.mixes[first])
 
@@ -93,7 +101,7 @@ class Choices(Generic[F]):
         for lower, column in np.argwhere(unproven).tolist() if unproven.any() else ():
             demand = Hiding(lower, true, column)
             bad = self._worst.get((lower, column))
-            found = bad if bad and not _meets(self.games, bad, demand) else _undercut(self.games, demand)
+            found = bad if bad and not _meets(self.games, bad, demand) else _mix_missing(self.games, demand)
             if not isinstance(found, Guarantee):
                 self._worst[lower, column] = found
                 return Dependence({}, demand, found)
@@ -108,7 +116,7 @@ class Choices(Generic[F]):
             return next((witness for witness in witnesses if isinstance(witness, Refutation)), None)
         good = {}
         for lower in sorted({lower for witness in dependent for lower in witness.good}):
-            found = _serve(self.games, _all_demands(self.games, lower))
+            found = _mix_meeting(self.games, _all_demands(self.games, lower))
             if isinstance(found, Refutation):
                 return found
             good[lower] = found
@@ -123,12 +131,13 @@ def _meets(games: Games[F], x: Sequence[F], demand: Hiding) -> bool:
     return not games.earnings(demand.lower, x, demand.column) < games.values[demand.higher]
 
 
-def _serve(games: Games[F], demands: Sequence[Hiding]) -> tuple[F, ...] | Refutation[F]:
+def _mix_meeting(games: Games[F], demands: Sequence[Hiding]) -> tuple[F, ...] | Refutation[F]:
     """A point of the relative interior that meets all these demands on one θ, or the proof that there is none."""
     lower = demands[0].lower
     own = games.saddles[lower]
     for demand in demands:
-        if (column := demand.column) in own.columns:
+        column = demand.column
+        if column in own.columns:
             # Every optimal x earns just v(θ) in a relevant column, and y* is the proof.
             rest = (*own.y[:column], own.y[column] * 0, *own.y[column + 1 :])
             return Refutation((demand,), (own.y[column],), rest)
@@ -140,7 +149,7 @@ def _serve(games: Games[F], demands: Sequence[Hiding]) -> tuple[F, ...] | Refuta
     return Refutation(tuple(demands), saddle.y[width:], saddle.y[:width])
 
 
-def _undercut(games: Games[F], demand: Hiding) -> tuple[F, ...] | Guarantee[F]:
+def _mix_missing(games: Games[F], demand: Hiding) -> tuple[F, ...] | Guarantee[F]:
     """A point of the relative interior that misses the demand, or the proof that every optimal x meets it."""
     x, saddle = _constrained(games, demand.lower, [(demand, -1)])
     *multipliers, weight = saddle.y

@@ -29,46 +29,49 @@ class Tradeoff:
     def __init__(
         self, information: Information, true: int, divergence: Divergence, ratios: Floats | None = None
     ) -> None:
-        self._information, self._true, self._gauge = information, true, divergence
+        self._information = information
+        self._true = true
+        self._divergence = divergence
         self._solved = information.solved
         self._higher, self._stop = information.above(true)
-        self._learned, self._about, self._error = information.under_mixes(divergence, true, self._stop, ratios)
+        self._amounts, self._about, self._error = information.under_mixes(divergence, true, self._stop, ratios)
         self._losses = information.losses(true, self._stop)
         self._small = divergence.kind == "I" and len(information.order) * len(self._losses) <= _FEW_ROWS
 
     @property
     def largest_step(self) -> float:
-        """An upper bound on what one stage at an estimate of higher value can teach about that estimate."""
-        return float(self._learned[:, : self._higher].max()) + self._error
+        """An upper bound on what one stage at an estimate of higher value can reveal about that estimate."""
+        return float(self._amounts[:, : self._higher].max()) + self._error
 
     @cached_property
     def least_m(self) -> fmpq:
         """The largest d/I, or 0: the M of Lemma 5.2. The frontier starts at that of the higher values."""
         own = self._information.place[self._true]
         equal = [place for place in range(self._higher, self._stop) if place != own]
-        return max(self.frontier.least_m(fmpq(0)), self._steepest(np.array(equal)) if equal else fmpq(0))
+        return max(self.frontier.least_m(fmpq(0)), self._largest_ratio(np.array(equal)) if equal else fmpq(0))
 
     @cached_property
     def frontier(self) -> Frontier:
         """That of Lemma 6.1: rows (i) for the higher values, and (ii) and (iii) for the equal ones under C3."""
         if not self._higher:
             return Frontier((), None)
-        places, losses, learned = self.lemma_rows()
-        lower, upper = self._ends(learned, places, with_rivals=True)
+        places, losses, amounts = self.lemma_rows()
+        lower, upper = self._ends(amounts, places, with_rivals=True)
         kept = contenders(losses.ravel(), self._information.loss_error, lower, upper)
         return Frontier.of(self._rows(kept, lower, upper, places, with_rivals=True))
 
     def lemma_rows(self) -> tuple[NDArray[np.intp] | slice, Floats, Floats]:
         """The θ that have rows in Lemma 6.1, if some value is higher; and d and I in floats, by column and θ."""
-        higher, order = self._higher, self._information.order
-        watchful = [place for place in range(higher, self._stop) if not self._solved.c3_failures[order[place]]]
-        totals = self._learned.copy()
-        for place in range(0, len(watchful), _BATCH):
-            batch = watchful[place : place + _BATCH]
+        higher = self._higher
+        order = self._information.order
+        under_c3 = [place for place in range(higher, self._stop) if not self._solved.c3_failures[order[place]]]
+        totals = self._amounts.copy()
+        for place in range(0, len(under_c3), _BATCH):
+            batch = under_c3[place : place + _BATCH]
             totals[:, batch] += self._hardest_rival(batch)
         places: NDArray[np.intp] | slice = slice(None)
-        if higher + len(watchful) < self._stop:
-            places = np.array([*range(higher), *watchful])
+        if higher + len(under_c3) < self._stop:
+            places = np.array([*range(higher), *under_c3])
         return places, self._losses[:, places], totals[:, places]
 
     def _hardest_rival(self, places: list[int]) -> Floats:
@@ -76,35 +79,38 @@ class Tradeoff:
         hardest: Floats = self._about(self._information.mixes[:, places].T)[..., : self._higher].min(axis=2)
         return hardest
 
-    def _steepest(self, places: NDArray[np.intp]) -> fmpq:
-        lower, upper = self._ends(self._learned[:, places], places, with_rivals=False)
-        losses, margin = self._losses[:, places].ravel(), 3 * self._information.loss_error
+    def _largest_ratio(self, places: NDArray[np.intp]) -> fmpq:
+        lower, upper = self._ends(self._amounts[:, places], places, with_rivals=False)
+        losses = self._losses[:, places].ravel()
+        margin = 3 * self._information.loss_error
         informed = upper > 0
         proven = ((losses[informed] - margin) / upper[informed]).max(initial=0)
         kept = np.flatnonzero(informed & (losses + margin >= proven * lower))
         rows = self._rows(kept, lower, upper, places, with_rivals=False)
         return max([fmpq(0), *(loss / information for loss, information in rows)])
 
-    def _ends(self, learned: Floats, places: NDArray[np.intp] | slice, *, with_rivals: bool) -> tuple[Floats, Floats]:
+    def _ends(self, amounts: Floats, places: NDArray[np.intp] | slice, *, with_rivals: bool) -> tuple[Floats, Floats]:
         """Ends for each information, flattened. They are equal where it is 0, or where the lower stands for it."""
         error = 2 * self._error
-        lower = learned - error
-        faint = lower < (np.inf if self._small else _TRUSTED * error)
-        if not faint.any():
-            return (flat := lower.ravel()), flat
-        upper = lower + 2 * error * faint
+        lower = amounts - error
+        imprecise = lower < (np.inf if self._small else _TRUSTED * error)
+        if not imprecise.any():
+            flat = lower.ravel()
+            return flat, flat
+        upper = lower + 2 * error * imprecise
         if lower.min() <= 0:
             np.maximum(lower, 0, out=lower)
-            upper[self._blind(with_rivals)[:, places]] = 0
+            upper[self._uninformative(with_rivals)[:, places]] = 0
         return lower.ravel(), upper.ravel()
 
-    def _blind(self, with_rivals: bool) -> NDArray[np.bool_]:
+    def _uninformative(self, with_rivals: bool) -> NDArray[np.bool_]:
+        """By column and θ, whether the information is exactly 0."""
         order = self._information.order[: self._stop]
-        blind = self._solved.hidden_from(self._true)[order].T
+        hidden = self._solved.hidden_from(self._true)[order].T
         if with_rivals:
             # Where θ cannot be told from the truth, a rival hidden from the one is hidden from the other.
-            blind[:, self._higher :] &= self._solved.hides_higher[order[self._higher :]].T
-        return blind
+            hidden[:, self._higher :] &= self._solved.hides_higher[order[self._higher :]].T
+        return hidden
 
     def _rows(
         self,
@@ -115,25 +121,30 @@ class Tradeoff:
         *,
         with_rivals: bool,
     ) -> list[Row]:
-        information, where = self._information, np.arange(self._stop)[places]
-        columns, chosen, error = kept // len(where), where[kept % len(where)], information.loss_error
-        losses, lows, highs = self._losses[columns, chosen].tolist(), lower[kept].tolist(), upper[kept].tolist()
+        information = self._information
+        where = np.arange(self._stop)[places]
+        columns = kept // len(where)
+        chosen = where[kept % len(where)]
+        error = information.loss_error
+        losses = self._losses[columns, chosen].tolist()
+        lows = lower[kept].tolist()
+        highs = upper[kept].tolist()
         least_m = max(((loss - error) / high for loss, high in zip(losses, highs, strict=True) if high), default=0)
         rows = []
         for column, place, loss, low, high in zip(columns.tolist(), chosen.tolist(), losses, lows, highs, strict=True):
             played = information.order[place]
             if low == high:
-                # The shave covers the rounding of the comparisons that let this row stand for others.
-                learned = to_fmpq(low * (1 - 2.0**-48))
+                # The small cut covers the rounding of the comparisons that let this row stand for others.
+                amounts = to_fmpq(low * (1 - 2.0**-48))
             else:
-                learned = self._exactly(played, played, column)
+                amounts = self._exactly(played, played, column)
                 if with_rivals and place >= self._higher:
-                    learned += self._least_about_rivals(place, column)
+                    amounts += self._least_about_rivals(place, column)
             # Wherever this row decides, d + δ = M·I, so a float for d moves M by at most its error over that.
             if low == high and min(abs(loss), least_m * low) > _TRUSTED * 3 * error:
-                rows.append(Row(to_fmpq(loss + 2 * error) * information.scale, learned))
+                rows.append(Row(to_fmpq(loss + 2 * error) * information.scale, amounts))
             else:
-                rows.append(Row(self._solved.loss(self._true, played, column), learned))
+                rows.append(Row(self._solved.loss(self._true, played, column), amounts))
         return rows
 
     def _least_about_rivals(self, place: int, column: int) -> fmpq:
@@ -143,7 +154,7 @@ class Tradeoff:
         return min(self._exactly(rival, order[place], column) for rival in rivals)
 
     def _exactly(self, other: int, played: int, column: int) -> fmpq:
-        return self._information.exactly(self._gauge, self._true, other, self._solved.x_star[played], column).lower
+        return self._information.exactly(self._divergence, self._true, other, self._solved.x_star[played], column).lower
 
 
 def lemma_6_1(frontier: Frontier, scale: fmpq) -> Lemma61:
@@ -155,7 +166,8 @@ def lemma_6_1(frontier: Frontier, scale: fmpq) -> Lemma61:
     others = [corner for corner in corners if corner != chosen]
     if len(others) >= _FRONTIER_POINTS:
         others = [others[k * (len(others) - 1) // (_FRONTIER_POINTS - 2)] for k in range(_FRONTIER_POINTS - 1)]
-    point, points = _point(frontier, chosen), [_point(frontier, delta) for delta in others]
+    point = _point(frontier, chosen)
+    points = [_point(frontier, delta) for delta in others]
     points.insert(bisect(others, chosen), point)
     return Lemma61(point[1] or Fraction(1), point[0], tuple((delta, m) for delta, m in points if m))
 

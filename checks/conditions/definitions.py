@@ -37,7 +37,10 @@ class Games(Generic[F]):
         saddles: Sequence[Saddle[F]],
         solve: Callable[[list[list[F]]], Saddle[F]],
     ) -> None:
-        self.law_ids, self.means, self.saddles, self.solve = law_ids, means, saddles, solve
+        self.law_ids = law_ids
+        self.means = means
+        self.saddles = saddles
+        self.solve = solve
         self.values = tuple(saddle.value for saddle in saddles)
         self.levels: list[F] = []
         self.ranks = np.empty(len(saddles), dtype=np.int64)

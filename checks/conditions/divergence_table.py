@@ -55,7 +55,8 @@ class Divergences(Result):
 def divergence_table(family: Family, true: int, truncation: fmpq | None) -> Divergences:
     solved = solve_family(family)
     information = Information(solved)
-    divergence, untruncated = information.truncated(truncation), Divergence("I", information.default_truncation)
+    divergence = information.truncated(truncation)
+    untruncated = Divergence("I", information.default_truncation)
 
     def entry(played: int, column: int) -> ColumnDivergences:
         where = true, played, solved.x_star[played], column

@@ -96,9 +96,12 @@ def contenders(losses: Floats, loss_error: float, lower: Floats, upper: Floats) 
 def _walk(
     rows: NDArray[np.intp], losses: Floats, lower: Floats, upper: Floats, margin: float, corner: float, line: int
 ) -> NDArray[np.intp]:
-    level, kept = corner * upper[line] - losses[line], []
+    level = corner * upper[line] - losses[line]
+    kept = []
     while True:
-        slope, height, least = upper[line], losses[line], lower[rows]
+        slope = upper[line]
+        height = losses[line]
+        least = lower[rows]
         reaching = corner * least - losses[rows] <= level + margin
         kept.append(rows[reaching])
         rows = rows[(least < slope) & ~reaching]
@@ -106,5 +109,6 @@ def _walk(
         if not len(flatter):
             return np.concatenate([*kept, rows])
         corners = (height - losses[flatter]) / (slope - upper[flatter])
-        line, corner = flatter[corners.argmin()], max(corner, corners.min())
+        line = flatter[corners.argmin()]
+        corner = max(corner, corners.min())
         level = max(corner * slope - height, corner * upper[line] - losses[line])

@@ -45,14 +45,17 @@ class Information:
         ).T.copy()
 
         self._table = Likelihoods(family).in_floats(self.place)
-        outcomes, chances, logs = self._table.outcomes, self._table.chances, self._table.logs
+        outcomes = self._table.outcomes
+        chances = self._table.chances
+        logs = self._table.logs
         payoffs = [family.signed(outcome.reward) for outcome in family.outcomes]
         least = min(payoffs)
         self.scale = (max(payoffs) - least) or fmpq(1)
         means = (chances * np.array([float((payoff - least) / self.scale) for payoff in payoffs])[outcomes]).sum(axis=1)
         self._means = means[family.law_ids]
         self._values = [float((value - least) / self.scale) for value in solved.values]
-        self._chances, self._logs = chances, logs
+        self._chances = chances
+        self._logs = logs
         self.has_exclusions = self._table.has_exclusions
 
         self._roundings: float = (family.shape[1] + chances.shape[1] + 16) * ULP
@@ -80,7 +83,8 @@ class Information:
 
     def cells(self, divergence: Divergence, true: int, ratios: Floats) -> Floats:
         """The information about θ in each cell, by row, column and θ, within `error(divergence)`."""
-        laws, level = self.solved.law_ids[true], float(divergence.level)
+        laws = self.solved.law_ids[true]
+        level = float(divergence.level)
         if divergence.kind == "I":
             terms = np.minimum(ratios, level)
         elif not level:
@@ -110,7 +114,8 @@ class Information:
 
     def _plain_under_mixes(self, divergence: Divergence, true: int, stop: int) -> MixedInformation:
         """Where M0 cuts nothing off, I is linear in the logarithms, and one product sums over rows and outcomes."""
-        laws, (logs, mixed_logs) = self.solved.law_ids[true].T, self._by_column
+        laws = self.solved.law_ids[true].T
+        logs, mixed_logs = self._by_column
         chances = self._chances[laws]
         width, height, size = chances.shape
         entropies = (chances * self._logs[laws]).sum(axis=2)
@@ -147,7 +152,8 @@ class Information:
         for weight, law, rival in zip(mix, ids[true, :, column].tolist(), ids[other, :, column].tolist(), strict=True):
             if weight and law != rival:
                 cell = self.between(divergence, law, rival)
-                lower, upper = lower + weight * cell.lower, upper + weight * cell.upper
+                lower = lower + weight * cell.lower
+                upper = upper + weight * cell.upper
         return Enclosure(lower, upper)
 
     def between(self, divergence: Divergence, law: int, rival: int) -> Enclosure:

@@ -63,7 +63,10 @@ class SolvedGame:
     @cached_property
     def optimal_set(self) -> OptimalSet:
         """It is as large as the matrix, so it is written out only when asked for."""
-        rows, tight, zero, one = self.relevant_rows, set(self.relevant_columns), Fraction(0), Fraction(1)
+        rows = self.relevant_rows
+        tight = set(self.relevant_columns)
+        zero = Fraction(0)
+        one = Fraction(1)
         better: Literal["<", ">"] = "<" if self.minimizes else ">"
         read = to_fraction if self.cells.dtype == object else Fraction
         columns = [
@@ -140,7 +143,8 @@ class Solution(Result):
 def matrix_solution(cells: Cells, adjustments: tuple[Adjustment, ...]) -> Solution:
     """One matrix of rewards, solved without the cost of making it a family."""
     saddle = solve_game(cells)
-    x, y = to_fractions(saddle.x), to_fractions(saddle.y)
+    x = to_fractions(saddle.x)
+    y = to_fractions(saddle.y)
     game = SolvedGame("t0", to_fraction(saddle.value), x, y, saddle.rows, saddle.columns, cells)
     return Solution((game,), numbered(len(x)), numbered(len(y)), "maximize", adjustments)
 

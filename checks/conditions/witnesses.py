@@ -13,10 +13,11 @@ from certeq.model.rationals import to_fraction, to_fractions
 
 
 class Witnesses:
-    """`of` and `of_family` give the fields of `Conditions`."""
+    """The conditions of a solved family, with their witnesses. `of` and `of_family` give the fields of `Conditions`."""
 
     def __init__(self, solved: SolvedFamily) -> None:
-        self._solved, self._names = solved, solved.family.names
+        self._solved = solved
+        self._names = solved.family.names
         self._choices = Choices(solved, solved.x_star)
         self._c1 = [self._c1_witness(true) if found else None for true, found in enumerate(self._choices.by_true)]
 
@@ -33,13 +34,15 @@ class Witnesses:
 
     def guarantees(self, parameter: int) -> tuple[ColumnGuarantee, ...] | None:
         """The dual proofs, about this parameter's optimal set, on which verdicts of "all" rest."""
-        solved, proven = self._solved, self._choices.guarantees
-        found = tuple(
-            ColumnGuarantee(column, to_fraction(solved.family.signed(proof.at_least)), to_fractions(proof.multipliers))
-            for column in solved.demands[parameter]
-            if (proof := proven.get((parameter, column)))
-        )
-        return found or None
+        solved = self._solved
+        proven = self._choices.guarantees
+        found = []
+        for column in solved.demands[parameter]:
+            proof = proven.get((parameter, column))
+            if proof:
+                level = to_fraction(solved.family.signed(proof.at_least))
+                found.append(ColumnGuarantee(column, level, to_fractions(proof.multipliers)))
+        return tuple(found) or None
 
     def _fields(
         self, c1: C1Witness | None, choices: Refutation[fmpq] | Dependence[fmpq] | None, *failures: Hiding | None
@@ -60,7 +63,8 @@ class Witnesses:
         }
 
     def _c1_witness(self, true: int) -> C1Witness | None:
-        if (violation := self._solved.worst_violation(true)) is None:
+        violation = self._solved.worst_violation(true)
+        if violation is None:
             return None
         played, column = violation
         loss = to_fraction(self._solved.loss(true, played, column))

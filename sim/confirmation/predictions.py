@@ -49,7 +49,9 @@ class Crossing:
 
 @dataclass(frozen=True)
 class Finding:
-    """loss: at the horizon, against `opponent`, the worst of those tried. bound, lower_bound: proven, at the horizon.
+    """What one strategy was predicted to lose under one true parameter, and what it lost.
+
+    loss: at the horizon, against `opponent`, the worst of those tried. bound, lower_bound: proven, at the horizon.
 
     agrees: False only with a crossing. Otherwise True if `observed` fits `predicted`, and None if not.
     """
@@ -71,7 +73,10 @@ class Finding:
 
 @dataclass(frozen=True, repr=False)
 class Confirmation(Result):
-    """between_levels: where levels come from a range, play under some truths that lie between them."""
+    """The predictions of a certificate beside simulated play.
+
+    between_levels: where levels come from a range, play under some truths that lie between them.
+    """
 
     view = "confirmation"
 
@@ -87,6 +92,7 @@ class Confirmation(Result):
 
     @property
     def refuted(self) -> bool:
+        """Whether play contradicted a proven bound, at the stated error rate."""
         return any(finding.agrees is False for finding in self.results)
 
 

@@ -40,6 +40,8 @@ def key_of(record: bytes) -> str | None:
 
 
 class JsonLines:
+    """The format of a sweep's .jsonl file."""
+
     header = b""
 
     def record(self, line: Line) -> bytes:
@@ -58,6 +60,8 @@ class JsonLines:
 
 
 class CsvLines:
+    """The format of a sweep's .csv file."""
+
     def __init__(self, symbols: Sequence[str]) -> None:
         names = ["game", *symbols, *(column.replace(".", "_") for column in _COLUMNS), "key"]
         self.header = csv_text([names]).encode()
