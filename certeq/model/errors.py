@@ -55,7 +55,9 @@ def located(place: str) -> Iterator[None]:
 def quoted(text: object) -> str:
     """A user's text for a message: in quotes, and cut short if it is long."""
     whole = str(text)
-    return f'"{whole}"' if len(whole) <= 60 else f'"{whole[:57]}..."'
+    # A game that is named by its levels can be told from the others only by all of them.
+    most = 60 + 20 * min(whole.count("="), 16)
+    return f'"{whole}"' if len(whole) <= most else f'"{whole[: most - 3]}..."'
 
 
 def unknown(kind: str, given: object, known: Iterable[str]) -> InputError:

@@ -12,6 +12,7 @@ from certeq.checks.conditions.claims import C1Witness
 from certeq.model.errors import quoted
 from certeq.model.factors import Cell
 from certeq.model.family import Family
+from certeq.model.unknowns import gives_values
 from certeq.reports.blocks import Block, Bullets, Heading, Paragraph, Table
 from certeq.reports.wording import at_least, at_most, counted, short, some
 
@@ -72,19 +73,20 @@ def _traps(certificate: Certificate, summary: ByUnknown) -> Iterator[str]:
     if not overall.C1_fails:
         yield f"No unknown makes a trap: C1 holds in all {overall.games:,} games."
         return
-    fates = [f"proven linear in {overall.mle_linear:,}"] * bool(overall.mle_linear)
-    fates += [f"left open in {overall.mle_open:,}"] * bool(overall.mle_open)
-    fate = " and ".join(fates) or "bounded all the same"
+    fates = {
+        "proven linear": overall.mle_linear,
+        "bounded": overall.C1_fails - overall.mle_linear - overall.mle_open,
+        "left open": overall.mle_open,
+    }
+    fate = " and ".join(f"{word} in {count:,}" for word, count in fates.items() if count)
     enough = [each.name for each in summary.unknowns if each.C1_alone]
     mending = [each.name for each in summary.unknowns if not each.C1_if_known]
-    cause = (
-        f"An error in {_any_one(enough)} is enough for that."
-        if enough
-        else "That takes errors in two unknowns or more."
-    )
+    cause = "It takes errors in two unknowns or more"
+    if enough:
+        cause = f"An error in {_any_one(enough)} is enough"
     yield (
-        f"Traps: C1 fails in {overall.C1_fails:,} of the {overall.games:,} games, and the MLE's loss is {fate}. "
-        f"{cause} {_remedy(summary, mending, 'C1', 'the MLE')}"
+        f"Traps: C1 fails in {overall.C1_fails:,} of the {overall.games:,} games. Of those, the MLE's loss is {fate}. "
+        f"{cause} to break C1. {_remedy(summary, mending, 'C1', 'the MLE')}"
     ).rstrip()
     witnesses = [(each, each.C1_witness) for each in summary.unknowns if each.C1_witness]
     if witnesses:
@@ -180,8 +182,8 @@ def _place(family: Family, summary: ByUnknown, figure: str) -> str:
 
 def _game(family: Family, summary: ByUnknown, game: int) -> str:
     """Its name, with its levels if the name does not give them."""
-    if summary.declared:
-        return f'"{family.names[game]}"'
+    if summary.declared or gives_values(family.names[game]):
+        return quoted(family.names[game])
     levels = zip(summary.unknowns, summary.positions[game], strict=True)
     return f"{quoted(family.names[game])} [{some(f'{each.name}: {each.levels[k].label}' for each, k in levels)}]"
 

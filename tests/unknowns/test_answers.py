@@ -97,7 +97,7 @@ def certificate():
 def test_check_names_the_unknown_and_the_cells_that_make_the_trap(certificate):
     text = text_of(certificate)
     assert "C1 fails in 2 of the 6 games" in text
-    assert "An error in luck alone is enough for that. Knowing luck would mend C1" in text
+    assert "An error in luck alone is enough to break C1. Knowing luck would mend C1" in text
     assert '"shelter=0.5,luck=0.9" is true, and luck is taken for 0.1. It shows only in row "bold", which the' in text
     assert "No proven floor involves shelter." in text
     assert "between the levels" not in text
@@ -132,6 +132,14 @@ def test_a_listed_family_answers_by_its_factors_even_in_part_and_in_any_order():
         assert "found from the laws" in text_of(certificate)
 
 
+def test_a_long_name_of_levels_is_printed_whole():
+    names = [f"quality_of_channel_{k}" for k in range(4)]
+    arms = [[entry] for entry in (0.5, *names)]
+    game = {"unknowns": dict.fromkeys(names, (0.2, 0.8)), "parameters": [{"bernoulli": arms}]}
+    certificate = certeq.check(game, bounds=False)
+    assert certificate.conditions.C1_witness.true in "".join(repr(certificate).partition("By unknown")[0].split())
+
+
 def test_a_family_with_no_factors_has_no_answers_by_unknown():
     means = np.random.default_rng(1).integers(0, 11, (30, 2, 3)) / 10
     for source in (certeq.Family.bernoulli(means), "inspection"):
@@ -145,4 +153,4 @@ def test_errors_that_trap_only_together_are_told_so():
     game["parameters"] = [{"name": "live", "bernoulli": entries}]
     game["unknowns"] = {"a": [0.1], "b": [0.1, 0.2]}
     game["parameters"].append({"name": "boon", "bernoulli": [[0.5], [0.9]]})
-    assert "That takes errors in two unknowns or more" in text_of(certeq.check(game, bounds=False))
+    assert "It takes errors in two unknowns or more" in text_of(certeq.check(game, bounds=False))
