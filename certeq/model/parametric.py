@@ -95,7 +95,9 @@ class ParametricFamily(Layout):
         return _evaluated(self.laws[law], [point[position] for position in range(count)])
 
     def symbols_in(self, law: Formula) -> set[str]:
-        """The names of the symbols on which a law depends."""
+        """The names of the symbols on which a law depends. An outcome that never occurs does not count."""
+        if not isinstance(law, NamedFormula):
+            law = tuple(Term(*outcome, chance) for outcome, chance in chances_of(law).items())
         polynomials = [part for function in functions_of(law) for part in (function.numerator, function.denominator)]
         degrees = (pair for part in polynomials for pair in zip(self.symbols, part.degrees(), strict=True))
         return {symbol.name for symbol, degree in degrees if degree > 0}

@@ -65,7 +65,8 @@ def by_unknown(certificate: Certificate, summary: ByUnknown | None) -> Iterator[
     shown = _most_involved(summary.unknowns)
     if overall.C1_fails or overall.C2_fails:
         yield _causes_table(certificate.game, summary, shown)
-    yield _levels_table(certificate, summary, shown, figure)
+    if overall.C1_fails or overall.C2_fails or figure:
+        yield _levels_table(certificate, summary, shown, figure)
 
 
 def _traps(certificate: Certificate, summary: ByUnknown) -> Iterator[str]:

@@ -203,6 +203,11 @@ def test_export_keeps_the_unknowns(to, reading, tmp_path):
     assert again.grid.unknowns == original.grid.unknowns
 
 
+def test_an_outcome_that_never_occurs_uses_no_unknown(tmp_path):
+    game = {"unknowns": {"a": [0, 1]}, "parameters": [{"bernoulli": [["a"]]}, {"distributions": [[{"a": 0, "2": 1}]]}]}
+    assert certeq.load(game).names == reloaded(game, "yaml", tmp_path).names == ("a=0", "a=1", "t1")
+
+
 def test_export_lists_the_games_where_it_must_and_says_so(tmp_path):
     cancelled = {"symbols": {"p": [0, 1]}, "unknowns": {"a": [0, 1]}, "parameters": [{"bernoulli": [["p*a"]]}]}
     for source, to in ((LINK, "csv"), (certeq.check(LINK), "yaml"), (certeq.load(cancelled, set={"p": 0}), "json")):
