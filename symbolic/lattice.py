@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from math import gcd, ulp
 
-from flint import arb, fmpz
+from flint import arb, fmpq, fmpz
 
 from certeq.model.precision import working_precision
 
@@ -58,17 +58,18 @@ def _refined(base: list[int], pending: list[int]) -> tuple[int, ...]:
     return tuple(sorted(base))
 
 
-def log_sum(powers: Mapping[int, int]) -> float:
-    """Σ power·log(number) over positive integers, to 9 digits, however large the powers are.
+def log_sum(powers: Mapping[int, int], plain: fmpq | int = 0) -> float:
+    """plain + Σ power·log(number) over positive integers, to a float's precision, however large the powers are.
 
     The sign is exact: a sum too small for a float comes back as the least float of its sign.
     """
     terms = {number: power for number, power in powers.items() if power and number > 1}
     precision = 256
-    while terms:
+    # e to a rational power other than 0 is irrational, so with a plain part the sum is never 0.
+    while terms or plain:
         with working_precision(precision):
-            total = sum((_log(number, precision) * power for number, power in terms.items()), arb(0))
-        if total.rel_accuracy_bits() > 32 and not total.is_zero():
+            total = sum((_log(number, precision) * power for number, power in terms.items()), arb(plain))
+        if total.rel_accuracy_bits() > 60 and not total.is_zero():
             return float(total) or (ulp(0) if total > 0 else -ulp(0))
         if precision == 256:
             # Over a coprime base, the sum is zero only if every power is. Else more digits must decide.

@@ -11,7 +11,7 @@ from certeq.model.laws import Outcome
 from certeq.model.numbers import read_number
 from certeq.model.rationals import to_fraction
 
-Reward = int | Fraction | str
+Reward = int | Fraction | float | str
 
 
 def read_action(kind: str, given: object, names: Sequence[str]) -> int:

@@ -21,6 +21,7 @@ from certeq.model.options import read_exponent
 from certeq.model.rationals import to_fractions
 from certeq.sim.environment.labels import read_action, read_outcome
 from certeq.sim.learners.history import History
+from certeq.sim.learners.sums import named_cells, powers_of, read_sums, sums_entries
 from certeq.symbolic.likelihoods import Event
 from certeq.symbolic.strategies import Estimator, read_estimator
 
@@ -57,6 +58,7 @@ class Learner:
         self._exponent = read_exponent(exponent, self.family)
         self._solved = _solved(self.family)
         self._outcomes = {str(outcome): k for k, outcome in enumerate(self.family.outcomes)}
+        self._named = named_cells(self.family)
         self._history = History(self.family, self._exponent)
         self._spellings: dict[object, Event] = {}
         self._mixes: dict[int, tuple[tuple[Fraction, ...], list[float]]] = {}
@@ -117,7 +119,12 @@ class Learner:
         try:
             event = self._spellings[row, column, type(reward), reward]
         except (KeyError, TypeError):
-            event = self._read(row, column, read_outcome(reward))
+            cell = self._cell(row, column)
+            outcome = read_outcome(reward)
+            if cell in self._named:
+                self._observe_number(cell, outcome)
+                return
+            event = self._event(cell, outcome)
             with suppress(TypeError):
                 self._spellings[row, column, type(reward), reward] = event
         self._add(event, 1)
@@ -126,11 +133,14 @@ class Learner:
         """Save the whole state, for `from_json`.
 
         Returns:
-            JSON text, whose size depends on the game, and not on the number of stages.
+            JSON text. It holds counts, and exact sums for Gaussian and Poisson cells, so only their digits grow.
         """
         counts = [[*cell, str(self.family.outcomes[k]), n] for (*cell, k), n in sorted(self._history.counts.items())]
         options = {"strategy": self.strategy, "exponent": str(self._exponent), "stage": self.stage}
-        return json.dumps({"format": _FORMAT, "game_digest": self._digest(), **options, "counts": counts})
+        state = {"format": _FORMAT, "game_digest": self._digest(), **options, "counts": counts}
+        if self._named:
+            state["sums"] = sums_entries(self._history.sums)
+        return json.dumps(state)
 
     @classmethod
     def from_json(cls, family: GameSource, text: str | bytes) -> "Learner":
@@ -158,7 +168,7 @@ class Learner:
                 document = json.loads(text)
             except (ValueError, TypeError, RecursionError) as error:
                 raise InputError(f"it is not JSON text ({error}). Pass what to_json() gave.") from None
-            saved = record(document, {"format", "game_digest", "strategy", "exponent", "stage", "counts"})
+            saved = record(document, {"format", "game_digest", "strategy", "exponent", "stage", "counts"}, {"sums"})
             if saved["format"] != _FORMAT:
                 raise unknown("format", saved["format"], [_FORMAT])
             learner = cls(family, saved["strategy"], exponent=saved["exponent"])
@@ -167,7 +177,10 @@ class Learner:
             for entry in map(listed, listed(saved["counts"])):
                 if list(map(type, entry)) != [int, int, str, int] or not 0 < entry[3] <= 10**18:
                     raise InputError(f"{quoted(entry)} is not a row, a column, an outcome and a positive count.")
-                learner._add(learner._read(entry[0], entry[1], read_outcome(entry[2])), entry[3])
+                learner._add(learner._event(learner._cell(entry[0], entry[1]), read_outcome(entry[2])), entry[3])
+            for entry in map(listed, listed(saved.get("sums", []))):
+                if not learner._history.add_sums(*read_sums(entry, learner._named)):
+                    raise InputError(f"no parameter allows the sums {quoted(entry)}. Restore an earlier copy.")
             if learner.stage != saved["stage"]:
                 raise InputError("its counts do not add up to its stage, so it is damaged. Restore an earlier copy.")
         return learner
@@ -178,11 +191,13 @@ class Learner:
     def _digest(self) -> str:
         return game_digest(self.family.pinned(self._solved.x_star))
 
-    def _read(self, row: object, column: object, outcome: Outcome) -> Event:
-        cell = read_action("row", row, self.family.rows), read_action("column", column, self.family.columns)
+    def _cell(self, row: object, column: object) -> tuple[int, int]:
+        return read_action("row", row, self.family.rows), read_action("column", column, self.family.columns)
+
+    def _event(self, cell: tuple[int, int], outcome: Outcome) -> Event:
         event = *cell, self._outcomes.get(str(outcome), -1)
-        if not self._history.is_possible(event):
-            raise InputError(f"no parameter allows {self._described(*cell, outcome)}. Check it, or widen the game.")
+        if cell in self._named or not self._history.is_possible(event):
+            raise self._excluded(*cell, outcome)
         return event
 
     def _described(self, row: int, column: int, outcome: Outcome) -> str:
@@ -192,11 +207,30 @@ class Learner:
     def _add(self, event: Event, count: int) -> None:
         if not self._history.add(event, count):
             row, column, place = event
-            described = self._described(row, column, self.family.outcomes[place])
-            raise InputError(
-                f"earlier stages ruled out every parameter that allows {described}. Check it, or widen the game."
-            )
+            raise self._ruled_out(row, column, self.family.outcomes[place])
         self._estimate = None
+
+    def _observe_number(self, cell: tuple[int, int], outcome: Outcome) -> None:
+        try:
+            powers = powers_of(outcome, self._named[cell])
+        except InputError as error:
+            raise InputError(
+                f"{self.family.row_label(cell[0])}, {self.family.column_label(cell[1])}: {error}"
+            ) from None
+        if not self._history.add_sums(cell, powers):
+            if self._history.powers(cell)[1].logs.max() == -np.inf:
+                raise self._excluded(*cell, outcome)
+            raise self._ruled_out(*cell, outcome)
+        self._estimate = None
+
+    def _excluded(self, row: int, column: int, outcome: Outcome) -> InputError:
+        return InputError(f"no parameter allows {self._described(row, column, outcome)}. Check it, or widen the game.")
+
+    def _ruled_out(self, row: int, column: int, outcome: Outcome) -> InputError:
+        described = self._described(row, column, outcome)
+        return InputError(
+            f"earlier stages ruled out every parameter that allows {described}. Check it, or widen the game."
+        )
 
     def _mix(self) -> tuple[tuple[Fraction, ...], list[float]]:
         chosen = self._chosen()

@@ -5,11 +5,17 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from flint import fmpq
+
 from certeq.model.numeric import Floats
 from certeq.symbolic.lattice import log_sum
 
 Event = tuple[int, int, int]
-"""A row, a column, and the place of an outcome among the family's."""
+"""A row, a column, and the place of an outcome among the family's.
+
+In a cell with named laws the last is instead a power, 0 to 2, and the event's count is the sum of that power of the
+outcomes. The log-likelihood is linear in those counts, as it is in the others.
+"""
 
 Chance = tuple[int, int]
 """A probability or a ratio as its numerator and denominator, which hash far quicker than an fmpq."""
@@ -29,11 +35,13 @@ class EventLikelihood(NamedTuple):
 
     logs: log(probability / reference) within 2 ulp, so that laws 1e-20 apart still differ; -inf where it is excluded.
     largest_log: the size of the largest finite one.
+    plains: for a named law, what each parameter adds to the logarithm of its entry of `chances`.
     """
 
     chances: tuple[Chance, ...]
     logs: Floats
     largest_log: float
+    plains: tuple[fmpq, ...] = ()
 
 
 def log_ratio(above: int, below: int) -> float:
@@ -50,19 +58,25 @@ def log_ratio(above: int, below: int) -> float:
 
 
 def exact_lead(
-    history: Iterable[tuple[EventLikelihood, int]], a: int, b: int, bias: int, stage: int, exponent: Chance
+    history: Iterable[tuple[EventLikelihood, int | fmpq]], a: int, b: int, bias: int, stage: int, exponent: Chance
 ) -> float:
-    """log(λ(a) / λ(b)) − bias·log K_t to 9 digits and with its exact sign, from events and their counts."""
+    """log(λ(a) / λ(b)) − bias·log K_t to 9 digits and with its exact sign, from events and their counts.
+
+    A count must be whole unless the event's `chances` are all equal.
+    """
     p, q = exponent
     powers = Counter({stage: -bias * p})
+    plain = fmpq(0)
     for event, count in history:
+        if event.plains:
+            plain += (event.plains[a] - event.plains[b]) * count
         ours, theirs = event.chances[a], event.chances[b]
         if ours != theirs:
-            power = count * q
+            power = int(count) * q
             powers[ours[0]] += power
             powers[ours[1]] -= power
             powers[theirs[0]] -= power
             powers[theirs[1]] += power
-    total = log_sum(powers)
+    total = log_sum(powers, plain * q)
     # The least float keeps its sign only if it is not divided.
     return total / q or total

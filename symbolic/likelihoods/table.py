@@ -1,22 +1,24 @@
 """The table of likelihoods, and the forms in which it is read."""
 
 import math
+from typing import cast
 
 import numpy as np
 from flint import fmpq
 from numpy.typing import NDArray
 
 from certeq.model.family import Family
+from certeq.model.laws import FiniteLaw, NamedLaw
 from certeq.symbolic.likelihoods.events import Chance, Event, EventLikelihood, log_ratio
 from certeq.symbolic.likelihoods.logs import LogLikelihoods
+from certeq.symbolic.likelihoods.powers import power_likelihoods
 
 
 class Likelihoods:
-    """p_θ of each event, for a family of finite laws. Entries are worked out as they are asked for."""
+    """p_θ of each event. Entries are worked out as they are asked for."""
 
     def __init__(self, family: Family) -> None:
         self._family = family
-        self._laws = family.finite_laws
 
     def chances(self, event: Event) -> list[fmpq]:
         """The event's probability under each parameter."""
@@ -43,15 +45,22 @@ class Likelihoods:
         largest = max((abs(log) for log in logs.values() if log > -math.inf), default=0.0)
         return EventLikelihood(tuple([chances[law] for law in ids]), np.array([logs[law] for law in ids]), largest)
 
+    def of_powers(self, row: int, column: int, reference: int, origin: fmpq) -> list[EventLikelihood]:
+        """For a cell with named laws: the log-densities' coefficients of the powers 0, 1, … of outcome − origin."""
+        ids = self._family.law_ids[:, row, column].tolist()
+        laws = {law: cast(NamedLaw, self._family.laws[law]) for law in ids}
+        return power_likelihoods(laws, ids, reference, origin)
+
     def in_floats(self, places: NDArray[np.intp]) -> LogLikelihoods:
         """The logarithms of the whole table at once, with each parameter's column at its place."""
-        return LogLikelihoods(self._laws, self._family.law_ids, places)
+        return LogLikelihoods(self._family.finite_laws, self._family.law_ids, places)
 
     def _by_law(self, event: Event) -> tuple[list[int], dict[int, fmpq]]:
         """Each parameter's law in the event's cell, and the event's probability under each of those laws."""
         row, column, outcome = event
         ids = self._family.law_ids[:, row, column].tolist()
-        return ids, {law: self._laws[law].chance(outcome) for law in dict.fromkeys(ids)}
+        laws = cast(tuple[FiniteLaw, ...], self._family.laws)
+        return ids, {law: laws[law].chance(outcome) for law in dict.fromkeys(ids)}
 
 
 def _parts(number: fmpq) -> Chance:

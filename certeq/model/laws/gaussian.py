@@ -1,13 +1,12 @@
 """The Gaussian law, by its mean and its standard deviation."""
 
+import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from flint import arb, fmpq
 
-from certeq.model.laws.law import Outcome
-from certeq.model.laws.named import Coefficient, Field, Functions, NamedLaw
-from certeq.model.rationals import to_fmpq
+from certeq.model.laws.named import Coefficient, Field, Functions, NamedLaw, Tail
 
 if TYPE_CHECKING:
     from numpy.random import Generator
@@ -47,8 +46,17 @@ class GaussianLaw(NamedLaw):
     def at_most(self, outcome: fmpq) -> arb:
         return (arb((self.mean - outcome) / self.sd) / arb(2).sqrt()).erfc() / 2
 
-    def draw(self, rng: "Generator") -> Outcome:
-        return Outcome(self.mean + self.sd * to_fmpq(float(rng.standard_normal())))
+    @property
+    def tails(self) -> tuple[Tail, ...]:
+        variance = self.sd**2
+        return Tail(fmpq(0), variance, fmpq(0)), Tail(variance, 2 * variance**2, 2 * variance)
+
+    @staticmethod
+    def draw_sums(rng: "Generator", count: int, numbers: Sequence[float]) -> tuple[float, float]:
+        # The squares about the sample's mean are a χ² that is independent of that mean.
+        deviate = rng.standard_normal()
+        scatter = 2 * rng.standard_gamma((count - 1) / 2) if count > 1 else 0.0
+        return numbers[1] * math.sqrt(count) * deviate, numbers[1] ** 2 * (deviate**2 + scatter)
 
     @staticmethod
     def mean_log_ratio(ours: Sequence[Any], theirs: Sequence[Any], functions: Functions) -> Any:

@@ -5,13 +5,16 @@ Each is an exponential family: its log-density is a polynomial in the outcome, p
 
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 from flint import arb, fmpq
 
 from certeq.model.errors import InputError
 from certeq.model.laws.divergences import Divergence, Enclosure, enclose_sum
 from certeq.model.laws.law import Law, Outcome, Statistics
+
+if TYPE_CHECKING:
+    from numpy.random import Generator
 
 STATISTICS = ("count", "sum", "squares")
 """The names of the sums of the outcomes' powers 0, 1 and 2."""
@@ -52,6 +55,18 @@ class Coefficient(NamedTuple):
 
     plain: Any
     argument: Any = 1
+
+
+class Tail(NamedTuple):
+    """A random number's mean, and what limits its tails (docs/theory/leaping.md, "Named laws").
+
+    For a sum X of multiples b·T of a law's statistics, log E e^(X − E X) ≤ Σ b²·variance / (2·(1 − c)) wherever
+    c < 1, with c the largest of 0 and each b·scale.
+    """
+
+    mean: fmpq
+    variance: fmpq
+    scale: fmpq
 
 
 class Functions(NamedTuple):
@@ -114,6 +129,27 @@ class NamedLaw(Law):
     @abstractmethod
     def at_most(self, outcome: fmpq) -> arb:
         """The chance of an outcome up to this one, at the working precision."""
+
+    # What the simulator uses. A law's statistics are the powers 1 and 2 of an outcome less the `origin`.
+
+    @property
+    def origin(self) -> fmpq:
+        """The mean if the kind `shifts`, which keeps the digits of an outcome far from 0. Else 0."""
+        return self.mean if self.shifts else _ZERO
+
+    @property
+    @abstractmethod
+    def tails(self) -> tuple[Tail, ...]:
+        """Those of the statistics, as far as `log_density` goes."""
+
+    @staticmethod
+    @abstractmethod
+    def draw_sums(rng: "Generator", count: int, numbers: Sequence[float]) -> tuple[float, float]:
+        """The sums of the statistics of so many random outcomes. numba compiles it, so it uses only `math`."""
+
+    def draw(self, rng: "Generator") -> Outcome:
+        offset, _ = self.draw_sums(rng, 1, list(map(float, self.numbers)))
+        return Outcome(self.origin + fmpq(*offset.as_integer_ratio()))
 
     # The closed forms that `check` uses, for laws with the same outcomes.
 

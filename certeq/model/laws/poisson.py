@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from flint import arb, fmpq
 
-from certeq.model.laws.law import Outcome
-from certeq.model.laws.named import Coefficient, Field, Functions, NamedLaw
+from certeq.model.laws.named import Coefficient, Field, Functions, NamedLaw, Tail
 
 if TYPE_CHECKING:
     from numpy.random import Generator
@@ -35,8 +34,21 @@ class PoissonLaw(NamedLaw):
     def at_most(self, outcome: fmpq) -> arb:
         return arb(0) if outcome < 0 else arb(self.mean).gamma_upper(arb(outcome.floor() + 1), regularized=1)
 
-    def draw(self, rng: "Generator") -> Outcome:
-        return Outcome(fmpq(int(rng.poisson(float(self.mean)))))
+    @property
+    def tails(self) -> tuple[Tail, ...]:
+        return (Tail(self.mean, self.mean, fmpq(1, 3)),)
+
+    @staticmethod
+    def draw_sums(rng: "Generator", count: int, numbers: Sequence[float]) -> tuple[float, float]:
+        # NumPy's sampler loses digits at a large mean, so most arrivals are passed in one Gamma wait.
+        # That wait overshoots the whole with a chance below 1e-30.
+        time = count * numbers[0]
+        total = 0.0
+        while time > 1e6:
+            arrivals = (time - 12 * math.sqrt(time)) // 1
+            total += arrivals
+            time -= rng.standard_gamma(arrivals)
+        return total + rng.poisson(max(time, 0.0)), 0.0
 
     @staticmethod
     def mean_log_ratio(ours: Sequence[Any], theirs: Sequence[Any], functions: Functions) -> Any:
