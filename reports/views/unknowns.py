@@ -6,6 +6,7 @@ from fractions import Fraction
 import numpy as np
 
 from certeq.checks.certificate.document import Certificate
+from certeq.checks.certificate.unknowns.axes import UNUSED
 from certeq.checks.certificate.unknowns.between import BetweenLevels
 from certeq.checks.certificate.unknowns.summary import Answers, ByUnknown, Level
 from certeq.checks.conditions.claims import C1Witness
@@ -137,7 +138,9 @@ def _remedy(summary: ByUnknown, mending: Sequence[str], condition: str, strategy
         return ""
     if not mending:
         return f"With these x*, knowing one unknown would not mend {condition}, whichever it were."
-    return f"Knowing {_any_one(mending, '')} would mend {condition}, and bound the loss of {strategy}."
+    optional = any(each.levels[-1].label == UNUSED for each in summary.unknowns if each.name in mending)
+    known = _any_one(mending, "") + ", and whether the game uses it," * optional
+    return f"Knowing {known} would mend {condition}, and bound the loss of {strategy}."
 
 
 def _any_one(names: Sequence[str], suffix: str = " alone") -> str:

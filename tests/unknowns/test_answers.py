@@ -154,3 +154,9 @@ def test_errors_that_trap_only_together_are_told_so():
     game["unknowns"] = {"a": [0.1], "b": [0.1, 0.2]}
     game["parameters"].append({"name": "boon", "bernoulli": [[0.5], [0.9]]})
     assert "It takes errors in two unknowns or more" in text_of(certeq.check(game, bounds=False))
+
+
+def test_knowing_an_unknown_that_some_games_lack_includes_knowing_that():
+    parameters = [{"bernoulli": [[0.5], ["a"]]}, {"name": "boon", "bernoulli": [[0.5], [0.9]]}]
+    certificate = certeq.check({"unknowns": {"a": [0.1, 0.8]}, "parameters": parameters}, bounds=False)
+    assert "Knowing a, and whether the game uses it, would mend C1" in text_of(certificate)

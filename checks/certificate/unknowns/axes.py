@@ -14,6 +14,8 @@ from certeq.model.numbers import number_text
 from certeq.model.numeric import Indices
 from certeq.model.unknowns import Grid
 
+UNUSED = "unused"
+"""The level of an unknown in a game that does not use it."""
 _SPARSEST = 20
 """Factors describe a family only if it has one in so many of the games of their product."""
 _MOST_MEANS = 3
@@ -46,7 +48,7 @@ def _declared(grid: Grid) -> list[Axis]:
     by_law = [formulas.symbols_in(law) for law in formulas.laws]
     for each, levels in zip(grid.unknowns, grid.levels.T, strict=True):
         depends = np.array([each.name in names for names in by_law])[formulas.law_ids]
-        labels = tuple(map(number_text, each.levels)) + ("unused",) * bool((levels < 0).any())
+        labels = tuple(map(number_text, each.levels)) + (UNUSED,) * bool((levels < 0).any())
         axes.append(Axis(each.name, _cells(depends), labels, levels % len(labels)))
     return axes
 
