@@ -90,8 +90,9 @@ def product_factors(family: Layout) -> Factoring:
 
     A family with no such structure has one factor, and one whose parameters all have the same laws has none.
     """
-    varying = np.argwhere((family.law_ids != family.law_ids[0]).any(axis=0)).tolist()
-    return Factoring(family, sorted(_merged(_alike_cells(family, map(tuple, varying)), _entangled)))
+    differs = (family.law_ids != family.law_ids[0]).any(axis=0)
+    varying = [(row, column) for row, column in np.argwhere(differs).tolist()]
+    return Factoring(family, sorted(_merged(_alike_cells(family, varying), _entangled)))
 
 
 @lru_cache(maxsize=1)

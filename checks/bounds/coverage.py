@@ -37,10 +37,14 @@ class Offers(NamedTuple):
     covers: Mask
 
     def only(self, chosen: Mask) -> "Offers":
-        return Offers(*(part[chosen] for part in self))
+        return Offers._make(part[chosen] for part in self)
 
     def joined(self, others: "Offers") -> "Offers":
-        return Offers(*map(np.concatenate, zip(self, others, strict=True)))
+        return _joined([self, others])
+
+
+def _joined(parts: list[Offers]) -> Offers:
+    return Offers._make(map(np.concatenate, zip(*parts, strict=True)))
 
 
 class Coverage:
@@ -88,7 +92,7 @@ class Coverage:
     def rates(self, offers: Offers, columns: Indices, played: Indices) -> Floats:
         """By budget and stage, the evidence that the stage spends."""
         by_level = self._rates.take(columns * len(self._codes) + played, axis=1)
-        rates = by_level[offers.first]
+        rates: Floats = by_level[offers.first]
         paired = offers.first != offers.second
         if paired.any():
             rates[paired] += by_level[offers.second[paired]]
@@ -147,7 +151,7 @@ class Coverage:
             places = np.flatnonzero((covers & ~covered).any(axis=1))
             covered |= covers
             parts.append(Offers(places, places, np.full(len(places), against), powers[places], covers[places]))
-        return Offers(*map(np.concatenate, zip(*parts, strict=True)))
+        return _joined(parts)
 
     def _menu(self, strategy: Estimator, needed: Indices) -> list[tuple[int, Indices]]:
         """Comparisons with a power for each level, from the cheapest on. The last ones cover all that is reached."""
