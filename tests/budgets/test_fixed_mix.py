@@ -9,6 +9,8 @@ from hypothesis import given, settings
 from scipy.optimize import linprog
 
 import certeq
+from certeq.checks.bounds.fixed_mix import best_fixed_mix
+from certeq.checks.conditions.solved import solve_family
 from certeq.reports.verdict import verdict
 from certeq.strategies import families
 
@@ -38,7 +40,7 @@ def test_the_rate_is_exact_where_floats_cannot_tell_the_replies_apart():
     tiny = Fraction(1, 10**25)
     chances = [Fraction(1, 2) + k * tiny for k in range(5)]
     family = certeq.Family.bernoulli([[[a, 1], [b, 1], [c, 1]] for a, b, c in product(chances[::4], chances, chances)])
-    fixed = certeq.check(family).fixed_mix
+    fixed = best_fixed_mix(solve_family(family))
     assert (fixed.x, fixed.rate) == ((Fraction(1, 3),) * 3, tiny * 8 / 3)
 
 
@@ -48,9 +50,14 @@ def test_at_a_short_horizon_the_headline_is_not_to_learn():
     assert short[0].text.startswith(
         "For 100 stages, do not learn, and play the fixed mix (1/2, 1/2): it loses at most 1,"
     )
-    assert short[1].text.startswith("In the long run, use the value-biased strategy")
     assert "do not learn" not in long[0].text
     assert "the best fixed mix (1/2, 1/2) loses at most 0.01 a stage" in long[-1].text
+
+
+def test_the_advice_for_the_long_run_says_so_where_the_horizon_has_other_advice():
+    said = [paragraph.text for paragraph in verdict(certeq.check("inspection", horizon=3))]
+    assert said[0].startswith("For 3 stages, do not learn")
+    assert said[1].startswith("In the long run, use the value-biased strategy")
 
 
 @settings(max_examples=25)
