@@ -21,6 +21,8 @@ _TWIN, _RAISED, _TRUE = range(3)
 _MISSING = 1 << 40
 """The gap in rank to a parameter that is not in the family."""
 _LEAST_RATE = 1e-30
+_SPARSE = 4
+"""In a family with under one in so many games of its product, too few estimates have twins to be worth a search."""
 
 
 class Offers(NamedTuple):
@@ -55,6 +57,7 @@ class Coverage:
         self._information = information
         self._factoring = factoring
         self._true = true
+        self._is_sparse = _SPARSE * len(information.order) < factoring.size
         positions = range(len(factoring.factors))
         listed = [(position, budget) for position in positions for budget in levels.budgets(position, true)]
         self._budgets = [budget for _, budget in listed]
@@ -115,7 +118,7 @@ class Coverage:
         spent = (self._rates[:, columns * len(self._codes) + played] * reached * times) @ reached.T
         shares = (spent + spent.T) / (power * log_k + 1 + np.maximum.outer(self._caps, self._caps) / 2)
         shares *= self._positions[:, None] < self._positions
-        best = np.argsort(-shares, axis=None, kind="stable")[:most]
+        best = np.argsort(-shares, axis=None, kind="stable")[: 0 if self._is_sparse else most]
         first, second = np.divmod(best[shares.ravel()[best] > 1.01], len(shares))
 
         def is_likely(gaps: Indices) -> Mask:
@@ -156,7 +159,7 @@ class Coverage:
     def _menu(self, strategy: Estimator, needed: Indices) -> list[tuple[int, Indices]]:
         """Comparisons with a power for each level, from the cheapest on. The last ones cover all that is reached."""
         none = np.zeros(len(self._caps), np.intp)
-        menu = [(_TWIN, none), (_RAISED, none)]
+        menu = [] if self._is_sparse else [(_TWIN, none), (_RAISED, none)]
         if not self._factoring.is_product:
             menu.append((_TRUE, none))
         if not strategy.biased:
@@ -165,6 +168,8 @@ class Coverage:
         most = needed[last].max(axis=1, where=self._reached, initial=0)
         if strategy.weight:
             return [*menu, (last, most // 4), (last, most // 2), (last, most)]
+        if self._is_sparse:
+            return [*menu, (last, most)]
         return [*menu, (_TWIN, most), (_RAISED, most), (last, most)]
 
     @cached_property
