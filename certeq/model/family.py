@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields, replace
 from fractions import Fraction
 from functools import cached_property
+from itertools import compress
 from typing import Any, Literal, Self, TypedDict, Unpack, cast
 
 import numpy as np
@@ -348,6 +349,21 @@ class Family(Layout):
     def named_kinds(self) -> tuple[type[NamedLaw], ...]:
         """The kinds of named law that the family has. There are none if every law has finitely many outcomes."""
         return tuple(kind for kind in dict.fromkeys(map(type, self.laws)) if issubclass(kind, NamedLaw))
+
+    def cells_of_kind(self, kind: type[Law]) -> NDArray[np.bool_]:
+        """By row and column, whether the cell's laws are of this kind."""
+        return np.array([[isinstance(self.laws[law], kind) for law in row] for row in self.law_ids[0].tolist()])
+
+    @cached_property
+    def finite_part(self) -> "Family":
+        """The family in which each cell with named laws has one certain outcome instead, and so tells nothing."""
+        if not self.named_kinds:
+            return self
+        outcomes = self.outcomes or (Outcome(fmpq(0)),)
+        finite = np.array([type(law) is FiniteLaw for law in self.laws])
+        laws = [*compress(self.laws, finite), FiniteLaw(outcomes, (0,), (fmpq(1),))]
+        ids = np.where(finite, finite.cumsum() - 1, len(laws) - 1)[self.law_ids]
+        return Family.indexed(outcomes, laws, ids, **self.details)
 
     def require_finite(self, task: str = "this", instead: str = "") -> tuple[FiniteLaw, ...]:
         """The laws, if each has finitely many outcomes. If not, an InputError names the task and what to do instead."""

@@ -44,7 +44,7 @@ def fragile_verdicts(certificate: Certificate) -> tuple[Fragility, ...]:
 def _close_calls(certificate: Certificate, information: Information, true: int) -> Iterator[Fragility]:
     solved, order, claims = information.solved, information.order, certificate.parameters[true]
     measure = Divergence("I", information.default_truncation)
-    cells = information.cells(measure, true, information.ratios(true))
+    cells = information.cells(measure, true, information.finite_ratios(true))
     higher, stop = information.above(true)
 
     def call(condition: Literal["C1", "C2"], played: int, other: int, column: int) -> Fragility:

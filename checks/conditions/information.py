@@ -8,13 +8,16 @@ from typing import NamedTuple
 import numpy as np
 from flint import fmpq
 
+from certeq.checks.conditions.named_information import NamedInformation
 from certeq.checks.conditions.solved import SolvedFamily
 from certeq.model.errors import InputError, quoted
 from certeq.model.laws import Divergence, Enclosure
 from certeq.model.laws.divergences import log_exceeds
-from certeq.model.numeric import ULP, Floats
+from certeq.model.numeric import ULP, Floats, Mask
 from certeq.symbolic.likelihoods import Likelihoods
 from certeq.symbolic.likelihoods.logs import LEAST_WEIGHT
+
+_HALF = fmpq(1, 2)
 
 
 class MixedInformation(NamedTuple):
@@ -31,7 +34,8 @@ class MixedInformation(NamedTuple):
 class Information:
     """The float tables of one family. Along their last axis the parameters stand by falling value, as in `order`.
 
-    Losses are in units of `scale`, the range of the rewards, so that no game overflows or loses digits to an offset.
+    Losses are in units of `scale`, the range of the rewards (of their means, with named laws), so that no game
+    overflows or loses digits to an offset.
     """
 
     def __init__(self, solved: SolvedFamily) -> None:
@@ -44,22 +48,27 @@ class Information:
             [[max(float(w), LEAST_WEIGHT) if w else 0.0 for w in solved.x_star[k]] for k in self.order]
         ).T.copy()
 
-        self._table = Likelihoods(family).in_floats(self.place)
+        self._table = Likelihoods(family.finite_part).in_floats(self.place)
+        self._finite_ids = family.finite_part.law_ids
+        self._named = [NamedInformation(family, kind, self.order) for kind in family.named_kinds]
         outcomes = self._table.outcomes
         chances = self._table.chances
         logs = self._table.logs
         payoffs = [family.signed(outcome.reward) for outcome in family.outcomes]
-        least = min(payoffs)
-        self.scale = (max(payoffs) - least) or fmpq(1)
-        means = (chances * np.array([float((payoff - least) / self.scale) for payoff in payoffs])[outcomes]).sum(axis=1)
+        amounts = family.means if self._named else payoffs
+        least = min(amounts)
+        self.scale = (max(amounts) - least) or fmpq(1)
+        scaled = np.array([float((amount - least) / self.scale) for amount in amounts])
+        means = scaled if self._named else (chances * scaled[outcomes]).sum(axis=1)
         self._means = means[family.law_ids]
         self._values = [float((value - least) / self.scale) for value in solved.values]
         self._chances = chances
         self._logs = logs
-        self.has_exclusions = self._table.has_exclusions
+        self.has_exclusions = self._table.has_exclusions or any(named.has_exclusions for named in self._named)
 
         self._roundings: float = (family.shape[1] + chances.shape[1] + 16) * ULP
         self._largest_log = 1 - float(logs.min())
+        self._largest_term = max([self._largest_log, *(2 * named.size for named in self._named)])
         self.loss_error = self._roundings
         self._enclosed: dict[Divergence, dict[tuple[int, int], Enclosure]] = {}
 
@@ -79,11 +88,38 @@ class Information:
 
     def ratios(self, true: int, stop: int | None = None) -> Floats:
         """The log-likelihood ratio of the true parameter to θ, by row, column, outcome of the true law, and θ."""
+        if self._named:
+            self.solved.family.require_finite()
         return self._table.ratios(true, stop)
 
+    def finite_ratios(self, true: int, stop: int | None = None) -> Floats:
+        """As `ratios`, for any family: a cell with named laws has only zeros, and `cells` fills it in."""
+        return self._table.ratios(true, stop)
+
+    def excluded(self, true: int, ratios: Floats) -> Mask:
+        """Whether Î is infinite, by row, column and θ. The ratios are as for `cells`."""
+        excluded: Mask = np.isinf(ratios).any(axis=2)
+        for named in self._named:
+            excluded[named.rows, named.columns] = named.excluded(self.place[true], ratios.shape[3])
+        return excluded
+
+    def useful(self, orders: Sequence[fmpq]) -> list[fmpq]:
+        """A rising list of the s to try in g_s. For named laws that is h_s, which is 0 at s = 1 and best near 1/2."""
+        return [*(s for s in orders if s < _HALF), _HALF] if self._named and orders[-1] > _HALF else list(orders)
+
     def cells(self, divergence: Divergence, true: int, ratios: Floats) -> Floats:
-        """The information about θ in each cell, by row, column and θ, within `error(divergence)`."""
-        laws = self.solved.law_ids[true]
+        """The information about θ in each cell, by row, column and θ, within `error(divergence)`.
+
+        ratios: the `finite_ratios` of the θ up to some stop.
+        """
+        has_finite = bool(self.solved.family.outcomes)
+        cells = self._finite_cells(divergence, true, ratios) if has_finite else np.empty_like(ratios[:, :, 0])
+        for named in self._named:
+            cells[named.rows, named.columns] = named.amounts(divergence, self.place[true], ratios.shape[3])
+        return cells
+
+    def _finite_cells(self, divergence: Divergence, true: int, ratios: Floats) -> Floats:
+        laws = self._finite_ids[true]
         level = float(divergence.level)
         if divergence.kind == "I":
             terms = np.minimum(ratios, level)
@@ -105,9 +141,10 @@ class Information:
     def under_mixes(
         self, divergence: Divergence, true: int, stop: int, ratios: Floats | None = None
     ) -> MixedInformation:
-        if divergence.kind == "I" and not self.has_exclusions and divergence.level >= self.default_truncation:
+        is_linear = not self.has_exclusions and not self._named
+        if divergence.kind == "I" and is_linear and divergence.level >= self.default_truncation:
             return self._plain_under_mixes(divergence, true, stop)
-        cells = self.cells(divergence, true, self.ratios(true, stop) if ratios is None else ratios[..., :stop])
+        cells = self.cells(divergence, true, self.finite_ratios(true, stop) if ratios is None else ratios[..., :stop])
         return MixedInformation(
             self.under_own_mix(cells), lambda mixes: mixes @ cells.transpose(1, 0, 2), self.error(divergence)
         )
@@ -143,7 +180,7 @@ class Information:
     def error(self, divergence: Divergence) -> float:
         """A bound on the absolute error of `cells` and of their means. It allows 4 ulp for each log and exp."""
         capped = float(divergence.level) if divergence.kind == "I" and self.has_exclusions else 0
-        return self._roundings * (self._largest_log + capped)
+        return self._roundings * (self._largest_term + capped)
 
     def exactly(self, divergence: Divergence, true: int, other: int, mix: Sequence[fmpq], column: int) -> Enclosure:
         """The information about `other` under a mixed row, to a relative 2^-60."""
@@ -159,13 +196,13 @@ class Information:
     def between(self, divergence: Divergence, law: int, rival: int) -> Enclosure:
         known = self._enclosed.setdefault(divergence, {})
         if (law, rival) not in known:
-            laws = self.solved.family.finite_laws
+            laws = self.solved.family.laws
             known[law, rival] = laws[law].enclose(divergence, laws[rival])
         return known[law, rival]
 
     def is_infinite(self, true: int, other: int, mix: Sequence[fmpq], column: int) -> bool:
         """Whether Î is infinite under a mixed row."""
-        law = self.solved.family.finite_law
+        law = self.solved.family.law
         return any(law(true, row, column).is_excluded_by(law(other, row, column)) for row, w in enumerate(mix) if w)
 
     @cached_property
@@ -188,7 +225,7 @@ class Information:
         family = self.solved.family
         ordered = family.law_ids[self.order].transpose(1, 2, 0)
         for true, laws in enumerate(family.law_ids):
-            doubtful = (self.cells(divergence, true, self.ratios(true)) <= self.error(divergence)) & (
+            doubtful = (self.cells(divergence, true, self.finite_ratios(true)) <= self.error(divergence)) & (
                 ordered != laws[..., None]
             )
             for row, column, place in np.argwhere(doubtful).tolist():

@@ -75,7 +75,7 @@ def _change(
     import cvxpy as cp
 
     solved = information.solved
-    ratios = information.ratios(true)
+    ratios = information.finite_ratios(true)
     higher, stop = information.above(true)
     count = len(information.order)
     gaps = [
@@ -86,8 +86,9 @@ def _change(
     lost = np.maximum(information.losses(true), 0)
     thresholds = np.where(np.arange(count) < higher, exponent * math.log(horizon), 0)
 
-    cells = np.array([information.cells(Divergence("g", s), true, ratios) for s in _ORDERS])
-    factors = 1 + as_floats(_ORDERS)[:, None] * thresholds
+    orders = information.useful(_ORDERS)
+    cells = np.array([information.cells(Divergence("g", s), true, ratios) for s in orders])
+    factors = 1 + as_floats(orders)[:, None] * thresholds
     learnt = np.array([information.under_own_mix(table) for table in cells])
     prices = (lost / np.maximum(learnt, _LEAST_INFORMATION)).max(axis=1)
     best = (factors * prices).argmin(axis=0)

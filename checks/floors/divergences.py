@@ -27,12 +27,12 @@ def cell_bounds(solved: SolvedFamily, true: int, others: Indices, s: fmpq | None
     """Bounds on Î from the true parameter to the others; or on h_s/s, given 0 < s < 1."""
     information = information_of(solved)
     places = information.place[others]
-    ratios = information.ratios(true, int(places.max(initial=0)) + 1)[..., places]
+    ratios = information.finite_ratios(true, int(places.max(initial=0)) + 1)
     divergence = information.truncated(None) if s is None else Divergence("h", s)
     own = solved.law_ids[true]
     theirs = solved.law_ids[others].transpose(1, 2, 0)
     differing = theirs != own[..., None]
-    cells = information.cells(divergence, true, ratios)
+    cells = information.cells(divergence, true, ratios)[..., places]
     error = information.error(divergence)
     lower = (cells - error) * differing
     upper = (cells + error) * differing
@@ -43,5 +43,5 @@ def cell_bounds(solved: SolvedFamily, true: int, others: Indices, s: fmpq | None
     lower[lower < FAINT] = 0
     if s is not None:
         return CellBounds(lower / float(s) * (1 - 4 * ULP), upper / float(s) * (1 + 4 * ULP))
-    infinite = np.isinf(ratios).any(axis=2)
+    infinite = information.excluded(true, ratios)[..., places]
     return CellBounds(np.where(infinite, np.inf, lower), np.where(infinite, np.inf, upper))

@@ -27,9 +27,10 @@ class Divergence:
     "I": min(r, level), the truncated divergence (2.9).
     "h": 1 − e^(−level·r), and "g": the same but level·r where r ≤ 0 (docs/theory/bounds.md).
     At level 0, h and g are the chance of an outcome that the other law excludes.
+    "capped": the same as I for finite laws. For named laws, whose I is not truncated, a lower bound on min(r, level).
     """
 
-    kind: Literal["I", "h", "g"]
+    kind: Literal["I", "capped", "h", "g"]
     level: fmpq
 
     def __hash__(self) -> int:

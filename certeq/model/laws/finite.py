@@ -72,7 +72,7 @@ class FiniteLaw(Law):
     def enclose(self, divergence: Divergence, other: Self) -> Enclosure:
         excluded, ratios = self._ratios(other)
         level = divergence.level
-        if divergence.kind == "I":
+        if divergence.kind in ("I", "capped"):
             cut = [chance for chance, ratio in ratios if log_exceeds(ratio, level)]
             kept = [(chance, ratio) for chance, ratio in ratios if not log_exceeds(ratio, level)] if cut else ratios
             return _mean_log(sum(cut, excluded) * level, kept)

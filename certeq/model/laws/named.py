@@ -12,12 +12,17 @@ from flint import arb, fmpq
 from certeq.model.errors import InputError
 from certeq.model.laws.divergences import Divergence, Enclosure, enclose_sum
 from certeq.model.laws.law import Law, Outcome, Statistics
+from certeq.model.precision import working_precision
+from certeq.model.rationals import lower_end, upper_end
 
 if TYPE_CHECKING:
     from numpy.random import Generator
 
 STATISTICS = ("count", "sum", "squares")
 """The names of the sums of the outcomes' powers 0, 1 and 2."""
+
+CHERNOFF_ORDERS = tuple(fmpq(2) ** power for power in range(-6, 16))
+"""The a that are tried in E(r − m)⁺ ≤ E e^(a·(r − m) − 1)/a."""
 
 _ZERO = fmpq(0)
 _ONE = fmpq(1)
@@ -119,12 +124,17 @@ class NamedLaw(Law):
     @staticmethod
     @abstractmethod
     def log_partition(natural: Sequence[Any], functions: Functions) -> Any:
-        """Minus the coefficient of 1, as a function of the natural parameters."""
+        """Minus the coefficient of 1, as a function of the natural parameters. It is NaN where they give no law."""
 
     @staticmethod
     @abstractmethod
     def moments(numbers: Sequence[Any]) -> tuple[Any, ...]:
         """The means of 1, x, x², as far as `log_density` goes."""
+
+    @property
+    @abstractmethod
+    def variance(self) -> fmpq:
+        """The variance of the outcome."""
 
     @abstractmethod
     def at_most(self, outcome: fmpq) -> arb:
@@ -161,7 +171,7 @@ class NamedLaw(Law):
     @staticmethod
     @abstractmethod
     def log_overlap(ours: Sequence[Any], theirs: Sequence[Any], s: Any, functions: Functions) -> Any:
-        """log(1 − h_s), which is the logarithm of the integral of p^(1−s)·q^s."""
+        """log(1 − h_s), the logarithm of the integral of p^(1−s)·q^s. For s < 0 that may diverge: then it is NaN."""
 
     @staticmethod
     @abstractmethod
@@ -188,6 +198,22 @@ class NamedLaw(Law):
     def is_certain(self) -> bool:
         """Whether the outcome is always 0. Every other law of the kind allows all outcomes."""
         return any(argument == 0 for _, argument in self.log_density(self.numbers))
+
+    @property
+    def log_chance_of_zero(self) -> Any:
+        """For a kind of which some law is certain."""
+        plain, argument = self.coefficients[0]
+        return plain + EXACT.log(argument)
+
+    @classmethod
+    def centre(cls, laws: Sequence["NamedLaw"]) -> fmpq:
+        """What floats should take from every mean and outcome: the middle of the means, if that changes nothing."""
+        means = [law.mean for law in laws]
+        return (min(means) + max(means)) / 2 if cls.shifts else _ZERO
+
+    def shifted(self, amount: fmpq) -> Self:
+        """The law of an outcome plus this amount, which must be 0 unless the kind `shifts`."""
+        return type(self)(self.mean + amount, *self.numbers[1:]) if amount else self
 
     @classmethod
     def checked_outcome(cls, outcome: Outcome) -> fmpq:
@@ -219,13 +245,13 @@ class NamedLaw(Law):
         if self.is_excluded_by(other):
             return None
         if self.is_certain:
-            return _enclosed(lambda: self._log_chance_of_zero() - other._log_chance_of_zero())
+            return _enclosed(lambda: self.log_chance_of_zero - other.log_chance_of_zero)
         return _enclosed(lambda: self.mean_log_ratio(self.numbers, other.numbers, EXACT))
 
     def hellinger(self, other: Self, s: fmpq) -> Enclosure:
         def log_overlap() -> Any:
             if self.is_certain or other.is_certain:
-                return (1 - s) * self._log_chance_of_zero() + s * other._log_chance_of_zero()
+                return (1 - s) * self.log_chance_of_zero + s * other.log_chance_of_zero
             return self.log_overlap(self.numbers, other.numbers, s, EXACT) if 0 < s < 1 else _ZERO
 
         if self == other:
@@ -237,6 +263,8 @@ class NamedLaw(Law):
 
     def enclose(self, divergence: Divergence, other: Self) -> Enclosure:
         """h_s stands for g_s, which is larger. I is Î, or where that is infinite M0 times the chance of exclusion."""
+        if divergence.kind == "capped":
+            return self._capped(other, divergence.level)
         if divergence.kind != "I":
             return self.hellinger(other, divergence.level)
         plain = self.kullback_leibler(other)
@@ -245,10 +273,27 @@ class NamedLaw(Law):
         excluded = self.hellinger(other, _ZERO)
         return Enclosure(excluded.lower * divergence.level, excluded.upper * divergence.level)
 
-    def _log_chance_of_zero(self) -> Any:
-        """For a kind of which some law is certain."""
-        plain, argument = self.coefficients[0]
-        return plain + EXACT.log(argument)
+    def _capped(self, other: Self, cap: fmpq) -> Enclosure:
+        """Î less the least Chernoff bound on E(r − cap)⁺ (docs/theory/named-laws.md). It may be negative."""
+        if self.is_certain or other.is_certain:
+            with working_precision(128):
+                at_zero = arb(self.log_chance_of_zero).exp()
+                r = arb(self.log_chance_of_zero - other.log_chance_of_zero)
+                amount = at_zero * r.min(arb(cap)) + (1 - at_zero) * cap
+            return Enclosure(lower_end(amount), upper_end(amount))
+        plain = _enclosed(lambda: self.mean_log_ratio(self.numbers, other.numbers, EXACT))
+        with working_precision(256):
+            least = arb.pos_inf()
+            # The logarithm of the bound is convex in a.
+            for a in CHERNOFF_ORDERS:
+                logarithm = self.log_overlap(self.numbers, other.numbers, arb(-a), EXACT) - a * cap - 1 - arb(a).log()
+                if not logarithm < least:
+                    break
+                least = logarithm
+            if not least < _NEGLIGIBLE:
+                return Enclosure(_ZERO, _ZERO)
+            excess = least.max(arb(-_NEGLIGIBLE)).exp()
+        return Enclosure(plain.lower - upper_end(excess), plain.upper - lower_end(excess))
 
 
 def _enclosed(compute: Callable[[], Any]) -> Enclosure:
