@@ -3,14 +3,15 @@
 from collections.abc import Iterator
 from fractions import Fraction
 from functools import lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 from flint import fmpq
 
+from certeq.checks.bounds.named_levels import NamedOrder
 from certeq.checks.conditions.information import Information
 from certeq.model.factors import Cell, Factor, Factoring, alike_cells, loose_factors
-from certeq.model.laws import Divergence
+from certeq.model.laws import Divergence, FiniteLaw, NamedLaw
 from certeq.model.numeric import Floats, Mask
 from certeq.model.rationals import magnitude, round_up, to_fmpq
 
@@ -68,13 +69,11 @@ class Levels:
         return short
 
     def _budgets(self, factor: Factor, true: int) -> Iterator[LevelBudget]:
-        ratios = _log_ratios(self._information, factor, true)
-        for level, covers in _chosen_levels(factor, true, ratios):
-            finite = np.isfinite(ratios[level])
-            largest = ratios[level].max(where=finite, initial=0 if finite.all() else 1)
-            cap = round_up(to_fmpq(max(float(largest), _LEAST_RATIO) * (1 + _MARGIN)), 3)
-            yield LevelBudget(level, cap, covers, self._rates(factor, true, level, Divergence("I", to_fmpq(cap))))
-            if not finite.all():
+        order = _order_of(self._information, factor, true)
+        for level, covers in _chosen_levels(factor, true, order):
+            cap = round_up(to_fmpq(order.cap(level) * (1 + _MARGIN)), 3)
+            yield LevelBudget(level, cap, covers, self._rates(factor, true, level, Divergence("capped", to_fmpq(cap))))
+            if order.excludes[level]:
                 yield LevelBudget(
                     level, Fraction(0), covers, self._rates(factor, true, level, Divergence("g", fmpq(0)))
                 )
@@ -129,18 +128,41 @@ def _smallest_factors(information: Information) -> Iterator[Factor]:
 
 def _sample(information: Information, factor: Factor) -> list[tuple[int, Mask]] | None:
     """The levels that have budgets when the first parameter is true, or None if they do not cover all the others."""
-    chosen = list(_chosen_levels(factor, 0, _log_ratios(information, factor, 0)))
+    chosen = list(_chosen_levels(factor, 0, _order_of(information, factor, 0)))
     covered = np.any([covers for _, covers in chosen], axis=0)
     return chosen if covered[1:].all() else None
+
+
+class _FiniteOrder:
+    """The levels of a factor with finite laws, as seen from the true one. `NamedOrder` has the same members."""
+
+    def __init__(self, information: Information, factor: Factor, true: int) -> None:
+        self._ratios = _log_ratios(information, factor, true)
+        self.distances: Floats = np.square(np.nan_to_num(self._ratios, posinf=1e3)).sum(axis=1)
+        self.excludes: Mask = ~np.isfinite(self._ratios).all(axis=1)
+
+    def beyond(self, level: int) -> Mask:
+        return _beyond(self._ratios[level], self._ratios)
+
+    def cap(self, level: int) -> float:
+        """The largest finite r."""
+        ratios = self._ratios[level]
+        return max(float(ratios.max(where=np.isfinite(ratios), initial=int(self.excludes[level]))), _LEAST_RATIO)
+
+
+def _order_of(information: Information, factor: Factor, true: int) -> _FiniteOrder | NamedOrder:
+    laws = information.solved.family.laws
+    is_named = any(isinstance(laws[law], NamedLaw) for law in factor.law_ids[0].tolist())
+    return NamedOrder(information, factor, true) if is_named else _FiniteOrder(information, factor, true)
 
 
 def _log_ratios(information: Information, factor: Factor, true: int) -> Floats:
     """r by level, and by cell and outcome of the true law. It is NaN where floats cannot give it accurately."""
     rows, columns = np.transpose(factor.cells)
-    ratios = information.ratios(true)[rows, columns][..., information.place[factor.examples]]
+    ratios = information.finite_ratios(true)[rows, columns][..., information.place[factor.examples]]
     own = factor.law_ids[factor.levels[true]]
     faint = (abs(ratios) < _LEAST_RATIO) & (own != factor.law_ids).T[:, None]
-    laws = information.solved.family.finite_laws
+    laws = cast("tuple[FiniteLaw, ...]", information.solved.family.laws)
     for cell, slot, level in np.argwhere(faint).tolist():
         law = laws[own[cell]]
         place = law.places[slot if slot < len(law) else 0]
@@ -149,19 +171,19 @@ def _log_ratios(information: Information, factor: Factor, true: int) -> Floats:
     return ratios.reshape(-1, len(factor.law_ids)).T
 
 
-def _chosen_levels(factor: Factor, true: int, ratios: Floats) -> Iterator[tuple[int, Mask]]:
+def _chosen_levels(factor: Factor, true: int, order: _FiniteOrder | NamedOrder) -> Iterator[tuple[int, Mask]]:
     """The wrong levels that have a budget, nearest first, each with the levels that it covers."""
-    distances = np.square(np.nan_to_num(ratios, posinf=1e3)).sum(axis=1)
-    waiting = np.arange(len(ratios)) != factor.levels[true]
+    distances = order.distances
+    waiting = np.arange(len(distances)) != factor.levels[true]
     for _ in range(_MOST_LEVELS):
         if not waiting.any():
             return
         level = int(np.where(waiting, distances, np.inf).argmin())
-        covers = _beyond(ratios[level], ratios)
+        covers = order.beyond(level)
         covers[level] = True
         yield level, covers
         waiting[level] = False
-        if len(ratios) > _FEW_LEVELS:
+        if len(distances) > _FEW_LEVELS:
             waiting &= ~(covers & (distances <= _NEARER * distances[level]))
 
 

@@ -44,7 +44,7 @@ class Prices:
 
     def __init__(self, information: Information, true: int) -> None:
         self.information, self.true = information, true
-        self.ratios = information.ratios(true)
+        self.ratios = information.finite_ratios(true)
         solved, order = information.solved, information.order
         self._hidden = solved.hidden_from(true)[order].T
         self._known: dict[Divergence, Floats] = {}

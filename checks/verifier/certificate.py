@@ -10,7 +10,7 @@ import numpy as np
 
 from certeq.checks.verifier.arithmetic import limited_to
 from certeq.checks.verifier.choices import check_choices, check_guarantees
-from certeq.checks.verifier.claims import PAPER, READING, Claim, Proved, Verification
+from certeq.checks.verifier.claims import PAPER, READING, Claim, Proved, Verification, beyond_the_paper
 from certeq.checks.verifier.conditions import Conditions, Ranks
 from certeq.checks.verifier.constants import LEMMAS, Lemma, check_truncation, truncation_is_harmless
 from certeq.checks.verifier.factors import Factors
@@ -69,7 +69,7 @@ def check_certificate(document: object, effort: float | None = None, *, float_fi
     if audit.errors:
         return Verification(False, tuple(audit.errors), (), audit.digest)
     proved = tuple(claim for claims in audit.claims.values() for claim in claims)
-    return Verification(True, (), proved, audit.digest, audit.truncation, audit.exponent)
+    return Verification(True, (), proved, audit.digest, audit.truncation, audit.exponent, (), audit.named_laws or None)
 
 
 def default_effort(family: Family, float_filter: bool) -> float:
@@ -78,7 +78,8 @@ def default_effort(family: Family, float_filter: bool) -> float:
     entries = _probabilities(family)
     pairs = count * (entries + 150 * count) / 10**6
     near_ties = min(120, count * entries / 2500)
-    unfiltered = 0 if float_filter else count * entries / 2500
+    # Floats clear little where named laws have means far larger than their differences.
+    unfiltered = 0 if float_filter and not family.named_kinds else count * entries / 2500
     return 15 + count / 20 + entries / 10**4 + pairs + near_ties + unfiltered
 
 
@@ -98,6 +99,7 @@ class _Audit:
         self.digest: str | None = None
         self.truncation: Fraction | None = None
         self.exponent: Fraction | None = None
+        self.named_laws: tuple[str, ...] = ()
 
     @contextmanager
     def part(self, key: str, name: str | None = None) -> Iterator[None]:
@@ -111,6 +113,8 @@ class _Audit:
                 self.errors.append(message)
 
     def proved(self, name: str | None, key: str, statements: Iterable[Proved]) -> None:
+        if self.named_laws:
+            statements = map(beyond_the_paper, statements)
         self.claims.setdefault(name, []).extend(Claim(name, key, *statement) for statement in statements)
 
     def check(self, document: object) -> None:
@@ -121,6 +125,7 @@ class _Audit:
             family = read_normal_form(top["game"])
             refuse_too_large(family)
         self.digest = game_digest(family)
+        self.named_laws = tuple(kind.kind for kind in family.named_kinds)
         with located("parameters"):
             others = {*_WITNESSES, "guarantees", *PARAMETER_CLAIMS}
             entries = [record(entry, _ENTRY_KEYS, others) for entry in listed(top["parameters"])]
@@ -195,8 +200,7 @@ class _Audit:
 
     def _choose_filter(self, conditions: Conditions) -> Callable[[int], Unfiltered]:
         game = conditions.game
-        finite = all(isinstance(law, FiniteLaw) for law in game.family.laws)
-        if self._float_filter and finite and game.count * _probabilities(game.family) > SMALL:
+        if self._float_filter and game.count * _probabilities(game.family) > SMALL:
             return partial(FloatFilter, Tables(conditions))
         return partial(Unfiltered, game)
 

@@ -1,9 +1,9 @@
 """What the verifier reports."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 
-from certeq.model.results import Result
+from certeq.model.results import OPTIONAL, Result
 
 PAPER = "paper"
 READING = "our reading A3"
@@ -11,6 +11,22 @@ PROJECT = "this project"
 
 Proved = tuple[str, str]
 """A statement and its basis."""
+
+_OWN_RESULTS = {
+    "(Theorem 4.1)": "(B2)",
+    "(Theorem 5.1)": "(B3)",
+    "(Theorem 5.2)": "(B4)",
+    "Lemma 5.2:": "d ≤ M·Î, as in Lemma 5.2:",
+    "Lemma 6.1:": "d ≤ −δ + M·Î, as in Lemma 6.1:",
+}
+
+
+def beyond_the_paper(proved: Proved) -> Proved:
+    """The same claim about a family with named laws. The paper assumes finitely many rewards, so it is no basis."""
+    statement, _ = proved
+    for theirs, ours in _OWN_RESULTS.items():
+        statement = statement.replace(theirs, ours)
+    return statement, PROJECT
 
 
 @dataclass(frozen=True)
@@ -28,6 +44,7 @@ class Verification(Result):
     """A certificate with any error proves nothing, so then there are no claims.
 
     M0, exponent: the truncation of (2.9), and the c of K_t = t^c, for which the claims hold.
+    named_laws: the kinds of law with infinitely many outcomes that the game has, such as "Gaussian".
     """
 
     view = "verification"
@@ -39,3 +56,4 @@ class Verification(Result):
     M0: Fraction | None = None
     exponent: Fraction | None = None
     notes: tuple[str, ...] = ()
+    named_laws: tuple[str, ...] | None = field(default=None, metadata=OPTIONAL)

@@ -13,6 +13,7 @@ from certeq.checks.verifier.divergences import Divergence, largest_log_ratio
 from certeq.checks.verifier.fields import pairs, require
 from certeq.checks.verifier.game import CheckedGame
 from certeq.checks.verifier.truth import Truth
+from certeq.model.laws import NamedLaw
 from certeq.model.normal_form import record
 from certeq.model.rationals import read_literal
 
@@ -24,16 +25,16 @@ def truncation_is_harmless(game: CheckedGame, truncation: fmpq) -> bool:
     """Whether M0 ≥ 1 and no finite r exceeds it, which settles (2.10) for every true parameter.
 
     If θ excludes outcomes of chance e, the others add at least (1 − e)·log(1 − e) > −e to I, and these add M0·e.
-    If it excludes none, I is Î.
+    If it excludes none, I is Î. The I of named laws is positive by its definition.
     """
     if truncation < 1:
         return False
-    all_laws = list(game.family.laws)
+    all_laws = [law for law in game.family.laws if not isinstance(law, NamedLaw)]
     if largest_log_ratio(all_laws, all_laws) <= truncation:
         return True
     everyone = np.arange(game.count)
     by_cell = (game.laws_in(cell, everyone) for cell in np.ndindex(game.height, game.width))
-    return all(largest_log_ratio(laws, laws) <= truncation for laws in by_cell)
+    return all(largest_log_ratio(laws, laws) <= truncation for laws in by_cell if not isinstance(laws[0], NamedLaw))
 
 
 def check_truncation(truth: Truth) -> None:

@@ -1,17 +1,17 @@
 """The verifier's own divergences between two laws, in the notation of docs/reference/certificate.md.
 
 r is the log-likelihood ratio of the true law to the other, and each divergence is a mean under the true law.
-A new kind of law needs only its own case in `between`, and in `largest_log_ratio` if its r is bounded.
+Those of named laws are in `named_divergences.py`.
 """
 
 from collections.abc import Callable
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, cast
 
 from flint import arb, fmpq
 
+from certeq.checks.verifier import named_divergences as named
 from certeq.checks.verifier.arithmetic import INFINITY, ONE, ZERO, Real, each, expm1, log, product, quotient, total
-from certeq.model.errors import InputError
-from certeq.model.laws import FiniteLaw, Law
+from certeq.model.laws import FiniteLaw, Law, NamedLaw
 
 
 class Divergence(NamedTuple):
@@ -21,9 +21,13 @@ class Divergence(NamedTuple):
     "I": the mean of min(r, M0), (2.9). The level is M0.
     "h": the mean of 1 − e^(−s·r). The level is s.
     "g": the same as h, but s·r where r ≤ 0.
+    "capped": the same as I, for a budget's cap.
+
+    For named laws, I is Î, or where that is infinite M0 times the chance of an excluded outcome. Their g is h, and
+    their "capped" is a lower bound. Each of these two is at most what it stands for, which is the safe side.
     """
 
-    kind: Literal["Î", "I", "h", "g"]
+    kind: Literal["Î", "I", "capped", "h", "g"]
     level: fmpq = ZERO
 
     def __hash__(self) -> int:
@@ -38,7 +42,19 @@ def between(divergence: Divergence, true: Law, other: Law) -> Real:
     """The divergence from the true law to another. It is rational if it needs no logarithm."""
     if isinstance(true, FiniteLaw) and isinstance(other, FiniteLaw):
         return _between_finite(divergence, true, other)
-    raise InputError(f"the verifier knows no divergence between {true.kind} laws.")
+    return _between_named(divergence, cast(NamedLaw, true), cast(NamedLaw, other))
+
+
+def _between_named(divergence: Divergence, true: NamedLaw, other: NamedLaw) -> Real:
+    if true == other:
+        return ZERO
+    if divergence.kind in ("h", "g"):
+        return named.hellinger(true, other, divergence.level)
+    if divergence.kind == "capped":
+        return named.capped(true, other, divergence.level)
+    if divergence.kind == "I" and true.is_excluded_by(other):
+        return product(divergence.level, named.hellinger(true, other, ZERO))
+    return named.kullback_leibler(true, other)
 
 
 def largest_log_ratio(tops: list[Law], bottoms: list[Law]) -> Real:
@@ -52,9 +68,13 @@ def largest_log_ratio(tops: list[Law], bottoms: list[Law]) -> Real:
 
 
 def log_ratios(true: Law, other: Law) -> list[Real]:
-    """r for each outcome of the true law."""
+    """r for each outcome of the true law; or, for named laws, numbers of which each r is a sum with weights ≥ 0.
+
+    Those are the coefficients of r, and that of x negated if x may be negative. The weights are the same for any other.
+    """
     if not isinstance(true, FiniteLaw) or not isinstance(other, FiniteLaw):
-        raise InputError(f"the verifier cannot list the log-likelihood ratios of {true.kind} laws.")
+        coefficients = named.log_ratio(cast(NamedLaw, true), cast(NamedLaw, other))
+        return coefficients if cast(NamedLaw, true).integers else [*coefficients, -coefficients[1]]
     theirs = dict(each(list(other)))
     return [_of_outcome(KULLBACK_LEIBLER, chance, theirs.get(outcome, ZERO)) for outcome, chance in true]
 
@@ -83,7 +103,7 @@ def _between_finite(divergence: Divergence, true: FiniteLaw, other: FiniteLaw) -
 
 def _of_outcome(divergence: Divergence, chance: fmpq, theirs: fmpq) -> Real:
     """What one outcome adds to the mean, from its chance under the true law and under the other."""
-    kind = divergence.kind
+    kind = "I" if divergence.kind == "capped" else divergence.kind
     level = divergence.level
     if theirs == 0:
         at_infinity: dict[str, Real] = {"Î": INFINITY, "I": level, "h": ONE, "g": ONE}

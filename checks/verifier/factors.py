@@ -11,7 +11,7 @@ import numpy as np
 from flint import fmpq
 
 from certeq.checks.verifier import divergences
-from certeq.checks.verifier.arithmetic import ONE, ZERO, Real, accurately, each, greatest, is_finite, quotient, spend
+from certeq.checks.verifier.arithmetic import ZERO, Real, accurately, each, greatest, is_finite, quotient, spend
 from certeq.checks.verifier.divergences import Divergence
 from certeq.checks.verifier.fields import integer, pairs, require
 from certeq.checks.verifier.game import Cell, CheckedGame, Parameters
@@ -114,7 +114,7 @@ class Factors:
 def _lies_beyond(far: Sequence[Real], near: Sequence[Real]) -> bool:
     """Whether some α in (0, 1) has near ≤ α·far for every outcome."""
     from_below = []
-    from_above: list[Real] = [ONE]
+    from_above: list[Real] = []
     for r, far_r in zip(each(near), far, strict=True):
         if not is_finite(far_r):
             continue
@@ -127,7 +127,7 @@ def _lies_beyond(far: Sequence[Real], near: Sequence[Real]) -> bool:
         elif not (far_r == 0 and r <= 0):
             return False
     least = greatest(from_below)
-    return all(least < most for most in from_above)
+    return bool(least < 1) and all(most > 0 and least <= most for most in from_above)
 
 
 class Twins:
