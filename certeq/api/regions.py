@@ -85,7 +85,7 @@ def sensitivity(
         family: the games, as anything that `load` takes.
         entry: a parameter, a row and a column, by name; rows and columns also by position.
         outcome: the outcome whose probability moves, as in 1 or "1@alarm"; the others keep their proportions.
-            By default it is the cell's largest, and a reward that is certain moves itself.
+            By default it is the cell's largest, and a certain reward or a named law's mean moves itself.
         shared: move the entry in every parameter that has the same law in that cell.
         **reading: the keywords of `load`.
 
@@ -130,6 +130,8 @@ def _position(kind: str, given: object, names: Sequence[str]) -> int:
 
 
 def _outcome(family: Family, given: object) -> int:
+    if not family.outcomes:
+        raise InputError(f"the game has only {family.laws[0].kind} laws, whose means are what moves. Name no outcome.")
     reward, _, signal = str(given).partition("@")
     wanted = read_number(reward, ""), signal.strip()
     if wanted not in family.outcomes:

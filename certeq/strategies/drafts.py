@@ -1,13 +1,16 @@
 """A family while it is being drawn. A cell keeps its mean apart from its form, so that either can change alone."""
 
+from collections import Counter
 from collections.abc import Iterator
 from fractions import Fraction
 from typing import Any, NamedTuple
 
 import numpy as np
+from flint import fmpq
 
 from certeq.files.writing import game_document
 from certeq.model.family import Family, Outcome
+from certeq.model.laws import NamedLaw
 from certeq.model.rationals import to_fmpq
 
 
@@ -63,3 +66,16 @@ def family_of(draft: Draft, scale: int = 1, shift: int = 0, objective: str = "ma
         for cell in cells
     )
     return DrawnFamily.from_laws(laws, ids, objective=objective)
+
+
+def with_named_laws(family: Family, kind: type[NamedLaw]) -> Family:
+    """The family with laws of this kind. Where it has a spread, that keeps apart the laws that differed."""
+    lowest = min(law.mean for law in family.laws)
+    shift = max(-lowest, fmpq(0)) if kind.fields[0].least > 0 else fmpq(0)
+    earlier = Counter[str]()
+    laws = []
+    for law in family.laws:
+        spread = fmpq(2 + earlier[str(law.mean)], 4)
+        earlier[str(law.mean)] += 1
+        laws.append(kind(law.mean + shift, *[spread] * (len(kind.fields) - 1)))
+    return DrawnFamily.from_laws(laws, family.law_ids, objective=family.objective)

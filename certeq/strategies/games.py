@@ -2,17 +2,20 @@
 
 from collections.abc import Iterable
 from fractions import Fraction
+from functools import partial
 from itertools import product
 from random import Random
 from typing import TypeVar
 
 from hypothesis import strategies as st
 
+from certeq.checks.conditions.solved import solve_family
 from certeq.model.errors import InputError, unknown
 from certeq.model.family import Family
+from certeq.model.laws import NAMED_LAWS
 from certeq.model.numbers import read_count
 from certeq.strategies import condition_edits
-from certeq.strategies.drafts import Cell, Draft, Form, family_of
+from certeq.strategies.drafts import Cell, Draft, Form, family_of, with_named_laws
 
 T = TypeVar("T")
 Conditions = str | Iterable[str]
@@ -73,6 +76,7 @@ def families(
     min_columns: int = 1,
     max_columns: int | None = None,
     max_outcomes: int = 3,
+    law: str = "finite",
     objective: str = "maximize",
     satisfying: Conditions = (),
     violating: Conditions = (),
@@ -87,9 +91,10 @@ def families(
         min_columns: the fewest columns.
         max_columns: the most columns, with the same default.
         max_outcomes: the most outcomes that one cell may have. With 1, the games are deterministic.
+        law: "gaussian" or "poisson" draws those laws, with the ties and shared cells of the finite ones.
         objective: "minimize" draws games of costs.
         satisfying: "C1", "C2" or both, which then hold for the whole family with the default x*.
-        violating: those that then fail. No draw is rejected.
+        violating: those that then fail. No draw is rejected, except with Poisson laws, which only their means tell apart.
 
     Returns:
         A Hypothesis strategy for a `Family`.
@@ -124,7 +129,18 @@ def families(
         sizes = tuple(range(max(allowed[0], least), allowed.stop) for allowed, least in zip(sizes, needs, strict=True))
     outcomes = read_count(max_outcomes, "max_outcomes")
     # C1 is the stronger condition to satisfy, and C2 the stronger to violate.
-    return _families(sizes, outcomes, objective, min(holding, default=None), max(failing, default=None))
+    finite = _families(sizes, outcomes, objective, min(holding, default=None), max(failing, default=None))
+    if law == "finite":
+        return finite
+    if law not in NAMED_LAWS:
+        raise unknown("law", law, ["finite", *NAMED_LAWS])
+    named = finite.map(partial(with_named_laws, kind=NAMED_LAWS[law]))
+    return named.filter(partial(_meets, holding=holding, failing=failing)) if holding or failing else named
+
+
+def _meets(family: Family, holding: set[str], failing: set[str]) -> bool:
+    solved = solve_family(family)
+    return all(bool(condition_edits.failures(solved, name)) == (name in failing) for name in holding | failing)
 
 
 def _sizes(kind: str, least: int, most: int | None, usual: int) -> range:

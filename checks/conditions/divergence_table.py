@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, field
 from fractions import Fraction
+from typing import TYPE_CHECKING
 
 from flint import fmpq
 
@@ -11,7 +12,10 @@ from certeq.checks.conditions.solved import solve_family
 from certeq.model.family import Family
 from certeq.model.laws import Divergence, Enclosure
 from certeq.model.rationals import round_down, round_up, to_fraction
-from certeq.model.results import HIDDEN, Result
+from certeq.model.results import HIDDEN, OPTIONAL, Result
+
+if TYPE_CHECKING:
+    from certeq.symbolic.named_laws import Formulas
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,7 @@ class Divergences(Result):
     M0: Fraction
     parameters: tuple[EstimateDivergences, ...]
     family: Family = field(metadata=HIDDEN)
+    formulas: "tuple[Formulas, ...] | None" = field(default=None, metadata=OPTIONAL)
 
 
 def divergence_table(family: Family, true: int, truncation: fmpq | None) -> Divergences:
@@ -72,7 +77,16 @@ def divergence_table(family: Family, true: int, truncation: fmpq | None) -> Dive
         EstimateDivergences(name, tuple(entry(played, column) for column in range(len(family.columns))))
         for played, name in enumerate(family.names)
     )
-    return Divergences(family.names[true], to_fraction(divergence.level), parameters, family)
+    return Divergences(family.names[true], to_fraction(divergence.level), parameters, family, closed_forms(family))
+
+
+def closed_forms(family: Family) -> "tuple[Formulas, ...] | None":
+    """The divergences of the family's named laws, if it has any. Only then is SymPy loaded."""
+    if not family.named_kinds:
+        return None
+    from certeq.symbolic.named_laws import formulas_of
+
+    return formulas_of(family)
 
 
 def _outward(ends: Enclosure) -> Interval:

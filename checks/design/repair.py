@@ -9,12 +9,15 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
+from flint import fmpq
 from numpy.typing import NDArray
 
 from certeq.checks.conditions.solved import SolvedFamily, solve_family
 from certeq.checks.design.covers import least_cover
 from certeq.model.errors import SolverError
 from certeq.model.family import Family, Outcome
+from certeq.model.laws import FiniteLaw, Law
+from certeq.model.laws.distinct import Terms
 from certeq.model.results import HIDDEN, Result
 
 
@@ -83,12 +86,17 @@ def _signals(solved: SolvedFamily, condition: str) -> Signals | None:
 
 
 def with_signals(family: Family, cells: Sequence[Cell]) -> Family:
-    """The game in which each outcome of these cells also gives the parameter's position, as in "1@parameter-0"."""
-    laws = [law.items() for law in family.finite_laws]
+    """The game in which each outcome of these cells also gives the parameter's position, as in "1@parameter-0".
+
+    A named law carries no signal, so its mean stands for it. Beside the signal, its noise would change no estimate.
+    """
+    laws: list[Law | Terms] = list(family.laws)
     ids = family.law_ids.copy()
     for parameter, game in enumerate(ids):
         for cell in cells:
-            laws.append([(_marked(outcome, parameter), chance) for outcome, chance in laws[game[cell]]])
+            law = family.laws[game[cell]]
+            terms = law.items() if isinstance(law, FiniteLaw) else [(Outcome(law.mean), fmpq(1))]
+            laws.append([(_marked(outcome, parameter), chance) for outcome, chance in terms])
             game[cell] = len(laws) - 1
     used, places = np.unique(ids, return_inverse=True)
     kept = {key: getattr(family, key) for key in ("names", "rows", "columns", "pins", "name", "objective", "exponent")}

@@ -13,7 +13,7 @@ from certeq.checks.conditions.choices import Choices, Verdict, default_mix, verd
 from certeq.checks.conditions.definitions import Games
 from certeq.checks.regions.laws import Cell, Entry, Fault, cell_of, differences, first_equals
 from certeq.model.expressions import RationalFunction
-from certeq.model.parametric import ParametricFamily, Term
+from certeq.model.parametric import Formula, NamedFormula, ParametricFamily
 from certeq.symbolic.games import Saddle
 from certeq.symbolic.games.saddle import F
 from certeq.symbolic.parametric.field import Element, Field, Signs
@@ -83,8 +83,11 @@ class SymbolicChecker:
         self._means = [mean for matrix in self.matrices for row in matrix for mean in row]
         self._offsets = np.arange(len(positions), dtype=np.int32).reshape(family.shape[1:])
 
-    def _entry(self, law: tuple[Term, ...]) -> Entry:
+    def _entry(self, law: Formula) -> Entry:
         sign = self.family.signed(fmpq(1))
+        if isinstance(law, NamedFormula):
+            numbers = tuple(map(self._element, law.numbers))
+            return Entry((), numbers[0] * sign, all(number.is_constant for number in numbers), law.law, numbers)
         terms = tuple((self._element(reward) * sign, signal, self._element(chance)) for reward, signal, chance in law)
         mean = sum((payoff * chance for payoff, _, chance in terms), self.field.constant(0))
         return Entry(terms, mean, all(payoff.is_constant and chance.is_constant for payoff, _, chance in terms))

@@ -8,10 +8,12 @@ from typing import Any
 
 import sympy
 
+from certeq.checks.regions.laws import Cell
 from certeq.checks.regions.merging import Segment, finding_of
 from certeq.checks.regions.sweep import SignCell
 from certeq.model.errors import InputError
 from certeq.model.parametric import ParametricFamily
+from certeq.symbolic.named_laws import SYMBOLIC
 from certeq.symbolic.parametric.field import Element
 from certeq.symbolic.parametric.notation import Expression, Notation, algebraic, latex
 from certeq.symbolic.parametric.places import At
@@ -115,13 +117,16 @@ class _Run:
         return not all(sign_cell.proves(lambda: not loss > 0) for sign_cell in self.sign_cells)
 
     def outcomes(self, other: int, played: int, column: int) -> Iterable[tuple[int, Element, Element | None]]:
-        """For each row that x*(played) uses and outcome that the truth allows: the row, and both chances."""
+        """For each finite row that x*(played) uses and outcome that the truth allows: the row, and both chances."""
         for row in self.games.saddles[played].rows:
-            laws = self.cells[row, column].laws
-            yield from ((row, chance, laws[other].get(outcome)) for outcome, chance in laws[self.true].items())
+            cell = self.cells[row, column]
+            if cell.kind is None:
+                theirs = cell.laws[other]
+                yield from ((row, chance, theirs.get(outcome)) for outcome, chance in cell.laws[self.true].items())
 
     def is_infinite(self, played: int, column: int) -> bool:
-        return any(theirs is None for _, _, theirs in self.outcomes(played, played, column))
+        cells = (self.cells[row, column] for row in self.games.saddles[played].rows)
+        return any(not cell.laws[self.true].keys() <= cell.laws[played].keys() for cell in cells)
 
     def may_have_positive_ratio(self, played: int, column: int) -> bool:
         """Whether d/Î may be positive."""
@@ -223,8 +228,25 @@ class _Writer:
                 write(run.mixes[played][row] * ours)
                 * (self._truncation if theirs is None else _log(write(ours / theirs)))
                 for row, ours, theirs in run.outcomes(other, played, column)
-            )
+            ),
+            *(
+                write(run.mixes[played][row]) * self._named(run.cells[row, column], other)
+                for row in run.games.saddles[played].rows
+                if run.cells[row, column].kind
+            ),
         )
+
+    def _named(self, cell: Cell, other: int) -> Expression:
+        """I_{true,other} in a cell with named laws."""
+        assert cell.kind is not None
+        ours, theirs = (list(map(self._write, cell.laws[k].values()))[1:] for k in (self._run.true, other))
+        if ours == theirs:
+            return sympy.S.Zero
+        if ours and theirs:
+            return cell.kind.mean_log_ratio(ours, theirs, SYMBOLIC._replace(log=_log))
+        plain, argument = cell.kind.log_density(ours or theirs)[0]
+        log_chance_of_zero = plain + _log(argument)
+        return self._truncation * (1 - sympy.exp(log_chance_of_zero)) if ours else -log_chance_of_zero
 
 
 def _log(ratio: Expression) -> Expression:

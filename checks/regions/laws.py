@@ -3,15 +3,18 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from certeq.model.laws import NamedLaw
 from certeq.symbolic.parametric.field import Element, Field
 
 
 class Entry(NamedTuple):
-    """A law as the user wrote it: for each term, its payoff, signal and probability."""
+    """A law as the user wrote it: for each term, its payoff, signal and probability. A named law has numbers instead."""
 
     terms: tuple[tuple[Element, str, Element], ...]
     mean: Element
     is_constant: bool
+    kind: type[NamedLaw] | None = None
+    numbers: tuple[Element, ...] = ()
 
 
 class Fault(NamedTuple):
@@ -26,10 +29,12 @@ class Cell(NamedTuple):
 
     laws: the positive probability of each outcome. Outcomes are numbered as they first appear.
     pattern: for each term, its outcome, or None where its probability is 0. Equal patterns have equal `laws`.
+    kind: that of named laws. Each of `laws` then has 1 and its numbers, in order; or just the 1, if it is certain.
     """
 
     laws: tuple[dict[int, Element], ...]
     pattern: tuple[int | None, ...]
+    kind: type[NamedLaw] | None = None
 
 
 def cell_of(field: Field, entries: Sequence[Entry]) -> Cell | Fault:
@@ -37,6 +42,8 @@ def cell_of(field: Field, entries: Sequence[Entry]) -> Cell | Fault:
 
     It is the same wherever the recorded signs hold: no outcome appears, vanishes or meets another.
     """
+    if entries[0].kind:
+        return _named_cell(field, entries, entries[0].kind)
     for parameter, entry in enumerate(entries):
         if not all(payoff.is_finite() and chance.is_finite() for payoff, _, chance in entry.terms):
             return Fault(parameter, "it divides by zero")
@@ -58,6 +65,21 @@ def cell_of(field: Field, entries: Sequence[Entry]) -> Cell | Fault:
             law = laws[parameter]
             law[outcome] = law[outcome] + chance if outcome in law else chance
     return Cell(laws, pattern)
+
+
+def _named_cell(field: Field, entries: Sequence[Entry], kind: type[NamedLaw]) -> Cell | Fault:
+    laws = []
+    for parameter, entry in enumerate(entries):
+        if not all(number.is_finite() for number in entry.numbers):
+            return Fault(parameter, "it divides by zero")
+        is_certain = False
+        for limits, number in zip(kind.fields, entry.numbers, strict=True):
+            sign = number.sign() if limits.least > 0 else 1
+            if sign < 0 or (sign == 0 and not limits.may_be_zero):
+                return Fault(parameter, f"the {limits.noun} is {'negative' if limits.may_be_zero else 'not positive'}")
+            is_certain |= sign == 0
+        laws.append(dict(enumerate([field.constant(1), *(() if is_certain else entry.numbers)])))
+    return Cell(tuple(laws), tuple(map(len, laws)), kind)
 
 
 def first_equals(cell: Cell) -> list[int]:

@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 
 from certeq.model.errors import LimitError
+from certeq.model.expressions import RationalFunction
 from certeq.model.family import Family
-from certeq.model.parametric import ParametricFamily, Term
+from certeq.model.parametric import Formula, NamedFormula, ParametricFamily
 
 MAX_PARAMETERS = 200
 MAX_CELLS = 5_000
@@ -34,9 +35,13 @@ def can_move_an_entry(family: Family) -> bool:
     return count <= MAX_PARAMETERS and family.law_ids.size <= MAX_MOVED_CELLS and min(height, width) <= MAX_MOVED_SIDE
 
 
-def _degrees(law: Iterable[Term]) -> tuple[int, dict[str, int]]:
+def _degrees(law: Formula) -> tuple[int, dict[str, int]]:
     """A bound on the degree of its mean's numerator, and the degree of each denominator."""
-    terms = [(reward, chance) for reward, _, chance in law]
+    terms: list[tuple[RationalFunction, ...]]
+    if isinstance(law, NamedFormula):
+        terms = [(number,) for number in law.numbers]
+    else:
+        terms = [(reward, chance) for reward, _, chance in law]
     numerator = max(sum(max(int(part.numerator.total_degree()), 0) for part in term) for term in terms)
     return numerator, {str(part.denominator): int(part.denominator.total_degree()) for term in terms for part in term}
 

@@ -1,7 +1,7 @@
 """A numeric game with one entry turned into a symbol."""
 
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 from flint import fmpq
@@ -9,7 +9,8 @@ from flint import fmpq
 from certeq.model.errors import InputError
 from certeq.model.expressions import RationalFunction, ring_of
 from certeq.model.family import Family
-from certeq.model.parametric import ParametricFamily, Symbol, Term
+from certeq.model.laws import FiniteLaw, Law, NamedLaw
+from certeq.model.parametric import Formula, NamedFormula, ParametricFamily, Symbol, Term
 
 _RING = ring_of(1)
 _SYMBOL = RationalFunction(_RING.gen(0), _RING.constant(1))
@@ -18,8 +19,9 @@ _SYMBOL = RationalFunction(_RING.gen(0), _RING.constant(1))
 class Move(NamedTuple):
     """One number that varies from `value`, in this cell of these parameters, which share its law.
 
-    outcome: the index of the outcome whose probability that is, or None if it is a certain reward.
+    outcome: the index of the outcome whose probability that is, or None for a certain reward or a named law's mean.
     rest: the law of the other outcomes, given that this one does not occur.
+    is_count: whether it is a mean that cannot be negative.
     """
 
     parameters: tuple[int, ...]
@@ -28,9 +30,11 @@ class Move(NamedTuple):
     outcome: int | None
     value: fmpq
     rest: tuple[tuple[int, fmpq], ...] = ()
+    is_count: bool = False
 
     def limit(self, side: int) -> fmpq | None:
-        return None if self.outcome is None else fmpq(max(side, 0))
+        has_limit = self.outcome is not None or (self.is_count and side < 0)
+        return fmpq(max(side, 0)) if has_limit else None
 
 
 class Mover:
@@ -40,14 +44,19 @@ class Mover:
         self.family = family
 
     def move(self, parameter: int, row: int, column: int, outcome: int | None = None, *, shared: bool = False) -> Move:
-        """The move of one number: by default the probability of the cell's largest outcome, or a certain reward.
+        """The move of one number: by default the probability of the cell's largest outcome, a certain reward or a mean.
 
         shared: the parameters with the same law in this cell move too.
         """
         family = self.family
         ids = family.law_ids[:, row, column]
-        law = dict(family.finite_law(parameter, row, column))
         parameters = tuple(np.flatnonzero(ids == ids[parameter]).tolist()) if shared else (parameter,)
+        own = family.law(parameter, row, column)
+        if isinstance(own, NamedLaw):
+            if outcome is not None:
+                raise InputError(f"that cell has a {own.kind} law, whose mean is what moves. Name no outcome.")
+            return Move(parameters, row, column, None, own.mean, is_count=own.fields[0].may_be_zero)
+        law = dict(cast(FiniteLaw, own))
         outcomes = sorted(law) if len(law) > 1 else self._two_outcomes(row, column) or sorted(law)
         if outcome is None and len(outcomes) == 1:
             return Move(parameters, row, column, None, family.outcomes[outcomes[0]].reward)
@@ -62,7 +71,8 @@ class Mover:
     def _two_outcomes(self, row: int, column: int) -> list[int] | None:
         """If a certain reward in this cell is really a probability of 0 or 1, the two outcomes."""
         family = self.family
-        for laws in ([family.finite_laws[law] for law in family.law_ids[:, row, column]], family.finite_laws):
+        for given in ([family.laws[law] for law in family.law_ids[:, row, column]], family.laws):
+            laws = [law for law in given if isinstance(law, FiniteLaw)]
             outcomes = sorted({outcome for law in laws for outcome, _ in law})
             if len(outcomes) == 2 and any(len(law) == 2 for law in laws):
                 return outcomes
@@ -71,22 +81,27 @@ class Mover:
     def family_of(self, move: Move) -> ParametricFamily:
         """The family with a symbol for the moving number. Its range means nothing: a sweep is told where to stop."""
         family = self.family
-        if move.outcome is None:
-            ((outcome, _),) = family.finite_law(move.parameters[0], move.row, move.column)
-            law = [self._term(outcome, _constant(fmpq(1)))._replace(reward=_SYMBOL)]
+        law = self._laws[family.law_ids[move.parameters[0], move.row, move.column]]
+        if isinstance(law, NamedFormula):
+            law = NamedFormula(law.law, (_SYMBOL, *law.numbers[1:]))
+        elif move.outcome is None:
+            law = (law[0]._replace(reward=_SYMBOL),)
         else:
-            law = [self._term(outcome, (1 - _SYMBOL) * _constant(share)) for outcome, share in move.rest]
-            law.append(self._term(move.outcome, _SYMBOL))
+            others = (self._term(outcome, (1 - _SYMBOL) * _constant(share)) for outcome, share in move.rest)
+            law = (*others, self._term(move.outcome, _SYMBOL))
         ids = family.law_ids.copy()
-        ids[move.parameters, move.row, move.column] = len(family.finite_laws)
+        ids[move.parameters, move.row, move.column] = len(family.laws)
         symbols = (Symbol("t", move.value, move.value),)
-        return ParametricFamily(symbols=symbols, laws=(*self._laws, tuple(law)), law_ids=ids, **family.details)
+        return ParametricFamily(symbols=symbols, laws=(*self._laws, law), law_ids=ids, **family.details)
 
     @cached_property
-    def _laws(self) -> list[tuple[Term, ...]]:
-        return [
-            tuple(self._term(outcome, _constant(chance)) for outcome, chance in law) for law in self.family.finite_laws
-        ]
+    def _laws(self) -> list[Formula]:
+        return list(map(self._formula, self.family.laws))
+
+    def _formula(self, law: Law) -> Formula:
+        if isinstance(law, NamedLaw):
+            return NamedFormula(type(law), tuple(map(_constant, law.numbers)))
+        return tuple(self._term(outcome, _constant(chance)) for outcome, chance in cast(FiniteLaw, law))
 
     def _term(self, outcome: int, chance: RationalFunction) -> Term:
         reward, signal = self.family.outcomes[outcome]

@@ -44,7 +44,7 @@ class Change:
 
 @dataclass(frozen=True)
 class Entry:
-    """The number that moves: in this cell of these parameters, the probability of `outcome`, or if None the reward."""
+    """The number that moves: in this cell of these parameters, the probability of `outcome`, or else the mean."""
 
     parameters: tuple[str, ...]
     row: int

@@ -3,12 +3,13 @@
 import json
 from collections.abc import Iterator, Sequence
 from itertools import combinations, product
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from certeq.checks.verifier.fields import integer, require
 from certeq.model.family import Family
+from certeq.model.laws import FiniteLaw, NamedLaw
 from certeq.model.normal_form import listed
 from certeq.model.rationals import read_literal
 from certeq.reports.exports.smt_terms import all_of, call, define, real, total
@@ -93,7 +94,15 @@ def define_laws(family: Family) -> Iterator[str]:
     for a, outcome in enumerate(family.outcomes):
         yield f"{define(f'r.{a}', 'Real', real(family.signed(outcome.reward)))} ; {json.dumps(str(outcome))}"
     yield "\n; p.L.A is the probability of outcome A under law L, where that is not 0."
-    for number, law in enumerate(family.finite_laws):
+    if family.named_kinds:
+        yield "; n.L.K is number K of the named law L, the mean first. The paper has no such laws, but C1 to C3 need"
+        yield "; only their means, and that two are equal just when their numbers are."
+    for number, law in enumerate(family.laws):
+        if not isinstance(law, FiniteLaw):
+            numbers = enumerate(cast(NamedLaw, law).numbers)
+            yield from (f"{define(f'n.{number}.{k}', 'Real', real(amount))} ; {law.kind}" for k, amount in numbers)
+            yield define(f"mean.{number}", "Real", f"(- n.{number}.0)" if costs else f"n.{number}.0")
+            continue
         yield from (define(f"p.{number}.{a}", "Real", real(chance)) for a, chance in law)
         yield define(f"mean.{number}", "Real", total(f"(* p.{number}.{a} r.{a})" for a, _ in law))
 
@@ -106,17 +115,24 @@ def define_hiding(family: Family) -> Iterator[str]:
     for first, second in combinations(family.law_ids.reshape(count, -1), 2):
         pairs |= set(zip(np.minimum(first, second).tolist(), np.maximum(first, second).tolist(), strict=True))
     for pair in sorted(pairs):
-        supports = [{a for a, _ in family.finite_laws[law]} for law in pair]
-        equal = (
-            call("=", [f"p.{law}.{a}" if a in support else "0.0" for law, support in zip(pair, supports, strict=True)])
-            for a in sorted(supports[0] | supports[1])
-        )
-        yield define("same.{}.{}".format(*pair), "Bool", all_of(equal))
+        yield define("same.{}.{}".format(*pair), "Bool", all_of(_equalities(family, pair)))
     yield "\n; blind.T.U.J: I(x*(T), J) between T and U is 0, by (2.10)."
     for k, other, j in product(range(count), range(count), range(width)):
         cells = enumerate(zip(ids[k], ids[other], strict=True)) if k != other else ()
         terms = (f"(=> (> x*.t{k}.{i} 0.0) same.{min(a[j], b[j])}.{max(a[j], b[j])})" for i, (a, b) in cells)
         yield define(f"blind.t{k}.t{other}.{j}", "Bool", all_of(terms))
+
+
+def _equalities(family: Family, pair: tuple[int, int]) -> Iterator[str]:
+    """What makes two laws of one cell the same."""
+    first = family.laws[pair[0]]
+    if isinstance(first, NamedLaw):
+        return (call("=", [f"n.{law}.{k}" for law in pair]) for k in range(len(first.numbers)))
+    supports = [set(cast(FiniteLaw, family.laws[law]).places) for law in pair]
+    return (
+        call("=", [f"p.{law}.{a}" if a in support else "0.0" for law, support in zip(pair, supports, strict=True)])
+        for a in sorted(supports[0] | supports[1])
+    )
 
 
 def define_conditions(sides: Sequence[Side]) -> Iterator[str]:

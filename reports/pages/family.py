@@ -25,6 +25,8 @@ from certeq.reports.selection import worst_first
 from certeq.reports.verdict import assumptions, title, verdict
 from certeq.reports.views import advice, measured, unknowns
 from certeq.reports.views.certificate import horizon_table, loss_table
+from certeq.checks.conditions.divergence_table import closed_forms
+from certeq.reports.named_laws import formulas_table, own_proofs, truncation
 from certeq.reports.wording import at_least, at_most, short
 
 _MOST_LINES = 12
@@ -120,8 +122,12 @@ def _constants(
         (name, at_most(owner.lemma_5_2.M, 6), at_most(owner.lemma_6_1.M, 6), at_least(owner.lemma_6_1.delta, 6))
         for name, owner in [*owners, ("all together", certificate)]
     ]
-    caption = f"I is truncated at M0 = {short(certificate.M0)}. Where no value is better, any M and δ serve."
+    caption = f"{truncation(certificate.game, certificate.M0)} Where no value is better, any M and δ serve."
     yield Table(("if true", "Lemma 5.2: least M", "Lemma 6.1: M", "δ"), rows, caption)
+    formulas = closed_forms(certificate.game)
+    if formulas:
+        yield own_proofs(each.law for each in formulas)
+        yield formulas_table(formulas)
     if not drawable:
         yield Paragraph("This game's numbers are beyond the range of a plot.", "aside")
         return

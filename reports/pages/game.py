@@ -1,9 +1,11 @@
 """The sections on the game and its solutions."""
 
 from collections.abc import Iterator, Sequence
+from typing import cast
 
 from certeq.checks.certificate.document import Certificate, ParameterClaims
 from certeq.model.family import Family
+from certeq.model.laws import FiniteLaw, NamedLaw
 from certeq.reports.blocks import Block, Heading, Table
 from certeq.reports.selection import selection
 from certeq.reports.views.certificate import conditions_table
@@ -22,7 +24,7 @@ def game_section(certificate: Certificate, lines: Sequence[ParameterClaims]) -> 
     room = _MOST_LINES if len(family.names) * len(rows) <= _MOST_LINES else _MOST_ROWS
     shown = [family.index(claims.name) for claims in lines[: room // len(rows)]]
     amount = "cost" if family.objective == "minimize" else "reward"
-    binary = all(not signal and reward in (0, 1) for reward, signal in family.outcomes)
+    binary = not family.named_kinds and all(not signal and reward in (0, 1) for reward, signal in family.outcomes)
     table = [
         (family.names[k] * (i == 0), family.rows[i], *(_cell(family, k, i, j, binary) for j in columns))
         for k in shown
@@ -41,8 +43,12 @@ def game_section(certificate: Certificate, lines: Sequence[ParameterClaims]) -> 
 
 
 def _cell(family: Family, parameter: int, row: int, column: int, binary: bool) -> str:
-    law = family.finite_law(parameter, row, column)
+    law = family.law(parameter, row, column)
     mean = short(law.mean)
+    if not isinstance(law, FiniteLaw):
+        named = cast(NamedLaw, law)
+        spreads = (f", {field.key} {short(number)}" for field, number in zip(named.fields, named.numbers, strict=True))
+        return f"{mean} {{{law.kind}{''.join(list(spreads)[1:])}}}"
     outcomes = law.items()
     if binary or (len(law) == 1 and not outcomes[0][0].signal):
         return mean

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from certeq.checks.regions.sensitivity import Change, End, Entry, Leeway, Sensitivity, SharedLaws, Tie
 from certeq.model.errors import quoted
 from certeq.model.family import Family
+from certeq.model.laws import NamedLaw
 from certeq.reports.blocks import Block, Bullets, Heading, Paragraph, Table
 from certeq.reports.verdict import NOTHING_TO_LEARN, title
 from certeq.reports.views.regions_wording import formula
@@ -118,6 +119,8 @@ def _shared_cells(family: Family, laws: SharedLaws) -> tuple[str, ...]:
 
 def _quantity(family: Family, entry: Entry) -> str:
     kind = "cost" if family.objective == "minimize" else "reward"
+    if isinstance(family.law(0, entry.row, entry.column), NamedLaw):
+        return f"the mean {kind}"
     return f"the {kind}" if entry.outcome is None else f"the chance of {kind} {entry.outcome}"
 
 

@@ -6,6 +6,7 @@ from collections import Counter
 from certeq.checks.verifier.claims import Claim, Verification
 from certeq.model.rationals import read_literal
 from certeq.reports.blocks import Block, Bullets, Paragraph, Table
+from certeq.reports.named_laws import own_proofs
 from certeq.reports.wording import counted, short
 from certeq.symbolic.strategies import certified_strategies
 
@@ -50,10 +51,12 @@ def blocks(result: Verification) -> list[Block]:
         shown.append(Table(("if true", "proved", "basis"), rows))
     if result.M0 and result.exponent:
         settings = f"K_t = t^c with c = {short(result.exponent)}, and the truncation M0 = {short(result.M0)}"
+        settings += " wherever I is not Î" if result.named_laws else ""
         shown.append(Paragraph(f"The claims are for the certificate's own x*, {settings}.", "aside"))
     if any("liminf" in claim.statement for claim in own):
         shown.append(_LOWER_LIMITS)
-    return [*shown, *([_BASES] if own else []), *digest]
+    bases = own_proofs(result.named_laws) if result.named_laws else _BASES
+    return [*shown, *([bases] if own else []), *digest]
 
 
 def _name(name: str) -> str:
