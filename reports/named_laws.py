@@ -43,7 +43,11 @@ def formulas_table(formulas: Sequence["Formulas"]) -> Table:
     rows = [
         line
         for each in formulas
-        for line in ((each.law, "given", each.given), ("", "Î", _readable(each.I_hat)), ("", "h_s", _readable(each.h_s)))
+        for line in (
+            (each.law, "given", each.given),
+            ("", "Î", _readable(each.I_hat)),
+            ("", "h_s", _readable(each.h_s)),
+        )
     ]
     return Table(("law", "", "in one cell"), rows, "A mixed row averages these over its cells. The bounds use h_s.")
 

@@ -102,7 +102,7 @@ def _sketch(laws: Sequence[Law | None]) -> tuple[NDArray[np.float64], NDArray[np
     finite = [law if type(law) is FiniteLaw else None for law in laws]
     positions, reaches, denominators = _sketch_finite(finite)
     named = {k: law for k, law in enumerate(laws) if finite[k] is None and isinstance(law, NamedLaw)}
-    for kind in set(map(type, named.values())):
+    for kind in {type(law) for law in named.values()}:
         owners = [k for k, law in named.items() if type(law) is kind]
         numbers = [number for k in owners for number in named[k].numbers]
         own = [int(number.q) for number in numbers]

@@ -94,7 +94,7 @@ def families(
         law: "gaussian" or "poisson" draws those laws, with the ties and shared cells of the finite ones.
         objective: "minimize" draws games of costs.
         satisfying: "C1", "C2" or both, which then hold for the whole family with the default x*.
-        violating: those that then fail. No draw is rejected, except with Poisson laws, which only their means tell apart.
+        violating: those that then fail. No draw is rejected, except with Poisson laws, which have only a mean.
 
     Returns:
         A Hypothesis strategy for a `Family`.

@@ -139,7 +139,7 @@ class _FiniteOrder:
     def __init__(self, information: Information, factor: Factor, true: int) -> None:
         self._ratios = _log_ratios(information, factor, true)
         self.distances: Floats = np.square(np.nan_to_num(self._ratios, posinf=1e3)).sum(axis=1)
-        self.excludes: Mask = ~np.isfinite(self._ratios).all(axis=1)
+        self.excludes: Mask = np.asarray(~np.isfinite(self._ratios).all(axis=1))
 
     def beyond(self, level: int) -> Mask:
         return _beyond(self._ratios[level], self._ratios)

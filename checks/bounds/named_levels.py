@@ -30,7 +30,7 @@ class NamedOrder:
         places = information.place[factor.examples]
         ratios = information.finite_ratios(true)
         self._plain: Floats = information.cells(information.truncated(None), true, ratios)[rows, columns][:, places]
-        self.excludes: Mask = information.excluded(true, ratios)[rows, columns][:, places].any(axis=0)
+        self.excludes: Mask = np.asarray(information.excluded(true, ratios)[rows, columns][:, places].any(axis=0))
         self.distances: Floats = self._plain.sum(axis=0)
 
         laws = information.solved.family.laws
@@ -55,7 +55,11 @@ def _position(true: Sequence[NamedLaw], laws: Sequence[NamedLaw]) -> _Position |
     """None unless the differences of the natural parameters are all rational, or are a single logarithm."""
     if any(law.is_certain for law in (*true, *laws)):
         return None
-    pairs = [pair for a, b in zip(true, laws, strict=True) for pair in zip(a.coefficients[1:], b.coefficients[1:], strict=True)]
+    pairs = [
+        pair
+        for a, b in zip(true, laws, strict=True)
+        for pair in zip(a.coefficients[1:], b.coefficients[1:], strict=True)
+    ]
     plain = [theirs.plain - ours.plain for ours, theirs in pairs]
     ratios = [theirs.argument / ours.argument for ours, theirs in pairs]
     changed = [ratio for ratio in ratios if ratio != 1]

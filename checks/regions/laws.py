@@ -8,7 +8,7 @@ from certeq.symbolic.parametric.field import Element, Field
 
 
 class Entry(NamedTuple):
-    """A law as the user wrote it: for each term, its payoff, signal and probability. A named law has numbers instead."""
+    """A law as the user wrote it: for each term, its payoff, signal and probability. Or a named law's numbers."""
 
     terms: tuple[tuple[Element, str, Element], ...]
     mean: Element

@@ -80,6 +80,8 @@ class Factors:
 
     def _evidence(self, factor: int, true_level: int, level: int, divergence: Divergence) -> Evidence:
         laws = self.game.family.laws
+        if divergence.kind == "I":
+            divergence = Divergence("capped", divergence.level)
         by_cell = {}
         for cell, own, theirs in zip(each(self.cells[factor]), *self._laws_of(factor, true_level, level), strict=True):
             amount = (

@@ -41,7 +41,7 @@ _FARTHEST = 1000
 _UNIT = 2**200
 _UNBOUNDED = 2**2000
 _EXCLUDED = -(2**3000)
-"""A lead is kept as a whole number of 1/_UNIT, rounded up. These two stand for ±∞, and the second outweighs the first."""
+"""A lead is kept as a whole number of 1/_UNIT, rounded up. These two stand for ±∞, and the second outweighs."""
 
 
 class _Seen(NamedTuple):
@@ -81,7 +81,9 @@ def check_interval_trap(game: CheckedGame, true: int, witness: object, claimed: 
     require(0 < rate <= product(rows_chance, holding, loss, *chances), "the trap's rate is not what its stages prove.")
     require(claimed <= rate, "the rate is above what the trap proves.")
     gain = total([max(each(game.family.payoffs(true).entries())), -game.values[true]])
-    require(read_literal(fields["offset"]) >= len(history) * (gain + rate), "the trap's offset does not cover its stages.")
+    require(
+        read_literal(fields["offset"]) >= len(history) * (gain + rate), "the trap's offset does not cover its stages."
+    )
 
 
 def _read_stage(game: CheckedGame, given: object) -> tuple[_Seen, int]:
@@ -149,7 +151,7 @@ class _Leads:
         return chance
 
     def _chance_of_holding(self, history: tuple[_Seen, ...], anchor: int, column: int, guards: tuple[int, ...]) -> Real:
-        """1 − ρ, where ρ sums over the groups the largest λ(θ)/λ(anchor) of a θ that is neither tolerated nor guarded."""
+        """1 − ρ. It sums over the groups the largest λ(θ)/λ(anchor) of a θ that is neither tolerated nor guarded."""
         game = self._game
         rows = game.rows[anchor]
         groups = np.unique(game.family.law_ids[:, rows, column], axis=0, return_inverse=True)[1].ravel()
@@ -166,7 +168,7 @@ class _Leads:
         return 1 - total(1 + expm1(fmpq(top, _UNIT)) for top in clipped)
 
     def _tolerated(self, anchor: int, column: int) -> Mask:
-        """Whether x*(θ) plays only the anchor's rows, and earns no more there under the anchor's laws, which are true."""
+        """Whether x*(θ) plays only the anchor's rows, and earns no more there by its laws, which are true."""
         game = self._game
         within = ~(game.relevant & ~game.relevant[anchor]).any(axis=1)
         mixes = set(game.first_with_mix[within].tolist())

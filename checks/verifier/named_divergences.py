@@ -1,6 +1,6 @@
 """The divergences between two named laws, derived from the laws' definitions alone (docs/theory/named-laws.md).
 
-The log-density at x is Σ c_k·x^k, plus a term that both laws share. So r is a polynomial, and Î is Σ (c_k − c'_k)·E x^k.
+The log-density at x is Σ c_k·x^k, plus a term that both laws share. So r is a polynomial, and Î = Σ (c_k − c'_k)·E x^k.
 The integral of p^(1−s)·q^s is e^(c_0 + A(c_1, c_2)), with the two laws' coefficients blended, and A the log-partition.
 """
 

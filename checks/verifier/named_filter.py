@@ -72,7 +72,7 @@ class NamedTerms:
         spend(30 + len(self._groups) / 50)
         for side, ends in zip((-1, 1), self._ends(divergence), strict=True):
             terms = np.maximum(ends, 0) * np.maximum(self._weights, 2.0**-400 * side)
-            yield np.bincount(self._groups, terms, size) * (1 + side * 2 * roundings)
+            yield np.asarray(np.bincount(self._groups, terms, size) * (1 + side * 2 * roundings), float)
 
     def _ends(self, divergence: Divergence) -> list[Floats]:
         if divergence.kind in ("h", "g"):
@@ -82,7 +82,7 @@ class NamedTerms:
         if not self._excluded.any():
             return ends
         level = float(arb(divergence.level))
-        instead = [np.inf] * 2 if divergence.kind == "Î" else [level * end for end in self._hellinger(fmpq(0))]
+        instead = [end + np.inf if divergence.kind == "Î" else level * end for end in self._hellinger(fmpq(0))]
         return [np.where(self._excluded, other, end) for other, end in zip(instead, ends, strict=True)]
 
     def _hellinger(self, s: fmpq) -> list[Floats]:

@@ -8,6 +8,7 @@ from certeq.checks.certificate.advice import advice_on
 from certeq.checks.certificate.document import Certificate, ParameterClaims
 from certeq.checks.certificate.implied import with_implied_growth
 from certeq.checks.conditions.confusion import confusion_graph
+from certeq.checks.conditions.divergence_table import closed_forms
 from certeq.checks.conditions.information import information_of
 from certeq.checks.conditions.solved import SolvedFamily, solve_family
 from certeq.checks.measured.claims import Measured
@@ -15,6 +16,7 @@ from certeq.model.normal_form import game_digest
 from certeq.model.rationals import to_fmpq, to_fraction
 from certeq.model.version import VERSION
 from certeq.reports.blocks import Block, Code, Figure, Heading, Paragraph, Table
+from certeq.reports.named_laws import formulas_table, own_proofs, truncation
 from certeq.reports.pages.evidence import Sampling, evidence_section
 from certeq.reports.pages.game import game_section, strategies_section
 from certeq.reports.pages.page import Report
@@ -25,9 +27,7 @@ from certeq.reports.selection import worst_first
 from certeq.reports.verdict import assumptions, title, verdict
 from certeq.reports.views import advice, measured, unknowns
 from certeq.reports.views.certificate import horizon_table, loss_table
-from certeq.checks.conditions.divergence_table import closed_forms
-from certeq.reports.named_laws import formulas_table, own_proofs, truncation
-from certeq.reports.wording import at_least, at_most, short
+from certeq.reports.wording import at_least, at_most
 
 _MOST_LINES = 12
 _MOST_DATA_LINES = 48

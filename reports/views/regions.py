@@ -8,9 +8,9 @@ from certeq.checks.regions.results import Neighbourhood, ParameterFormulas, Piec
 from certeq.model.errors import quoted
 from certeq.model.parametric import NamedFormula, ParametricFamily
 from certeq.reports.blocks import Block, Bullets, Heading, Paragraph, Table
+from certeq.reports.named_laws import own_proofs
 from certeq.reports.verdict import NOTHING_TO_LEARN, title
 from certeq.reports.views.regions_wording import Line, formula
-from certeq.reports.named_laws import own_proofs
 from certeq.reports.wording import counted, some
 from certeq.symbolic.parametric.notation import Expression
 
@@ -28,7 +28,12 @@ def blocks(result: Regions) -> list[Block]:
     body = _around(result, result.around) if result.around else _along(result)
     heading = Heading(title(result.family))  # type: ignore[arg-type]  # a title needs only the layout
     kinds = dict.fromkeys(law.law.kind for law in result.family.laws if isinstance(law, NamedFormula))
-    return [heading, *body, *([own_proofs(kinds)] if kinds else []), *([_KNOWN_SYMBOLS] if _can_learn(result.family) else [])]
+    return [
+        heading,
+        *body,
+        *([own_proofs(kinds)] if kinds else []),
+        *([_KNOWN_SYMBOLS] if _can_learn(result.family) else []),
+    ]
 
 
 def _can_learn(family: ParametricFamily) -> bool:

@@ -43,10 +43,6 @@ class GaussianLaw(NamedLaw):
         mean, sd = numbers
         return 1, mean, mean**2 + sd**2
 
-    @property
-    def variance(self) -> fmpq:
-        return self.sd**2
-
     def at_most(self, outcome: fmpq) -> arb:
         return (arb((self.mean - outcome) / self.sd) / arb(2).sqrt()).erfc() / 2
 

@@ -131,11 +131,6 @@ class NamedLaw(Law):
     def moments(numbers: Sequence[Any]) -> tuple[Any, ...]:
         """The means of 1, x, x², as far as `log_density` goes."""
 
-    @property
-    @abstractmethod
-    def variance(self) -> fmpq:
-        """The variance of the outcome."""
-
     @abstractmethod
     def at_most(self, outcome: fmpq) -> arb:
         """The chance of an outcome up to this one, at the working precision."""
@@ -183,6 +178,10 @@ class NamedLaw(Law):
     @property
     def mean(self) -> fmpq:
         return self.numbers[0]
+
+    @property
+    def variance(self) -> fmpq:
+        return self.tails[0].variance
 
     @property
     def key(self) -> str:

@@ -31,10 +31,6 @@ class PoissonLaw(NamedLaw):
     def moments(numbers: Sequence[Any]) -> tuple[Any, ...]:
         return 1, numbers[0]
 
-    @property
-    def variance(self) -> fmpq:
-        return self.mean
-
     def at_most(self, outcome: fmpq) -> arb:
         return arb(0) if outcome < 0 else arb(self.mean).gamma_upper(arb(outcome.floor() + 1), regularized=1)
 

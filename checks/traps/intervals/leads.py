@@ -13,7 +13,7 @@ from certeq.model.family import Family
 from certeq.model.laws import FiniteLaw, NamedLaw
 from certeq.model.laws.divergences import enclose_sum
 from certeq.model.laws.named import Coefficient
-from certeq.model.numeric import Floats, Indices
+from certeq.model.numeric import Floats, Indices, Mask
 from certeq.model.precision import float_log
 
 _ERROR = 1e-11
@@ -91,7 +91,9 @@ class Leads:
         high = math.inf if seen.high is None else float(seen.high - centre)
 
         def at(x: Floats | float) -> Floats:
-            raised: Floats = constant + (linear + square * x) * x + _ERROR * (size + abs(linear * x) + abs(square) * x * x)
+            raised: Floats = (
+                constant + (linear + square * x) * x + _ERROR * (size + abs(linear * x) + abs(square) * x * x)
+            )
             return raised
 
         with np.errstate(all="ignore"):
@@ -106,8 +108,8 @@ class Leads:
             leads[certain] = _EXCLUDED if low > 0 else (constant + _ERROR * size)[certain]
         return np.asarray(np.nan_to_num(leads, nan=_UNBOUNDED).clip(_EXCLUDED, _UNBOUNDED))
 
-    def _coefficients_less(self, row: int, column: int, own: int) -> tuple[fmpq, np.ndarray, Floats]:
-        """The cell's centre; which laws are certain; and each law's coefficients less this one's, with the size of the first."""
+    def _coefficients_less(self, row: int, column: int, own: int) -> tuple[fmpq, Mask, Floats]:
+        """The centre; which laws are certain; and their coefficients less this one's, with the size of the first."""
         laws = [cast(NamedLaw, self._family.laws[law]) for law in self.cell(row, column)[0]]
         centre = laws[0].centre(laws)
         subtracted = laws[own].shifted(-centre).coefficients

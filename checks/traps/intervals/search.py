@@ -73,14 +73,14 @@ class _Searches:
         traps = []
         for anchor, column in islice(self._violations(true), _MOST_VIOLATIONS):
             way = self._way_in(anchor, column)
-            trap = way and way.trap(true)
+            trap = way.trap(true) if way else None
             if trap and self._count > _FEW_PARAMETERS:
                 return trap
             traps.append(trap)
         return max(filter(None, traps), key=lambda trap: trap.rate, default=None)
 
     def _violations(self, true: int) -> Iterator[tuple[int, int]]:
-        """For each mix and column that break C1 within reach, the first parameter with the mix. The worst come first."""
+        """For each mix and column that break C1 within reach, the first parameter with the mix; worst first."""
         played, columns = np.nonzero(self._solved.violating(true) & self._reachable[:, None])
         firsts = np.unique(self._mixes[played] * self._solved.family.shape[2] + columns, return_index=True)[1]
         losses = self._information.losses(true)[columns[firsts], self._information.place[played[firsts]]]
@@ -116,7 +116,7 @@ class _Searches:
         return [node for _, node in sorted(found, key=lambda entry: entry[0])]
 
     def _explore(self, violation: Violation, options: _Options, weight: float) -> Iterator[_Node]:
-        """Histories, best first. Each set of rows seen and rows in play takes its turn, so that a detour is tried too."""
+        """Histories, best first. Each set of rows seen and rows in play takes its turn, so detours are tried too."""
         queues: dict[object, list[tuple[float, int, _Node, Iterator[tuple[float, int]], int]]] = {}
         tie_breakers = count()
         visited = set()
@@ -145,7 +145,9 @@ class _Searches:
             push_next(oldest, parent, rest)
             leader = int(parent.logs.argmax())
             cost = parent.cost + self._costs(options, leader)[option]
-            node = _Node((*parent.history, option), (*parent.leaders, leader), cost, parent.logs + options.steps[option])
+            node = _Node(
+                (*parent.history, option), (*parent.leaders, leader), cost, parent.logs + options.steps[option]
+            )
 
     def _costs(self, options: _Options, leader: int) -> Floats:
         with np.errstate(divide="ignore"):
@@ -187,7 +189,8 @@ class _Searches:
         means = sorted(family.laws[other].mean for other in self._leads.cell(row, column)[0])
         points = [named.mean + deviations * spread for deviations in _DEVIATIONS] + means[:: 1 + len(means) // 8]
         if named.integers:
-            points = [fmpq(max(0, whole)) for point in points for whole in (point.floor(), point.ceil())]
+            points = [fmpq(whole) for point in points for whole in (point.floor(), point.ceil()) if whole >= 0]
+            points.append(fmpq(0))
         for point in {str(point): point for point in points}.values():
             if abs(point - named.mean) <= _FARTHEST * spread:
                 cost = 1 + float((point - named.mean) / spread) ** 2 / 2 if spread else 0.0

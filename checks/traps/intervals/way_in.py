@@ -104,7 +104,7 @@ class WayIn:
         return IntervalTrap(stages, self.anchor, self.violation.column, self.guards, round_down(rate), round_up(offset))
 
     def widened(self, true: int) -> "WayIn | None":
-        """With intervals in place of its single outcomes, as likely under this true parameter as a short search finds."""
+        """With intervals in place of its single outcomes, as likely under this truth as a short search finds."""
         laws = {seen: self.violation.solved.family.law(true, seen.row, seen.column) for seen in self.history}
         named = {seen: law for seen, law in laws.items() if isinstance(law, NamedLaw)}
 
@@ -173,6 +173,6 @@ def _about(seen: Seen, law: NamedLaw, below: fmpq | None, above: fmpq | None) ->
     low = None if below is None else point - below * spread
     high = None if above is None else point + above * spread
     if law.integers:
-        low = fmpq(0 if low is None else max(0, low.ceil()))
+        low = fmpq(0 if low is None or low < 0 else low.ceil())
         high = None if high is None else fmpq(high.floor())
     return seen._replace(low=low, high=high)
