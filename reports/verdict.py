@@ -55,9 +55,8 @@ def _remedies(certificate: Certificate, overruled: bool) -> list[Paragraph]:
         said.append(Paragraph(advice, "good"))
     use = "In the long run, use" if overruled else "Use"
     said.append(_value_biased(certificate, f"{use} the value-biased strategy"))
-    hardest = _highest_floor(certificate)
-    if hardest:
-        said.append(_floor(hardest))
+    if not _is_bounded(certificate, "value-biased"):
+        said += _any_learner(certificate)
     said.append(
         _against_the_mle(certificate, "Do not use the plain MLE for long" if overruled else "Do not use the plain MLE")
     )
@@ -67,7 +66,7 @@ def _remedies(certificate: Certificate, overruled: bool) -> list[Paragraph]:
 def spoken_of(certificate: Certificate) -> list[str]:
     """The parameters whose names or numbers stand in the verdict, then those in the stories of the failures."""
     strategy = "mle" if _is_bounded(certificate, "mle") else "value-biased"
-    chosen = [_most_trapped(certificate), _highest_floor(certificate)]
+    chosen = [_most_trapped(certificate), _highest_own_floor(certificate), _highest_floor(certificate)]
     if certificate.horizon:
         chosen.append(loosest_at_horizon(certificate, strategy))
     if _is_bounded(certificate, strategy):
@@ -96,6 +95,11 @@ def _most_trapped(certificate: Certificate) -> ParameterClaims | None:
 def _highest_floor(certificate: Certificate) -> ParameterClaims | None:
     claims = max(certificate.parameters, key=lambda claims: claims.any_learner.log_coefficient or 0)
     return claims if claims.any_learner.log_coefficient else None
+
+
+def _highest_own_floor(certificate: Certificate) -> ParameterClaims | None:
+    claims = max(certificate.parameters, key=lambda claims: claims.value_biased.log_floor or 0)
+    return claims if claims.value_biased.log_floor else None
 
 
 def _mle_is_enough(certificate: Certificate) -> list[Paragraph]:
@@ -127,7 +131,7 @@ def _bounded(certificate: Certificate, strategy: str, lead: str, why: str) -> Pa
     else:
         total = f"it loses at most {at_most(bound)} in all" if bound else "it loses nothing"
     warning = trivial_warning(certificate, strategy)
-    at_horizon = _at_horizon(certificate, strategy) if warning else ""
+    at_horizon = _at_horizon(certificate, strategy) if warning or bound is None else ""
     text = _joined(f"{lead}: {total}, whichever parameter is true.", at_horizon, warning, f"{why}.")
     return Paragraph(text, "caution" if warning else "good")
 
@@ -140,20 +144,37 @@ def _at_horizon(certificate: Certificate, strategy: str) -> str:
 
 
 def _logarithmic(certificate: Certificate) -> str:
+    """What the value-biased strategy itself loses."""
     slope = largest(claims.value_biased.log_coefficient for claims in certificate.parameters)
-    limit = "" if slope is None else f", and in the limit at most {at_most(slope)}·log n"
     at_horizon = _at_horizon(certificate, "value-biased")
     warning = trivial_warning(certificate, "value-biased")
-    doubt = "" if _highest_floor(certificate) else "C2 fails, and whether the loss is in fact bounded is left open."
-    return _joined(f"its loss is O(log n) (Theorem 5.1){limit}.", at_horizon, warning, doubt)
+    hardest = _highest_own_floor(certificate)
+    if hardest is None:
+        limit = "" if slope is None else f", and in the limit at most {at_most(slope)}·log n"
+        doubt = "C2 fails, and whether the loss is in fact bounded is left open."
+        return _joined(f"its loss is O(log n) (Theorem 5.1){limit}.", at_horizon, warning, doubt)
+    floor = at_least(hardest.value_biased.log_floor or Fraction(0))
+    most = "" if slope is None else f"at most {at_most(slope)}·log n whichever parameter is true, and "
+    least = f"at least {floor}·log n when {quoted(hardest.name)} is true"
+    return _joined(f"its loss grows like log n. In the limit it is {most}{least}.", at_horizon, warning)
 
 
-def _floor(claims: ParameterClaims) -> Paragraph:
-    floor = at_least(claims.any_learner.log_coefficient or Fraction(0))
-    return Paragraph(
-        f"No learner's loss is bounded under all parameters. When {quoted(claims.name)} is true, every {GOOD_LEARNER} "
-        f"loses at least {floor}·log n in the limit. That floor says nothing of a given n, and a higher one may hold."
+def _any_learner(certificate: Certificate) -> list[Paragraph]:
+    """What every learner must lose, which is another question."""
+    upper = largest(claims.any_learner.log_coefficient_upper for claims in certificate.parameters)
+    hardest = _highest_floor(certificate)
+    if hardest is None and upper is None:
+        return []
+    if hardest is None:
+        found = f"is at most {at_most(upper)}·log n, and may be 0" if upper else "is 0"
+        return [Paragraph(f"Another learner may do better: the floor that holds for every learner {found}.")]
+    floor = at_least(hardest.any_learner.log_coefficient or Fraction(0))
+    higher = "a higher one may hold" if upper is None else f"none of its kind is above {at_most(upper)}·log n"
+    text = (
+        f"No learner's loss is bounded under all parameters. When {quoted(hardest.name)} is true, every {GOOD_LEARNER} "
+        f"loses at least {floor}·log n in the limit. That floor says nothing of a given n, and {higher}."
     )
+    return [Paragraph(text)]
 
 
 def _against_the_mle(certificate: Certificate, advice: str) -> Paragraph:
@@ -189,9 +210,18 @@ def growth_cell(loss: MleLoss | BiasedLoss, largest_loss: Fraction | None = None
     if loss.growth == "bounded":
         return "bounded" if loss.bound is None else capped(loss.bound)
     if isinstance(loss, BiasedLoss):
-        return "O(log n)" if loss.log_coefficient is None else f"≲ {at_most(loss.log_coefficient)}·log n"
+        return per_log_n(loss.log_floor, loss.log_coefficient)
     if not loss.linear_rate:
         return loss.growth
     if largest_loss and is_tiny(loss.linear_rate, largest_loss):
         return f"linear, ≤ {at_most(largest_loss)}·n"
     return f"≥ {at_least(loss.linear_rate)}·n"
+
+
+def per_log_n(lower: Fraction | None, upper: Fraction | None) -> str:
+    """The two ends of a coefficient of log n, of which either may be unknown."""
+    if lower and upper is not None:
+        return f"{at_least(lower)}–{at_most(upper)}·log n"
+    if lower:
+        return f"≳ {at_least(lower)}·log n"
+    return "O(log n)" if upper is None else f"≲ {at_most(upper)}·log n"

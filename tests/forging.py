@@ -36,7 +36,7 @@ def forgeries(document):
     """Each claim made false in turn, or left without its proof."""
     for path in paths(document):
         value, key = at(document, path), path[-1] if path else None
-        if not path or path[0] == "game" or "witness" in path[:-1] or value is None:
+        if not path or path[0] == "game" or {"witness", "cover"} & set(path[:-1]) or value is None:
             continue
         if isinstance(value, bool):
             yield path, not value
@@ -60,7 +60,9 @@ def forgeries(document):
         elif key == "growth":
             others = {"bounded", "linear"} if path[-2] == "mle" else {"bounded", "logarithmic"}
             yield from ((path, growth) for growth in others - {value})
-        elif key == "linear_rate" or path[-2:] == ("any_learner", "log_coefficient"):
+        elif key == "log_coefficient_upper":
+            yield path, scaled(value, "0.9999") if Fraction(value) else "-1/1000"
+        elif key in ("linear_rate", "log_floor") or path[-2:] == ("any_learner", "log_coefficient"):
             yield path, str(Fraction(value) * Fraction("1.001") + Fraction(1, 10**9))
         elif key in ("bound", "bound_at_horizon", "log_coefficient", "largest_loss"):
             yield path, scaled(value, "0.9999") if Fraction(value) else "-1/1000"

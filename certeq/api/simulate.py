@@ -1,7 +1,7 @@
 """`certeq.simulate`."""
 
 from collections.abc import Sequence
-from typing import Literal, Unpack
+from typing import Unpack
 
 from certeq.checks.conditions.solved import solve_family
 from certeq.files.loading import load_family
@@ -13,7 +13,6 @@ from certeq.model.options import read_exponent
 from certeq.model.progress import Progress
 from certeq.sim.engine.custom import Responder
 from certeq.sim.environment.true_game import Environment
-from certeq.sim.opponents.scripts import WORST_CASE, Opponent, read_opponent
 from certeq.sim.runs.runner import Runner
 from certeq.sim.runs.simulation import Simulation, compare
 from certeq.sim.runs.strategies import StrategyLike, read_strategies
@@ -77,9 +76,7 @@ def simulate(
     real = None if world is None else load_family(world, **for_world)
     between = game_between(real or game, true)
     environment = Environment(solve_family(game), between.names[0] if between else true, between or real)
-    adversary: Opponent | Responder | Literal["worst-case"] = WORST_CASE
-    if opponent != WORST_CASE:
-        adversary = opponent if callable(opponent) else read_opponent(str(opponent), environment)
+    adversary = opponent if callable(opponent) else str(opponent)
     # With counts, a bound for the learner's model would read as one for the truth.
     simulation = compare(environment, strategies, adversary, power, runner, bounds and not game.measurements, progress)
     return simulation.about(game) if world is None else simulation

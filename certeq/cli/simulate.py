@@ -28,7 +28,7 @@ from certeq.model.family import Family
     "--opponent",
     metavar="O",
     default="best-reply",
-    help="best-reply, hide, trap, worst-case, saddle, uniform, column:J or mix:1/3,2/3.",
+    help="best-reply, hide, trap, floor, worst-case, saddle, uniform, column:J or mix:1/3,2/3.",
 )
 @click.option("--horizon", metavar="N", default="1e5", help="The number of stages, up to 1e15.")
 @click.option("--runs", metavar="R", default="1000", help="The number of independent runs.")
@@ -67,8 +67,9 @@ def command(
     your own learners play every stage.
 
     The opponent best-reply takes the column that costs the learner most now. hide gives away the least
-    information, and trap follows the certificate's plan against the MLE. worst-case is the policy that does most
-    harm by the horizon, as in `certeq worst-case`; it is within reach for small games only.
+    information, trap follows the certificate's plan against the MLE, and floor the witness of each strategy's floor
+    per log n. worst-case is the policy that does most harm by the horizon, as in `certeq worst-case`; it is within
+    reach for small games only.
 
     In a game with unknowns, --true may give values between the levels, as in a=0.55,b=0.3.
 

@@ -106,10 +106,10 @@ class Budgets:
         found = self._solve(strategy, offers, stages, _Counts(lower=lower), 0, rounds=0 if strategy.biased else 1)
         return found and self._priced(found.constant, found.pricing)
 
-    def log_coefficient(self, strategy: Estimator) -> Priced | None:
-        """An upper limit of L_n/log n, to which only the estimates in H add."""
+    def log_coefficient(self, strategy: Estimator, lasting: Mask) -> Priced | None:
+        """An upper limit of L_n/log n, to which only these estimates in H add, by place."""
         offers = self._coverage.offers(strategy)
-        stages = self._losing.only(self._losing.played < self._higher)
+        stages = self._losing.only(lasting[self._losing.played])
         found = self._solve(strategy, offers, stages, _Counts(), 1 / _FREE, rounds=0)
         return found and self._priced(self._c * found.slope, found.pricing)
 

@@ -20,7 +20,7 @@ from certeq.checks.conditions.constants import Tradeoff
 from certeq.checks.conditions.information import Information, information_of
 from certeq.checks.conditions.solved import SolvedFamily
 from certeq.model.laws import Divergence
-from certeq.model.numeric import Floats
+from certeq.model.numeric import Floats, Mask
 from certeq.model.rationals import to_fraction, to_fractions
 from certeq.symbolic.strategies import MLE, Estimator, Strategy, read_certified, read_estimator
 
@@ -126,10 +126,12 @@ class Bounds:
             self._pricings.get(strategy, {}).pop("bound_at_horizon", None)
         return least
 
-    def log_coefficient(self, strategy: Estimator) -> Fraction | None:
-        """An upper limit of L_n/log n: the lesser of c·β and that by budgets."""
-        by_terms = self.log_beta(strategy) + log_of(self._exponent)
-        priced = self._budgets and self._budgets.log_coefficient(strategy)
+    def log_coefficient(self, strategy: Estimator, lasting: Mask) -> Fraction | None:
+        """An upper limit of L_n/log n: the lesser of c·β and that by budgets, over these rivals, by parameter."""
+        counted = lasting[self._information.order]
+        shares = self._slopes[: self._higher] + np.log(self._weights(strategy))
+        by_terms = total(shares[counted[: self._higher]]) + log_of(self._exponent)
+        priced = self._budgets and self._budgets.log_coefficient(strategy, counted)
         return ceiling(self._lesser(strategy, "log_coefficient", priced, lambda: by_terms, lambda: by_terms))
 
     def log_beta(self, strategy: Estimator) -> float:

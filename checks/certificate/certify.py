@@ -87,11 +87,11 @@ def certify(
 def _growth_by_the_paper(c1: bool, c2: bool) -> dict[str, Any]:
     """Theorems 4.1, 5.1 and 5.2."""
     coefficient = Fraction(0) if c2 else None
-    biased = BiasedLoss("bounded" if c2 else "at-most-logarithmic", log_coefficient=coefficient)
+    biased = BiasedLoss("bounded" if c2 else "at-most-logarithmic", log_coefficient=coefficient, log_floor=coefficient)
     return {
         "largest_loss": None,
         "mle": MleLoss("bounded" if c1 else "open"),
         "value_biased": biased,
         "cost_biased": biased,
-        "any_learner": AnyLearner(coefficient),
+        "any_learner": AnyLearner(coefficient, coefficient),
     }

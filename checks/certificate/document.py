@@ -16,7 +16,10 @@ from certeq.symbolic.strategies import read_certified
 
 if TYPE_CHECKING:
     from certeq.checks.design.repair import Repair
-    from certeq.checks.floors.any_learner import Floor
+    from certeq.checks.floors.any_learner import Cover
+    from certeq.checks.floors.plan import Plan
+    from certeq.checks.floors.rivals import Floor
+    from certeq.checks.floors.waiting import Waiting
     from certeq.checks.traps import Reach, Trap
 
 
@@ -32,12 +35,17 @@ class MleWitness:
 
 @dataclass(frozen=True)
 class BiasedWitness:
-    """s: the exponents at which estimates are priced. first_stage: from 2 up to it, no estimate has a lower value."""
+    """s: the exponents at which estimates are priced. first_stage: from 2 up to it, no estimate has a lower value.
+
+    waiting, plan: the witnesses of log_coefficient and of log_floor (docs/theory/floors.md, D3).
+    """
 
     s: Weights
     first_stage: int
     compensation: Compensation | None = field(default=None, metadata=OPTIONAL)
     prices: Pricings | None = field(default=None, metadata=OPTIONAL)
+    waiting: "Waiting | None" = field(default=None, metadata=OPTIONAL)
+    plan: "Plan | None" = field(default=None, metadata=OPTIONAL)
 
 
 @dataclass(frozen=True)
@@ -53,22 +61,32 @@ class MleLoss:
 
 @dataclass(frozen=True)
 class BiasedLoss:
-    """The worst-case loss of a biased estimator. Upper limits: log_coefficient per log n, beta (5.8) per log K_n."""
+    """The worst-case loss of a biased estimator. Upper limits: log_coefficient per log n, beta (5.8) per log K_n.
+
+    log_floor: a lower limit per log n.
+    """
 
     growth: Literal["bounded", "logarithmic", "at-most-logarithmic"]
     bound: Fraction | None = None
     bound_at_horizon: Fraction | None = field(default=None, metadata=OPTIONAL)
     log_coefficient: Fraction | None = None
+    log_floor: Fraction | None = None
     beta: Fraction | None = None
     witness: BiasedWitness | None = field(default=None, metadata=OPTIONAL)
 
 
 @dataclass(frozen=True)
 class AnyLearner:
-    """A lower limit of L_n/log n for every uniformly good learner (docs/theory/traps.md, B6)."""
+    """The two ends of the best coefficient b(θ0) (docs/theory/floors.md, B6 and D4).
+
+    log_coefficient: a lower limit of L_n/log n for every uniformly good learner.
+    log_coefficient_upper: no floor of that kind is higher. None if no limit was proven.
+    """
 
     log_coefficient: Fraction | None
+    log_coefficient_upper: Fraction | None = None
     witness: "Floor | None" = field(default=None, metadata=OPTIONAL)
+    cover: "Cover | None" = field(default=None, metadata=OPTIONAL)
 
 
 @dataclass(frozen=True)

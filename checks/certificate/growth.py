@@ -12,38 +12,70 @@ from certeq.checks.bounds.upper import Bounds
 from certeq.checks.certificate.document import AnyLearner, BiasedLoss, BiasedWitness, MleLoss, MleWitness
 from certeq.checks.conditions.information import Information
 from certeq.checks.conditions.solved import SolvedFamily
-from certeq.checks.floors.any_learner import best_coefficient
+from certeq.checks.floors.any_learner import Bracket
+from certeq.checks.floors.claims import logarithmic_claims
 from certeq.checks.traps import find_reach, find_trap
+from certeq.model.rationals import round_up, to_fmpq
 from certeq.symbolic.strategies import COST_BIASED, MLE, VALUE_BIASED, Estimator
+
+_NEARLY = Fraction(999, 1000)
+"""A cover stands on its own, and so is kept unless it proves clearly less."""
 
 
 def bounded_growth(information: Information, true: int, exponent: fmpq, horizon: int | None) -> dict[str, Any]:
     """The fields of `ParameterClaims` that this project's own results fill in."""
-    solved, bounds = information.solved, Bounds(information, true, exponent)
+    solved = information.solved
+    bounds = Bounds(information, true, exponent)
     ceilings = {strategy: bounds.biased(strategy) for strategy in (VALUE_BIASED, COST_BIASED)}
-    floor = best_coefficient(solved, true).floor if None in ceilings.values() else None
+    unbounded = [strategy for strategy, bound in ceilings.items() if bound is None]
+    found = logarithmic_claims(solved, true, unbounded, exponent) if unbounded else None
 
     def biased(strategy: Estimator) -> BiasedLoss:
         bound = ceilings[strategy]
         at_horizon = None if horizon is None else bounds.at_horizon(strategy, horizon, bound)
-        coefficient = Fraction(0) if bound is not None else bounds.log_coefficient(strategy)
+        coefficient: Fraction | None = Fraction(0)
+        floor = Fraction(0)
+        waiting = plan = None
+        if found and bound is None:
+            coefficient = bounds.log_coefficient(strategy, found.lasting)
+            waiting = found.waiting
+            plan = found.plans[strategy]
+            # Numbers far outside the range of floats may leave the floor for every learner with no plan.
+            floor = max(plan.log_floor if plan else floor, _floor_of(found.best))
         compensation = bounds.compensations.get(strategy)
+        prices = bounds.pricings(strategy)
         return BiasedLoss(
-            "bounded" if bound is not None else "logarithmic" if floor else "at-most-logarithmic",
+            "bounded" if coefficient == 0 else "logarithmic" if floor else "at-most-logarithmic",
             bound,
             at_horizon,
             coefficient,
+            floor,
             ceiling(bounds.log_beta(strategy)),
-            BiasedWitness(bounds.s_used(strategy), bounds.first_stage, compensation, bounds.pricings(strategy)),
+            BiasedWitness(bounds.s_used(strategy), bounds.first_stage, compensation, prices, waiting, plan),
         )
 
+    mle = _mle(solved, true, bounds, horizon)
+    value_biased = biased(VALUE_BIASED)
     return {
         "largest_loss": bounds.largest_loss,
-        "mle": _mle(solved, true, bounds, horizon),
-        "value_biased": biased(VALUE_BIASED),
+        "mle": mle,
+        "value_biased": value_biased,
         "cost_biased": biased(COST_BIASED),
-        "any_learner": AnyLearner(floor.log_coefficient if floor else Fraction(0), floor),
+        "any_learner": _any_learner(found.best if found else Bracket(None, None, None), value_biased, exponent),
     }
+
+
+def _floor_of(best: Bracket) -> Fraction:
+    return best.floor.log_coefficient if best.floor else Fraction(0)
+
+
+def _any_learner(best: Bracket, value_biased: BiasedLoss, exponent: fmpq) -> AnyLearner:
+    """The value-biased strategy loses at least c·b per log n, which gives an upper end that needs no cover."""
+    coefficient = value_biased.log_coefficient
+    plain = None if coefficient is None else round_up(to_fmpq(coefficient) / exponent)
+    if best.upper is None or (plain is not None and plain < best.upper * _NEARLY):
+        return AnyLearner(_floor_of(best), plain, best.floor)
+    return AnyLearner(_floor_of(best), best.upper, best.floor, best.cover)
 
 
 def family_bounds(information: Information) -> dict[str, Any]:

@@ -32,5 +32,6 @@ def _mle(loss: MleLoss, c1: bool) -> MleLoss:
 
 def _biased(loss: BiasedLoss, c2: bool, floor: Fraction) -> BiasedLoss:
     if c2 or loss.bound is not None or loss.growth == "bounded":
-        return replace(loss, growth="bounded", log_coefficient=Fraction(0))
-    return replace(loss, growth="logarithmic" if floor else "at-most-logarithmic")
+        return replace(loss, growth="bounded", log_coefficient=Fraction(0), log_floor=Fraction(0))
+    floor = max(floor, loss.log_floor or floor)
+    return replace(loss, growth="logarithmic" if floor else "at-most-logarithmic", log_floor=floor)

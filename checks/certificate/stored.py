@@ -8,7 +8,10 @@ from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
 from certeq.checks.certificate.document import Certificate
-from certeq.checks.floors.any_learner import Floor
+from certeq.checks.floors.any_learner import Cover
+from certeq.checks.floors.plan import Plan
+from certeq.checks.floors.rivals import Floor
+from certeq.checks.floors.waiting import Waiting
 from certeq.checks.traps import Reach, Trap
 from certeq.model.counts_form import read_counts
 from certeq.model.errors import InputError
@@ -37,7 +40,8 @@ def stored_certificate(document: Mapping[str, Any]) -> Certificate:
 
 @cache
 def _hints(kind: type) -> dict[str, Any]:
-    return get_type_hints(kind, localns={"Floor": Floor, "Reach": Reach, "Trap": Trap, "Repair": object})
+    witnesses = {witness.__name__: witness for witness in (Cover, Floor, Plan, Reach, Trap, Waiting)}
+    return get_type_hints(kind, localns={**witnesses, "Repair": object})
 
 
 def _typed(kind: Any, data: Any) -> Any:

@@ -1,5 +1,7 @@
 """A family with its games solved and its x* chosen: what every command starts from."""
 
+from functools import cached_property
+
 import numpy as np
 from flint import fmpq, fmpq_mat
 from numpy.typing import NDArray
@@ -26,6 +28,12 @@ class SolvedFamily(Games[fmpq]):
             for parameter, pin in enumerate(family.pins)
         )
         self._served = self.ranks_served(self.x_star)
+
+    @cached_property
+    def first_with_mix(self) -> NDArray[np.intp]:
+        """For each parameter, the first with the same x*."""
+        firsts: dict[str, int] = {}
+        return np.array([firsts.setdefault(str(x), parameter) for parameter, x in enumerate(self.x_star)])
 
     def loss(self, true: int, played: int, column: int) -> fmpq:
         """d(θ, j) = v(θ0) − A_θ0(x*(θ), j), equation (2.4)."""

@@ -18,11 +18,9 @@ from certeq.checks.floors.pieces import Piece
 from certeq.checks.floors.polytopes import Polytope
 from certeq.checks.floors.rivals import Floor, Offer, Rivals
 from certeq.model.family import Mix
-from certeq.model.numeric import Floats
+from certeq.model.numeric import Floats, Mask
 from certeq.model.rationals import round_up, to_fmpq, to_fraction, to_fractions
 from certeq.model.results import OPTIONAL
-
-__all__ = ["THOROUGH", "Bracket", "Cover", "Effort", "Floor", "Node", "best_coefficient", "cover_below"]
 
 _GAP = 1e-3
 """The search stops once the two ends are this close, relatively."""
@@ -189,7 +187,7 @@ class _Search:
             return True
         before = self.worth
         active = np.flatnonzero(weights.sum(axis=0) > 1e-7)
-        for y in dict.fromkeys(self._candidates(piece, weights[:, active], piece.usable[:, active].all(axis=1))):
+        for y in dict.fromkeys(self._candidates(piece, weights[:, active], piece.usable[:, active])):
             self._try(piece, self.rivals.hardest(y))
         if self.worth > before * (1 + _GAP / 2):
             return True
@@ -205,10 +203,11 @@ class _Search:
             self.leaves.append(half)
         return True
 
-    def _candidates(self, piece: Piece, weights: Floats, shared: Floats) -> Iterator[Mix]:
+    def _candidates(self, piece: Piece, weights: Floats, usable: Mask) -> Iterator[Mix]:
         """The rivals' mean y; the same on the face that hides them all; and the y of the two heaviest."""
         total = weights.sum(axis=1)
         yield piece.mixed(total)
+        shared = usable.all(axis=1)
         if shared.any():
             yield piece.mixed((total + 1e-9) * shared)
         for rival in np.argsort(-weights.sum(axis=0), kind="stable")[:2]:

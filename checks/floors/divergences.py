@@ -12,7 +12,7 @@ from certeq.model.numeric import ULP, Floats, Indices
 
 FAINT = 1e-90
 """Positive floats are raised to this, or lowered to 0, the safe way, so that no product of three underflows."""
-_TRUSTED = 1e7
+TRUSTED = 1e7
 """A float is used, with its error, if it is this many times that error."""
 
 
@@ -36,7 +36,7 @@ def cell_bounds(solved: SolvedFamily, true: int, others: Indices, s: fmpq | None
     error = information.error(divergence)
     lower = (cells - error) * differing
     upper = (cells + error) * differing
-    for row, column, other in np.argwhere(differing & (cells < error * _TRUSTED)).tolist():
+    for row, column, other in np.argwhere(differing & (cells < error * TRUSTED)).tolist():
         close = information.between(divergence, int(own[row, column]), int(theirs[row, column, other]))
         lower[row, column, other] = float(close.lower) * (1 - ULP)
         upper[row, column, other] = max(float(close.upper) * (1 + ULP), FAINT)

@@ -80,11 +80,11 @@ class Piece:
         if self.limit == np.inf:
             return None
         x = [to_fmpq(round_up(to_fmpq(weight * (weight > FAINT)), 9)) for weight in (self.x / self.x.max()).tolist()]
-        costs = (self._gaps * fmpq_mat(len(x), 1, x)).entries()
+        costs: list[fmpq] = (self._gaps * fmpq_mat(len(x), 1, x)).entries()
         # The sums have no negative term, so their error is relative. A point's float may have been raised.
         rounding = 1 - (len(x) + self.points.shape[1] + 8) * ULP
         learnt = (self.points * (self.points > FAINT)) @ np.tensordot(floats(x), self.rivals.lower, 1) * rounding
-        least = np.where(self.usable, learnt, np.inf).min(axis=1).tolist()
+        least: list[float] = np.where(self.usable, learnt, np.inf).min(axis=1).tolist()
         if any(cost >= 0 and not amount for cost, amount in zip(costs, least, strict=True)):
             return None
         pairs = zip(costs, least, strict=True)

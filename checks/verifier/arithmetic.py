@@ -193,6 +193,14 @@ class Matrix:
         spend(lines * _cost_of_bits(self._bits + weight_bits))
 
 
+def rank(rows: Sequence[Sequence[fmpq]]) -> int:
+    """The rank of a matrix."""
+    side = min(len(rows), len(rows[0]))
+    bits = side * max(map(_cleared_bits, rows))
+    spend(len(rows) * len(rows[0]) * (1 + side * _cost_of_bits(bits) / 1000))
+    return int(fmpq_mat([list(row) for row in rows]).rank())
+
+
 def shortfalls(target: fmpq, numbers: Sequence[fmpq]) -> list[fmpq]:
     """target − number, for each number."""
     spend(len(numbers) * _cost(target))

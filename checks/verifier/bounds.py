@@ -53,11 +53,13 @@ class Compensation(NamedTuple):
 class Biased(ABC):
     """The bounds for a biased strategy. A subclass says how it weighs the parameters, and what Lo costs it.
 
-    menu: the witness's values of s. first_stage: its t₀. A horizon of None stands for every n.
+    menu: the witness's values of s. first_stage: its t₀. lasting: the rivals that add to the coefficient of log n.
+    A horizon of None stands for every n.
     """
 
-    def __init__(self, truth: Truth, menu: Menu, first_stage: int) -> None:
+    def __init__(self, truth: Truth, menu: Menu, first_stage: int, lasting: Parameters) -> None:
         self.truth = truth
+        self.lasting = lasting
         self.menu = menu
         self.first_stage = first_stage
         self.c = truth.settings.exponent
@@ -82,6 +84,10 @@ class Biased(ABC):
         """β = Σ_H w(θ)·max_j d⁺(θ, j)/Î(θ, j), the constant of Theorem 5.1."""
         higher = self.truth.higher
         return prices.sum_of_slopes(higher, self.weights(higher))
+
+    def lasting_beta(self, prices: Prices) -> Real:
+        """The same sum over the lasting rivals alone."""
+        return prices.sum_of_slopes(self.lasting, self.weights(self.lasting))
 
     def bound(self, horizon: int | None, prices: Prices) -> Real:
         """The bound for the biased strategies (B3): Σ_H term(θ, w(θ)·log K_n) + Σ_S term(θ, 0) + R_n."""

@@ -125,9 +125,9 @@ class _Pricing:
         return partial(self._with_lower_stages, cost, None)
 
     def log_coefficient(self) -> fmpq:
-        """c·Σ π·power, for prices that pay for the estimates in H."""
+        """c·Σ π·power, for prices that pay for the lasting rivals."""
         require(not self._any_stage and self._gain is None, "the coefficient has no gain, and no price for any stage.")
-        self._check_stages(self._truth.higher)
+        self._check_stages(self._strategy.lasting if self._strategy else self._truth.higher)
         return self._truth.settings.exponent * self._slope()
 
     def _slope(self) -> fmpq:

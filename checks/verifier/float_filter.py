@@ -409,6 +409,17 @@ class FloatFilter(Unfiltered):
         learned = self._stages.information(divergence).lower
         return _not_cleared(among, self._is_paid_for(self._stages.losses.upper, learned, m, delta))
 
+    def paying_stages(self, spent: Callable[[int, int], Real]) -> Mask:
+        tables = self._tables
+        scale = tables.scale
+        rows = range(self.game.height)
+        cells = np.array([[_above(quotient(spent(i, j), scale)) for j in range(self.game.width)] for i in rows])
+        # A weight of x* may have underflowed.
+        with np.errstate(over="ignore", invalid="ignore"):
+            most = (tables.x @ cells) * (1 + tables.roundings) + cells.max() * 2.0**-500
+        cleared: Mask = most < tables.losses(self.true).lower.T
+        return cleared
+
     def stages_for_rivals(
         self, among: Parameters, divergence: Divergence, m: fmpq, delta: fmpq
     ) -> Iterator[tuple[int, int, int]]:

@@ -1,4 +1,4 @@
-"""The floor for every learner (docs/theory/traps.md, B6): a weight on each rival, for one optimal y."""
+"""The best coefficient of any learner (docs/theory/floors.md). Its floor (B6) is a weight on each rival, for one y."""
 
 from collections.abc import Iterator, Mapping
 from functools import partial
@@ -8,6 +8,7 @@ from flint import fmpq
 
 from certeq.checks.verifier.arithmetic import INFINITY, Real, at_least, product, shortfalls, total
 from certeq.checks.verifier.claims import PROJECT, Proved
+from certeq.checks.verifier.cover import check_cover
 from certeq.checks.verifier.divergences import KULLBACK_LEIBLER
 from certeq.checks.verifier.fields import distribution, numbers, optional, pairs, require, support
 from certeq.checks.verifier.game import Cell, CheckedGame
@@ -25,6 +26,26 @@ def check_any_learner(truth: Truth, given: object) -> Iterator[Proved]:
     if coefficient > 0:
         yield f"every uniformly good learner has liminf L_n/log n ≥ {claims['log_coefficient']}", PROJECT
 
+    if claims.get("log_coefficient_upper") is None:
+        require(claims.get("cover") is None, "there is a cover but no log_coefficient_upper.")
+        return
+    upper = read_literal(claims["log_coefficient_upper"])
+    if claims.get("cover") is not None:
+        check_cover(truth.game, truth.true, claims["cover"], upper)
+    else:
+        proven = upper >= 0 and (truth.conditions.c3[truth.true] or _is_above_value_biased(truth, upper))
+        require(proven, "log_coefficient_upper needs a cover, or C3, or to be the value-biased coefficient over c.")
+    if not truth.conditions.c3[truth.true]:
+        yield f"the best coefficient b is at most {claims['log_coefficient_upper']}", PROJECT
+
+
+def _is_above_value_biased(truth: Truth, upper: fmpq) -> bool:
+    """The value-biased strategy loses at least c·b per log n. Its own claim is checked in its turn."""
+    claims = truth.entry.get("value_biased")
+    if not isinstance(claims, Mapping) or claims.get("log_coefficient") is None:
+        return False
+    return bool(upper * truth.settings.exponent >= read_literal(claims["log_coefficient"]))
+
 
 def claimed_floor(entry: Mapping[str, Any]) -> fmpq:
     """The floor in a parameter's entry. Other claims may rest on it, since a false one voids them all."""
@@ -33,7 +54,7 @@ def claimed_floor(entry: Mapping[str, Any]) -> fmpq:
 
 
 def _read(given: object) -> Mapping[str, Any]:
-    return record(given, {"log_coefficient"}, {"witness"})
+    return record(given, {"log_coefficient"}, {"witness", "log_coefficient_upper", "cover"})
 
 
 def check_floor(game: CheckedGame, true: int, witness: object, coefficient: fmpq) -> None:
@@ -42,18 +63,18 @@ def check_floor(game: CheckedGame, true: int, witness: object, coefficient: fmpq
     y = distribution(fields["y"], game.width)
     gaps = shortfalls(game.values[true], game.concessions(true, y))
     require(min(gaps) >= 0, "the floor's y is not optimal.")
-    weights = _read_rivals(game, true, fields["rivals"])
+    weights = read_rivals(game, true, fields["rivals"])
     claimed = max(coefficient, read_literal(fields.get("log_coefficient", "0")))
     require(claimed <= total(weights.values()), "the floor is above the sum of the rivals' weights.")
 
     columns = support(y)
     for row, gap in enumerate(gaps):
         cells = {(row, column): y[column] for column in columns}
-        covered = at_least(gap, partial(_weighted_divergence, game, true, weights, cells))
+        covered = at_least(gap, partial(weighted_divergence, game, true, weights, cells))
         require(covered, f"in {game.family.row_label(row)} the rivals' weighted divergences exceed the gap.")
 
 
-def _weighted_divergence(game: CheckedGame, true: int, weights: dict[int, fmpq], cells: dict[Cell, fmpq]) -> Real:
+def weighted_divergence(game: CheckedGame, true: int, weights: dict[int, fmpq], cells: dict[Cell, fmpq]) -> Real:
     """Σ_θ u_θ·Î(i, y)."""
     terms = []
     for rival, weight in weights.items():
@@ -63,7 +84,7 @@ def _weighted_divergence(game: CheckedGame, true: int, weights: dict[int, fmpq],
     return total(terms)
 
 
-def _read_rivals(game: CheckedGame, true: int, given: object) -> dict[int, fmpq]:
+def read_rivals(game: CheckedGame, true: int, given: object) -> dict[int, fmpq]:
     """The positive weights u_θ, on parameters in H."""
     entries = pairs(given, "a rival must be a parameter and a weight.")
     rivals = [game.position(rival) for rival, _ in entries]

@@ -9,12 +9,12 @@ import numpy as np
 from flint import ctx, fmpq
 
 from certeq.checks.verifier import divergences
-from certeq.checks.verifier.arithmetic import INFINITY, ZERO, Matrix, Real, each, product, shortfalls, spend, total
-from certeq.checks.verifier.divergences import Divergence
+from certeq.checks.verifier.arithmetic import INFINITY, ONE, ZERO, Matrix, Real, each, product, shortfalls, spend, total
+from certeq.checks.verifier.divergences import KULLBACK_LEIBLER, Divergence
 from certeq.checks.verifier.fields import distribution, integer, require, support
 from certeq.model.errors import located, quoted
 from certeq.model.family import Family, Mix
-from certeq.model.laws import Law
+from certeq.model.laws import FiniteLaw, Law
 from certeq.model.normal_form import listed, text
 from certeq.model.numeric import Indices, Mask
 from certeq.model.rationals import read_literal
@@ -49,6 +49,7 @@ class CheckedGame:
         self.payoffs = [Matrix(family.payoffs(parameter)) for parameter in range(self.count)]
         self.values: list[fmpq] = []
         self.x: list[Mix] = []
+        self.y: list[Mix] = []
         self.earned: list[list[fmpq]] = []
         self.rows: list[list[int]] = []
         self.columns: list[list[int]] = []
@@ -87,6 +88,7 @@ class CheckedGame:
             require(claimed == support(mix), f"{key} is not the support of the optimal strategy.")
         self.values.append(value)
         self.x.append(x)
+        self.y.append(y)
         self.earned.append(earned)
         self.rows.append(support(x))
         self.columns.append(support(y))
@@ -151,6 +153,34 @@ class CheckedGame:
         """`hides(played, θ, j)`, by θ and j."""
         told_apart = self._differences(played)[self.rows[played]].any(axis=0)
         return np.logical_not(told_apart).T
+
+    def differing(self, true: int, other: int) -> Mask:
+        """By row and column, whether the two have different laws."""
+        spend(2 + self.height * self.width / 1000)
+        differing: Mask = self.family.law_ids[true] != self.family.law_ids[other]
+        return differing
+
+    def excluding(self, true: int, other: int) -> Mask:
+        """By row and column, whether Î about the other is infinite."""
+        cells = self.differing(true, other) & self.has_exclusions
+        for row, column in np.argwhere(cells).tolist():
+            cells[row, column] = self.divergence(KULLBACK_LEIBLER, true, other, {(row, column): ONE}) is INFINITY
+        return cells
+
+    @cached_property
+    def has_exclusions(self) -> bool:
+        """False if all laws are finite, with the same outcomes, so that no Î is infinite."""
+        laws = self.family.laws
+        return (
+            not all(isinstance(law, FiniteLaw) for law in laws)
+            or len({law.places for law in self.family.finite_laws}) > 1
+        )
+
+    def in_some_row(self, cells: Mask) -> Mask:
+        """By θ and j, whether x*(θ) plays one of these cells against the column."""
+        spend(5 + self.count * cells.size / 1000)
+        played: Mask = self.relevant @ cells
+        return played
 
     def _differences(self, parameter: int) -> Mask:
         """Whether θ's law differs from this parameter's, by row, column and θ."""

@@ -23,10 +23,12 @@ from certeq.checks.verifier.budgets import PricedBounds, check_prices
 from certeq.checks.verifier.claims import PAPER, PROJECT, READING, Proved
 from certeq.checks.verifier.fields import optional, read_menu, require
 from certeq.checks.verifier.floor import claimed_floor
+from certeq.checks.verifier.plan import check_plan
 from certeq.checks.verifier.prices import Prices
 from certeq.checks.verifier.reach import check_reach
 from certeq.checks.verifier.trap import check_trap
 from certeq.checks.verifier.truth import Truth
+from certeq.checks.verifier.waiting import lasting_rivals
 from certeq.model.errors import InputError
 from certeq.model.normal_form import record
 from certeq.model.rationals import read_literal
@@ -83,17 +85,25 @@ def check_cost_biased(truth: Truth, given: object) -> Iterator[Proved]:
 
 
 def _check_biased(truth: Truth, given: object, kind: type[Biased]) -> Iterator[Proved]:
-    claims = record(given, {"growth", "bound", "log_coefficient"}, {"bound_at_horizon", "beta", "witness"})
+    claims = record(given, {"growth", "bound", "log_coefficient"}, {"bound_at_horizon", "log_floor", "beta", "witness"})
     given_witness = optional(claims, "witness", {"s": [], "first_stage": 2})
-    witness = record(given_witness, {"s", "first_stage"}, {"compensation", "prices"})
-    strategy = kind(truth, read_menu(witness["s"]), check_first_stage(truth, witness["first_stage"]))
+    witness = record(given_witness, {"s", "first_stage"}, {"compensation", "prices", "waiting", "plan"})
+    first_stage = check_first_stage(truth, witness["first_stage"])
+    strategy = kind(truth, read_menu(witness["s"]), first_stage, lasting_rivals(truth, witness.get("waiting")))
     compensation = None
     if witness.get("compensation") is not None:
         compensation = check_compensation(truth, witness["compensation"])
     priced = check_prices(truth, strategy, np.arange(truth.game.count), witness.get("prices"))
     by_prices = ZERO if priced.for_every_n else priced.log_coefficient
 
-    yield from _check_biased_growth(strategy, claims["growth"], by_prices)
+    floor = read_literal(optional(claims, "log_floor", "0"))
+    by_plan = ZERO if witness.get("plan") is None else check_plan(strategy, witness["plan"])
+    for_any_learner = claimed_floor(truth.entry)
+    require(floor <= max(by_plan, for_any_learner), "log_floor is above what its plan proves.")
+
+    yield from _check_biased_growth(strategy, claims["growth"], by_prices, max(floor, for_any_learner))
+    if floor > 0:
+        yield f"liminf L_n/log n ≥ {claims['log_floor']}", PROJECT
     yield from _check_coefficient(strategy, claims, "log_coefficient", "log n", truth.settings.exponent, by_prices)
     yield from _check_coefficient(strategy, claims, "beta", "log K_n", fmpq(1), by_prices)
 
@@ -110,17 +120,17 @@ def _check_biased(truth: Truth, given: object, kind: type[Biased]) -> Iterator[P
     yield from _check_bounds(truth, claims, name, for_every_n, at_horizon, priced)
 
 
-def _check_biased_growth(strategy: Biased, growth: object, by_prices: fmpq | None) -> Iterator[Proved]:
-    """by_prices: the coefficient of log n that the prices prove, if any."""
+def _check_biased_growth(strategy: Biased, growth: object, by_prices: fmpq | None, floor: fmpq) -> Iterator[Proved]:
+    """by_prices: the coefficient of log n that the prices prove, if any. floor: a proven lower limit per log n."""
     truth = strategy.truth
     if growth == "bounded" and truth.conditions.c2[truth.true]:
         yield "the loss is bounded (Theorem 5.2)", READING
     elif growth == "bounded":
-        bounded = by_prices == 0 or reaches(truth, ZERO, strategy.beta)
+        bounded = by_prices == 0 or reaches(truth, ZERO, strategy.lasting_beta)
         require(bounded, "C2 fails and β is not 0, so the loss is not proven bounded.")
         yield "the loss is bounded", PROJECT
     elif growth == "logarithmic":
-        require(claimed_floor(truth.entry) > 0, '"logarithmic" needs a positive floor in any_learner.')
+        require(floor > 0, '"logarithmic" needs a positive log_floor, or a positive floor in any_learner.')
         yield "the loss grows like log n", PROJECT
     elif growth == "at-most-logarithmic":
         yield "the loss is O(log n) (Theorem 5.1)", PAPER
@@ -138,7 +148,8 @@ def _check_coefficient(
     c2 = truth.conditions.c2[truth.true]
     claimed = read_literal(claims[key])
     priced = by_prices is not None and claimed / factor >= by_prices / truth.settings.exponent
-    proven = claimed >= 0 if c2 else priced or reaches(truth, claimed / factor, strategy.beta)
+    beta = strategy.beta if key == "beta" else strategy.lasting_beta
+    proven = claimed >= 0 if c2 else priced or reaches(truth, claimed / factor, beta)
     require(proven, f"{key} is below what is proven.")
     if claims["growth"] != "bounded":
         yield f"limsup L_n/{unit} ≤ {claims[key]}", READING if c2 else PROJECT

@@ -1,6 +1,6 @@
 """One parameter taken as the true one: all that the checks of its entry are given."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from itertools import product
 from typing import Any, NamedTuple
@@ -76,6 +76,10 @@ class Unfiltered:
     def rivals_for_gain(self, played: int, column: int, divergence: Divergence, least: fmpq) -> Iterable[int]:
         """I^θ'(θ, j) ≥ least, for one θ of θ0's value and each θ' in H."""
         return np.flatnonzero(self.game.ranks > self.game.ranks[self.true]).tolist()
+
+    def paying_stages(self, spent: Callable[[int, int], Real]) -> Mask:
+        """The other way about: by θ and j, where d(θ, j) ≥ Σ_i x*(θ)_i·spent(i, j) needs no further check."""
+        return np.zeros((self.game.count, self.game.width), dtype=bool)
 
     def cells_for_truncation(self, divergence: Divergence) -> Iterable[tuple[int, int, int]]:
         """I > 0 in a cell where θ's law is not the true one, as θ, row and column."""

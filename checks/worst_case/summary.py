@@ -5,6 +5,9 @@ from fractions import Fraction
 from flint import fmpq
 
 from certeq.checks.bounds.upper import loss_ceilings
+from certeq.checks.floors.claims import find_plan
+from certeq.checks.floors.horizons import losses_at_least
+from certeq.checks.floors.stages import Stages
 from certeq.checks.traps import find_trap
 from certeq.checks.worst_case.budget import Budget
 from certeq.checks.worst_case.process import Process
@@ -62,6 +65,11 @@ def _within_bounds(process: Process, horizon: int, interval: Interval) -> Interv
     trap = None if process.strategy.biased else find_trap(process.solved, process.true)
     if trap:
         lower = max(lower, to_fmpq(trap.loss_at_least(horizon)))
+    plan = find_plan(process.solved, process.true, process.strategy, process.exponent)
+    if plan:
+        stages = Stages(process.solved, process.true)
+        floors = losses_at_least(stages, plan, process.strategy, process.exponent, [horizon])
+        lower = max([lower, *map(to_fmpq, floors)])
     return lower, upper
 
 

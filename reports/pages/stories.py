@@ -29,7 +29,12 @@ def theorems_table(certificate: Certificate) -> Table:
     own: list[tuple[str, str, Callable[[ParameterClaims], object]]] = [
         ("a trap within reach", "The MLE's loss is linear.", lambda c: c.mle.growth == "linear"),
         ("no trap that can close", "The MLE's loss is bounded.", lambda c: not c.C1 and c.mle.growth == "bounded"),
-        ("β = 0", "The value-biased loss is bounded.", lambda c: not c.C2 and c.value_biased.growth == "bounded"),
+        (
+            "no costly rival that lasts",
+            "The value-biased loss is bounded.",
+            lambda c: not c.C2 and c.value_biased.growth == "bounded",
+        ),
+        ("a plan that hides a rival", "The value-biased loss is logarithmic.", lambda c: c.value_biased.log_floor),
         (
             "a positive floor",
             "A learner that is good under all parameters pays log n.",
@@ -69,12 +74,25 @@ def _harm(claims: ParameterClaims) -> str:
 
 
 def _price(family: Family, claims: ParameterClaims) -> str:
+    loss = claims.value_biased
+    if loss.growth == "bounded":
+        why = (
+            "no costly overestimate can last"
+            if loss.beta
+            else "each departure that loses may rule a rival out for good"
+        )
+        return f"Yet {why}, so the value-biased loss is bounded."
+    if not loss.log_floor:
+        return "The value-biased loss is at most logarithmic. Whether it is bounded is left open."
+    said = f"The value-biased loss is logarithmic: at least {at_least(loss.log_floor)}·log n in the limit."
     floor = claims.any_learner
     if floor.witness and floor.log_coefficient:
-        return (
-            f"Against the optimal mix {mix(floor.witness.y, family.columns)}, any {GOOD_LEARNER} loses at least "
-            f"{at_least(floor.log_coefficient)}·log n in the limit. A higher floor may hold."
+        said += (
+            f" Against the optimal mix {mix(floor.witness.y, family.columns)}, any {GOOD_LEARNER} loses at least "
+            f"{at_least(floor.log_coefficient)}·log n in the limit."
         )
-    if claims.value_biased.growth == "bounded":
-        return "Yet each departure that loses may rule a rival out for good, so the value-biased loss is bounded."
-    return "The value-biased loss is at most logarithmic. Whether it is bounded is left open."
+    if floor.log_coefficient_upper is not None:
+        said += (
+            f" No floor of the kind that holds for every learner is above {at_most(floor.log_coefficient_upper)}·log n."
+        )
+    return said

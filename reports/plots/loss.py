@@ -19,7 +19,7 @@ _WIDE = 100
 
 
 def draw_loss(axes: "Axes", simulation: Simulation) -> None:
-    """Each strategy's mean loss with its bands, and its certified bound."""
+    """Each strategy's mean loss with its bands, its certified bound, and its floor."""
     from matplotlib.lines import Line2D
     from matplotlib.patches import Patch
 
@@ -33,6 +33,8 @@ def draw_loss(axes: "Axes", simulation: Simulation) -> None:
     bounds = [float(point.bound) for point in finals if point.bound is not None]
     if bounds:
         handles.append(Line2D([], [], color="0.3", linestyle="--", linewidth=1, label="certified bound"))
+    if any(entry.log_floor for entry in entries):
+        handles.append(Line2D([], [], color="0.3", linestyle=":", linewidth=1.5, label="floor · log n (a limit)"))
     axes.set_xscale("log")
     _scale_losses(axes, simulation, bounds)
     axes.margins(x=0)
@@ -57,6 +59,8 @@ def _draw_curve(axes: "Axes", entry: Performance, place: int, count: int) -> "Ar
     bounds = [float(point.bound) for point in entry.curve if point.bound is not None]
     if bounds:
         axes.plot(stages, bounds, color=colour, linestyle="--", linewidth=1)
+    if entry.log_floor:
+        axes.plot(stages, float(entry.log_floor) * np.log(stages), color=colour, linestyle=":", linewidth=1.5)
     # The markers take turns, so that a curve shows where another lies on top of it.
     turns = slice(place % len(stages), None, max(count, len(stages) // 8))
     marker = _MARKERS[place % len(_MARKERS)] if count > 1 or len(stages) == 1 else ""

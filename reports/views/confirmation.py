@@ -7,7 +7,7 @@ from certeq.reports.blocks import Block, Bullets, Heading, Paragraph, Table
 from certeq.reports.views.simulation import measured, stage_text
 from certeq.reports.wording import at_least, at_most, counted
 from certeq.sim.confirmation.between import OffTheLevels
-from certeq.sim.confirmation.predictions import Confirmation, Finding
+from certeq.sim.confirmation.predictions import Confirmation, Finding, SlopeFinding
 
 _MOST_ROWS = 24
 _AGREES = {True: "yes", False: "NO", None: "unclear"}
@@ -29,6 +29,10 @@ def blocks(confirmation: Confirmation) -> Iterator[Block]:
     # One table of all these would not fit 80 columns.
     yield Table(["True", "Strategy", "Predicted", "Observed", "Agrees"], list(map(_growth_row, shown)), left_out)
     yield Table(["True", "Strategy", "Against", "Loss", "Bound"], list(map(_loss_row, shown)))
+    slopes = [_slope_row(finding, finding.slope) for finding in shown if finding.slope]
+    if slopes:
+        caption = "The steepest slope of the value-biased loss per log n, from about √n on, and its limits as n grows."
+        yield Table(["True", "Against", "Slope", "Floor", "Coefficient", "Between"], slopes, caption)
     yield Paragraph(
         f"The loss is over {stages} stages against the worst opponent tried, ± one standard error "
         f"({counted(confirmation.runs, 'run')} each, seed {confirmation.seed}). What is observed "
@@ -70,9 +74,26 @@ def _growth_row(finding: Finding) -> list[str]:
 def _loss_row(finding: Finding) -> list[str]:
     floor = finding.lower_bound
     trivial = " (trivial)" if 0 < finding.trivial_bound <= finding.bound else ""
-    bound = f"≥ {at_least(floor)}" if floor and floor > 0 else f"≤ {at_most(finding.bound)}{trivial}"
+    bound = f"≤ {at_most(finding.bound)}{trivial}"
+    if floor and floor > 0:
+        bound = (
+            f"≥ {at_least(floor)}"
+            if finding.predicted == "linear"
+            else f"{at_least(floor)} to {at_most(finding.bound)}"
+        )
     loss = measured(finding.loss, finding.standard_error)
     return [finding.parameter, finding.strategy, finding.opponent, loss, bound]
+
+
+def _slope_row(finding: Finding, slope: SlopeFinding) -> list[str]:
+    ends = [at_least(slope.log_floor), at_most(slope.log_coefficient)]
+    return [
+        finding.parameter,
+        slope.opponent,
+        measured(slope.mean, slope.standard_error),
+        *ends,
+        _AGREES[slope.fits or None],
+    ]
 
 
 def _crossing(finding: Finding) -> str:

@@ -5,11 +5,13 @@ from collections.abc import Iterator
 
 from certeq.model.errors import quoted
 from certeq.reports.blocks import Block, Paragraph, Table
-from certeq.reports.wording import at_most, counted, some
+from certeq.reports.wording import at_least, at_most, counted, some
 from certeq.sim.runs.simulation import Performance, Point, Simulation
 
 _MOST_SIDE_BY_SIDE = 4
 """More strategies would not fit 80 columns, so each gets a line, for the horizon alone."""
+_FAST = 2.5
+"""A loss that grows by this factor over the last tenfold of stages has no slope per log n to speak of."""
 
 
 def measured(mean: float, error: float = math.nan) -> str:
@@ -47,8 +49,9 @@ def blocks(simulation: Simulation) -> Iterator[Block]:
     else:
         yield _spreads("Strategy", [(entry.strategy, entry.curve[-1]) for entry in entries])
     for entry in entries:
-        if entry.estimates:
-            yield Paragraph((f"{entry.strategy}. " if len(entries) > 1 else "") + _estimates(entry))
+        sentences = " ".join(filter(None, [_estimates(entry) if entry.estimates else "", _slope(entry)]))
+        if sentences:
+            yield Paragraph((f"{entry.strategy}. " if len(entries) > 1 else "") + sentences)
     notes = [f"{counted(simulation.runs, 'run')}, seed {simulation.seed}. ± is one standard error."]
     notes.append("A sample can miss rare runs that lose much, and another opponent may do more harm.")
     if any(entry.curve[-1].bound is not None for entry in entries):
@@ -112,6 +115,21 @@ def _estimates(entry: Performance) -> str:
     latest = stage_text(wrong.latest)
     half = f"after stage {stage_text(middle)}" if middle else "at all"
     return f"{text} Half the runs have no wrong estimate {half}, and no run has one after stage {latest}."
+
+
+def _slope(entry: Performance) -> str:
+    """The growth per log n, unless the loss plainly grows much faster, and the floor that is proven for it."""
+    slope = entry.slope
+    said = []
+    tenth = entry.curve[max(len(entry.curve) - 5, 0)]
+    if slope and not 0 < _FAST * tenth.loss < entry.loss:
+        since = stage_text(slope.since)
+        said.append(f"From stage {since} on, the slope is {measured(slope.mean, slope.standard_error)} per log n.")
+    if entry.log_floor:
+        said.append(
+            f'Against the opponent "floor" the loss is at least {at_least(entry.log_floor)}·log n in the limit.'
+        )
+    return " ".join(said)
 
 
 def _percent(share: float) -> str:

@@ -1,5 +1,6 @@
 """The certificate's predictions beside simulated play."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
@@ -10,8 +11,10 @@ from flint import fmpq
 
 from certeq.checks.bounds.upper import loss_ceilings
 from certeq.checks.certificate.certify import certify
-from certeq.checks.certificate.document import ParameterClaims
+from certeq.checks.certificate.document import BiasedLoss, MleLoss, ParameterClaims
 from certeq.checks.conditions.solved import solve_family
+from certeq.checks.floors.horizons import losses_at_least
+from certeq.checks.floors.stages import Stages
 from certeq.checks.traps import Trap
 from certeq.model.family import Family
 from certeq.model.numeric import Floats
@@ -24,9 +27,10 @@ from certeq.sim.confirmation.judging import Growth, exceeds, growth_of
 from certeq.sim.confirmation.resampling import EstimationError, estimation_errors, resampled_worlds
 from certeq.sim.engine.leaping import Leaping
 from certeq.sim.environment.true_game import Environment
+from certeq.sim.opponents.floor import following
 from certeq.sim.opponents.scripts import Opponent, fixed, pure, read_opponent, trapping
 from certeq.sim.runs.runner import Runner, share_of
-from certeq.sim.runs.simulation import mean_and_error
+from certeq.sim.runs.simulation import Slope, mean_and_error, slope_of
 from certeq.symbolic.strategies import MLE, VALUE_BIASED, Estimator
 
 ERROR_RATE = 1e-6
@@ -34,6 +38,8 @@ ERROR_RATE = 1e-6
 
 STRATEGIES = (MLE, VALUE_BIASED)
 """The strategies that are confirmed."""
+
+_SLOPE_ERRORS = 4
 
 
 @dataclass(frozen=True)
@@ -48,12 +54,25 @@ class Crossing:
 
 
 @dataclass(frozen=True)
+class SlopeFinding(Slope):
+    """The steepest slope of any opponent tried, beside its two limits.
+
+    fits: whether it lies between them, up to the noise. A miss refutes nothing, as limits speak of no given n.
+    """
+
+    opponent: str
+    log_floor: Fraction
+    log_coefficient: Fraction
+    fits: bool
+
+
+@dataclass(frozen=True)
 class Finding:
     """What one strategy was predicted to lose under one true parameter, and what it lost.
 
     loss: at the horizon, against `opponent`, the worst of those tried. bound, lower_bound: proven, at the horizon.
 
-    agrees: False only with a crossing. Otherwise True if `observed` fits `predicted`, and None if not.
+    agrees: False only with a crossing. Otherwise True if `observed` and the slope fit, and None if not.
     """
 
     parameter: str
@@ -68,6 +87,7 @@ class Finding:
     lower_bound: Fraction | None
     crossing: Crossing | None = field(metadata=OPTIONAL)
     trivial_bound: Fraction = field(metadata=HIDDEN)
+    slope: SlopeFinding | None = field(default=None, metadata=OPTIONAL)
     estimation_error: EstimationError | None = field(default=None, metadata=OPTIONAL)
 
 
@@ -101,6 +121,7 @@ class _Trial(NamedTuple):
     standard_error: float
     opponent: str
     growth: Growth
+    slope: Slope | None
 
 
 def confirm_family(family: Family, exponent: fmpq, runner: Runner, progress: Progress | None = None) -> Confirmation:
@@ -113,14 +134,10 @@ def confirm_family(family: Family, exponent: fmpq, runner: Runner, progress: Pro
     findings: list[Finding] = []
     for claims in certificate.parameters:
         environment = Environment(solved, claims.name)
-        trap = _trap_of(claims)
-        opponents = simple_opponents(environment, claims)
         errors = estimation_errors(environment, worlds, STRATEGIES, exponent, runner)
         for strategy, error in zip(STRATEGIES, errors, strict=True):
             shown = share_of(share_of(progress, 0, parts), len(findings), len(STRATEGIES) * count)
-            predicted = claims.loss_of(strategy.name).growth
-            held = None if strategy.biased else trap
-            finding = _finding(environment, strategy, predicted, held, opponents, exponent, runner, shown)
+            finding = _finding(environment, strategy, claims, exponent, runner, shown)
             findings.append(replace(finding, estimation_error=error))
     between = measure_between(certificate, solved, STRATEGIES, runner, share_of(progress, 1, parts)) if ranged else None
     options = runner.horizon, runner.runs, runner.seed, to_fraction(exponent)
@@ -157,29 +174,38 @@ def _trap_of(claims: ParameterClaims) -> Trap | None:
 def _finding(
     environment: Environment,
     strategy: Estimator,
-    predicted: str,
-    trap: Trap | None,
-    opponents: Sequence[Opponent],
+    claims: ParameterClaims,
     exponent: fmpq,
     runner: Runner,
     progress: Progress | None,
 ) -> Finding:
     stages = runner.stages.tolist()
     ceilings = loss_ceilings(environment.solved, environment.true, strategy, exponent, stages)
-    floors = [trap.loss_at_least(stage) for stage in stages] if trap else []
+    loss = claims.loss_of(strategy.name)
+    predicted = loss.growth
+    opponents = simple_opponents(environment, claims)
+    witness, floors = _proven_opponent(environment, strategy, loss, exponent, stages)
+    if witness:
+        opponents = [other for other in opponents if other.name != witness.name] + [witness]
     level = ERROR_RATE / (len(STRATEGIES) * len(environment.family.names) * (len(opponents) + 1) * len(stages))
     trials: list[_Trial] = []
     crossings: list[Crossing] = []
     for k, opponent in enumerate(opponents):
         engine = Leaping(environment, strategy, exponent, opponent)
         losses = runner.sample(environment, engine, share_of(progress, k, len(opponents))).losses
-        trials.append(_Trial(*mean_and_error(losses[-1]), opponent.name, growth_of(runner.stages, losses)))
+        trials.append(
+            _Trial(
+                *mean_and_error(losses[-1]), opponent.name, growth_of(runner.stages, losses), slope_of(stages, losses)
+            )
+        )
         least, most = engine.rates
         crossings += _crossings(opponent, stages, losses, "upper", ceilings, least, level)
-        if floors and opponent.script:
+        if floors and opponent is witness:
             crossings += _crossings(opponent, stages, losses, "lower", floors, most, level)
     worst, observed = _worst(trials)
     fits = observed == predicted or (predicted == "at-most-logarithmic" and observed in ("bounded", "logarithmic"))
+    slope = _held_to_both_ends(trials, loss, claims.largest_loss or Fraction(0), runner.horizon)
+    fits = fits and (slope is None or slope.fits)
     return Finding(
         environment.name,
         strategy.name,
@@ -193,6 +219,38 @@ def _finding(
         round_down(to_fmpq(floors[-1])) if floors else None,
         max(crossings, key=lambda crossing: crossing.stage, default=None),
         environment.trivial_bound(runner.horizon),
+        slope,
+    )
+
+
+def _proven_opponent(
+    environment: Environment, strategy: Estimator, loss: MleLoss | BiasedLoss, exponent: fmpq, stages: list[int]
+) -> tuple[Opponent | None, list[Fraction]]:
+    """The opponent in the witness of a lower limit, and what it is proven to win by each stage, if that is known."""
+    if isinstance(loss, MleLoss):
+        trap = loss.witness.trap if loss.witness else None
+        return (trapping(environment, trap), list(map(trap.loss_at_least, stages))) if trap else (None, [])
+    plan = loss.witness.plan if loss.witness else None
+    if plan is None:
+        return None, []
+    floors = losses_at_least(Stages(environment.solved, environment.true), plan, strategy, exponent, stages)
+    return following(environment, plan, strategy, exponent), floors
+
+
+def _held_to_both_ends(
+    trials: list[_Trial], loss: MleLoss | BiasedLoss, largest_loss: Fraction, horizon: int
+) -> SlopeFinding | None:
+    """The steepest slope, where the loss may be logarithmic."""
+    slopes = [(trial.slope, trial.opponent) for trial in trials if trial.slope]
+    if not slopes or not isinstance(loss, BiasedLoss) or not loss.log_coefficient:
+        return None
+    slope, opponent = max(slopes, key=lambda pair: pair[0].mean)
+    floor = loss.log_floor or Fraction(0)
+    # The loss rises in steps, so the stretch may hold one more or one fewer than its share.
+    doubt = _SLOPE_ERRORS * slope.standard_error + float(largest_loss) / math.log(horizon / slope.since)
+    fits = not (slope.mean + doubt < floor or slope.mean - doubt > loss.log_coefficient)
+    return SlopeFinding(
+        **vars(slope), opponent=opponent, log_floor=floor, log_coefficient=loss.log_coefficient, fits=fits
     )
 
 

@@ -18,7 +18,10 @@ from certeq.sim.environment.true_game import Environment
 from certeq.sim.opponents.hiding import hiding_columns
 
 WORST_CASE: Final = "worst-case"
-"""The one opponent that depends on the strategy and the horizon. `worst_opponents` builds it."""
+"""The opponent that depends on the strategy and the horizon. `worst_opponents` builds it."""
+
+FLOOR: Final = "floor"
+"""The opponent that depends on the strategy alone. `floor_opponent` builds it."""
 
 REPLY_TIE = 1e-13
 """Against a mixed action in floats, losses within this share of the rewards' range count as equal."""
@@ -52,7 +55,7 @@ def read_opponent(given: str, environment: Environment) -> Opponent:
                 raise InputError(f"give one probability for each of the {width} columns, with commas between.")
             return fixed(given, tuple(NumberReader().distribution(weights)), environment)
     if given not in _NAMED:
-        raise unknown("opponent", given, [*_NAMED, WORST_CASE, "column:J", "mix:1/3,2/3"])
+        raise unknown("opponent", given, [*_NAMED, FLOOR, WORST_CASE, "column:J", "mix:1/3,2/3"])
     return _NAMED[given](environment)
 
 

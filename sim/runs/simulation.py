@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from flint import fmpq
@@ -22,7 +22,8 @@ from certeq.model.showing import display
 from certeq.model.version import VERSION
 from certeq.sim.engine.custom import Responder
 from certeq.sim.environment.true_game import Environment
-from certeq.sim.opponents.scripts import Opponent
+from certeq.sim.opponents.floor import floor_opponent, plan_against
+from certeq.sim.opponents.scripts import FLOOR, WORST_CASE, Opponent, read_opponent
 from certeq.sim.opponents.worst_case import worst_opponents
 from certeq.sim.runs.runner import Runner, Sample, share_of
 from certeq.sim.runs.strategies import engine_for, name_of
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 LEVELS = ("0.05", "0.25", "0.5", "0.75", "0.95")
+_SHORTEST_FOR_SLOPE = 1000
 
 
 @dataclass(frozen=True)
@@ -55,8 +57,20 @@ class LastWrong:
 
 
 @dataclass(frozen=True)
+class Slope:
+    """The mean loss from the stage `since` to the horizon, per unit of log n."""
+
+    since: int
+    mean: float
+    standard_error: float
+
+
+@dataclass(frozen=True)
 class Performance:
-    """estimates: the share of all stages at which each was used. It is empty for a learner that has no estimate."""
+    """estimates: the share of all stages at which each was used. It is empty for a learner that has no estimate.
+
+    log_floor: the certificate's lower limit per log n, for this strategy against the opponent "floor", if positive.
+    """
 
     strategy: str
     loss: float
@@ -64,11 +78,13 @@ class Performance:
     curve: tuple[Point, ...]
     estimates: Mapping[str, float]
     last_wrong: LastWrong | None
+    slope: Slope | None
+    log_floor: Fraction | None = field(metadata=OPTIONAL)
 
 
 @dataclass(frozen=True, repr=False)
 class Simulation(Result):
-    """`strategies` has an entry for each strategy. The fields from `strategy` to `last_wrong` repeat the first.
+    """`strategies` has an entry for each strategy. The fields from `strategy` to `log_floor` repeat the first.
 
     world: the digest of the family that the outcomes came from, if that is not the learner's own.
     """
@@ -90,6 +106,8 @@ class Simulation(Result):
     curve: tuple[Point, ...]
     estimates: Mapping[str, float]
     last_wrong: LastWrong | None
+    slope: Slope | None
+    log_floor: Fraction | None = field(metadata=OPTIONAL)
     strategies: tuple[Performance, ...]
     family: Family = field(metadata=HIDDEN, compare=False)
     trivial_bound: Fraction = field(metadata=HIDDEN)
@@ -112,25 +130,22 @@ class Simulation(Result):
         return csv_text([header, *lines])
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
-        """Draw the loss against log n, with bands and the certified bounds, on these axes or on new ones of pyplot."""
+        """Draw the loss against log n, with bands, bounds and floors, on these axes or on new ones of pyplot."""
         return display().plot(self, ax)
 
 
 def compare(
     environment: Environment,
     strategies: Sequence[Strategy],
-    opponent: Opponent | Responder | Literal["worst-case"],
+    opponent: Opponent | Responder | str,
     exponent: fmpq,
     runner: Runner,
     bounds: bool = True,
     progress: Progress | None = None,
 ) -> Simulation:
-    """Against "worst-case", each strategy meets its own worst opponent."""
+    """The opponent may be a name. Against "worst-case" and "floor", each strategy meets its own."""
     entries = []
-    if isinstance(opponent, str):
-        opponents: Sequence[Opponent | Responder] = worst_opponents(environment, strategies, exponent, runner.horizon)
-    else:
-        opponents = [opponent] * len(strategies)
+    opponents = _opponents(environment, strategies, opponent, exponent, runner.horizon)
     for k, (strategy, adversary) in enumerate(zip(strategies, opponents, strict=True)):
         engine = engine_for(environment, strategy, adversary, exponent, runner.horizon)
         sample = runner.sample(environment, engine, share_of(progress, k, len(strategies)))
@@ -139,7 +154,9 @@ def compare(
         ceilings = (
             loss_ceilings(environment.solved, environment.true, strategy, exponent, stages) if certified else None
         )
-        entries.append(_performance(environment, strategy.name, stages, sample, ceilings))
+        plan = plan_against(environment, strategy, exponent) if certified else None
+        floor = plan.log_floor if plan else None
+        entries.append(_performance(environment, strategy.name, stages, sample, ceilings, floor))
     return Simulation(
         version=VERSION,
         game_digest=game_digest(environment.family),
@@ -157,6 +174,29 @@ def compare(
     )
 
 
+def _opponents(
+    environment: Environment,
+    strategies: Sequence[Strategy],
+    given: Opponent | Responder | str,
+    exponent: fmpq,
+    horizon: int,
+) -> Sequence[Opponent | Responder]:
+    if given == WORST_CASE:
+        return worst_opponents(environment, strategies, exponent, horizon)
+    if given == FLOOR:
+        return [floor_opponent(environment, strategy, exponent) for strategy in strategies]
+    return [read_opponent(given, environment) if isinstance(given, str) else given] * len(strategies)
+
+
+def slope_of(stages: Sequence[int], losses: Floats) -> Slope | None:
+    """From the losses by stage and run, over the second half of the stages on a logarithmic scale."""
+    horizon = stages[-1]
+    if horizon < _SHORTEST_FOR_SLOPE:
+        return None
+    start = int(np.abs(np.log(stages) - math.log(horizon) / 2).argmin())
+    return Slope(stages[start], *mean_and_error((losses[-1] - losses[start]) / math.log(horizon / stages[start])))
+
+
 def mean_and_error(values: Floats) -> tuple[float, float]:
     """The mean and its standard error, which is NaN for one value."""
     # Taken about the first value, so that equal values give their mean and an error of 0 exactly.
@@ -172,7 +212,12 @@ def _quantiles(values: NDArray[Any]) -> dict[str, Any]:
 
 
 def _performance(
-    environment: Environment, name: str, stages: list[int], sample: Sample, ceilings: Sequence[Fraction] | None
+    environment: Environment,
+    name: str,
+    stages: list[int],
+    sample: Sample,
+    ceilings: Sequence[Fraction] | None,
+    floor: Fraction | None,
 ) -> Performance:
     curve = tuple(
         Point(stage, *mean_and_error(losses), _quantiles(losses), round_up(to_fmpq(ceilings[k])) if ceilings else None)
@@ -189,4 +234,6 @@ def _performance(
         curve,
         shares,
         wrong if total and environment.right >= 0 else None,
+        slope_of(stages, sample.losses),
+        floor,
     )

@@ -19,7 +19,8 @@ STRATEGIES = ("mle", "value-biased", "cost-biased")
 def assert_above(claims, strategy, worst):
     loss = claims.loss_of(strategy)
     assert worst <= loss.bound_at_horizon
-    assert (loss.bound is not None) == (loss.growth == "bounded")
+    # Only a loss that is bounded because waiting gives rivals away may lack a figure.
+    assert (loss.bound is not None) == (loss.growth == "bounded") or (loss.bound is None and loss.witness.waiting)
     assert loss.bound is None or loss.bound_at_horizon <= loss.bound
 
 
@@ -59,9 +60,11 @@ def test_growth_and_beta_follow_the_theorems_and_verify(family, horizon):
                     for other in truth.higher(k)
                 )
             assert beta <= real(loss.beta) <= beta * (1 + 1e-6)
-            assert (loss.growth == "bounded") == (claims.C2 or beta == 0)
+            assert loss.log_coefficient <= 1.5 * float(beta) * (1 + 1e-6)
+            if loss.witness.waiting is None:
+                assert (loss.growth == "bounded") == (claims.C2 or beta == 0)
+                assert claims.C2 or float(loss.log_coefficient) == pytest.approx(1.5 * float(beta), rel=1e-6)
             if loss.growth != "bounded":
-                assert float(loss.log_coefficient) == pytest.approx(1.5 * float(beta), rel=1e-6)
                 assert claims.any_learner.log_coefficient <= loss.log_coefficient
     assert certeq.verify(certificate).errors == ()
 

@@ -100,6 +100,8 @@ def test_each_bound_is_accepted_from_its_formula_up(family, exponent, horizon, m
         claims["witness"].pop("prices", None)
     for claims in strategies[1:]:
         claims.update(growth=None, log_coefficient=None)
+    if "cover" not in entry["any_learner"]:
+        entry["any_learner"]["log_coefficient_upper"] = None
     with mp.workdps(60):
         formulas = Formulas(truth_of(certificate), true, real(certificate.exponent), [real(Fraction(s)) for s in menu])
         estimates = entry["mle"]["witness"].get("reach", {"estimates": formulas.gaps})["estimates"]

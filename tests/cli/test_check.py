@@ -22,7 +22,7 @@ def run_python(*arguments):
     [
         ("informative", "The plain MLE is enough: it loses at most"),
         ("bias-repairs", "Use the value-biased strategy: it loses at most"),
-        ("safe-row", "Use the value-biased strategy: its loss is O(log n) (Theorem 5.1), and in the limit at most"),
+        ("safe-row", "Use the value-biased strategy: its loss grows like log n. In the limit it is at most 1.09·log n"),
     ],
 )
 def test_the_output_leads_with_the_cheapest_remedy_and_states_its_assumptions(cli, example, lead):

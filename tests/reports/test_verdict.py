@@ -70,7 +70,7 @@ def test_a_trivial_bound_says_so_and_a_floor_keeps_its_qualifiers():
     said = headline(certificate)
     assert "In 1,000 stages it loses at most 10. That is only the trivial bound" in said
     assert "more slowly than every power of n under all parameters loses at least 12.4·log n in the limit" in said
-    assert "says nothing of a given n, and a higher one may hold" in said
+    assert "says nothing of a given n, and none of its kind is above" in said
     assert "≤ 10 (trivial)" in words(certificate)
     assert "trivial" not in headline(certeq.check(CASES / "late-floor.yaml", horizon=10**6))
 

@@ -24,6 +24,9 @@ STORED = {
     "signals-and-pins": ("adafbea133a6", 42),
     "measured-bounds": ("7574ca75f227", 7),
     "measured-conditions": ("1ceb4267f467", 7),
+    "plan-with-way-in": ("e9c754b3c0e0", 62),
+    "markers": ("218d9705a7d6", 56),
+    "cover": ("5a8f7d3633d9", 72),
     "bandit": ("e0e64e681d25", 4),
 }
 FAMILIES = sorted(STORED.keys() - {"bandit"})

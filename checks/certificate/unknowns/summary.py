@@ -20,7 +20,7 @@ UPPER_BOUNDS = (
     "cost_biased.bound_at_horizon",
     "cost_biased.log_coefficient",
 )
-LOWER_LIMITS = ("mle.linear_rate", "any_learner.log_coefficient")
+LOWER_LIMITS = ("mle.linear_rate", "any_learner.log_coefficient", "value_biased.log_floor", "cost_biased.log_floor")
 
 
 @dataclass(frozen=True)

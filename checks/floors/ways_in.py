@@ -1,0 +1,161 @@
+"""A floor that holds only after some history, and while some estimates stay away (docs/theory/floors.md, D3).
+
+It is needed where player 2 cannot answer every estimate: one may rule the rival out outright, or only a parameter
+other than the truth lets him wait.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
+from heapq import heappop, heappush
+from itertools import count, islice
+from typing import NamedTuple
+
+import numpy as np
+from flint import fmpq
+
+from certeq.checks.floors.divergences import cell_bounds
+from certeq.checks.floors.plan import Guard, Plan, Reply, Step, allowances_for, written
+from certeq.checks.floors.stages import Stages
+from certeq.checks.floors.weights import lengths
+from certeq.model.laws import FiniteLaw
+from certeq.model.numeric import ULP, Indices, Mask
+from certeq.symbolic.likelihoods import Likelihoods
+from certeq.symbolic.strategies import Estimator
+
+MAX_STEPS = 60
+_MOST_STATES = 400
+_WORK = 400_000
+"""The most states searched, times the square of the number of parameters."""
+_MOST_HOLDS = 40
+
+Ratios = tuple[fmpq, ...]
+"""λ(θ)/λ(θ0) for each θ."""
+
+
+class _Hold(NamedTuple):
+    """Replies that keep one rival costly, with weight u, as long as the other estimates stay away.
+
+    guards: for each of those, the guards whose ratio to it is constant, and those that have the true laws.
+    """
+
+    rival: int
+    weight: float
+    replies: list[Reply]
+    guards: dict[int, tuple[list[int], list[int]]]
+
+
+def find_way_in(stages: Stages, rivals: Indices, strategy: Estimator, exponent: fmpq) -> Plan | None:
+    """The highest floor found on one of these rivals, over histories in the order of their probability."""
+    family = stages.solved.family
+    size = len(stages.gaps)
+    states = min(_MOST_STATES, _WORK // size**2)
+    if not states or not rivals.size or not all(isinstance(law, FiniteLaw) for law in family.laws):
+        return None
+    holds = cache(lambda alive: list(islice(_holds(stages, rivals, np.array(alive)), _MOST_HOLDS)))
+    observations = cache(lambda estimate: _observations(stages, estimate))
+    bias = strategy.bias(stages.gaps)
+    ranks = stages.solved.ranks.tolist()
+    order = count()
+    queue: list[tuple[fmpq, int, Ratios, tuple[Step, ...]]] = [(fmpq(-1), 0, (fmpq(1),) * size, ())]
+    seen = set()
+    best = None
+    best_worth = 0.0
+    while queue and states > 0:
+        negated, _, ratios, history = heappop(queue)
+        estimate = strategy.estimate(ratios, len(history) + 1, ranks, exponent)
+        # A later visit to the same ratios and estimate is less likely, and seldom better placed.
+        key = str(ratios), estimate
+        if key in seen or not any(ratios[rival] for rival in rivals):
+            continue
+        seen.add(key)
+        states -= 4 if best else 1
+        for hold in holds(tuple(map(bool, ratios))):
+            escape, guards = _escape(hold, ratios, ranks, bool(history))
+            chance = -negated * (1 - escape)
+            worth = float(chance) * hold.weight * bias[hold.rival]
+            if worth > best_worth:
+                best_worth = worth
+                plan = written(stages, strategy, exponent, {hold.rival: hold.weight}, hold.replies, chance)
+                best = replace(plan, way_in=history, kept_out=tuple(guards))
+        for step, chance, factors in observations(estimate) if len(history) < MAX_STEPS else ():
+            after = tuple(ratio * factor for ratio, factor in zip(ratios, factors, strict=True))
+            heappush(queue, (negated * chance, next(order), after, (*history, step)))
+    return best
+
+
+def _observations(stages: Stages, estimate: int) -> list[tuple[Step, fmpq, list[fmpq]]]:
+    """What can be seen at an estimate, with its chance and its factor on each ratio. Of like ones, the likeliest."""
+    family = stages.solved.family
+    likelihoods = Likelihoods(family)
+    found: dict[str, tuple[Step, fmpq, list[fmpq]]] = {}
+    for row in stages.solved.relevant_rows[estimate]:
+        for column in range(family.shape[2]):
+            for outcome, chance in family.finite_law(stages.true, row, column):
+                factors = [theirs / chance for theirs in likelihoods.chances((row, column, outcome))]
+                step = Step(row, column, str(family.outcomes[outcome]))
+                entry = step, chance * stages.solved.x_star[estimate][row], factors
+                found[str(factors)] = max(found.get(str(factors), entry), entry, key=lambda entry: entry[1])
+    return list(found.values())
+
+
+def _holds(stages: Stages, rivals: Indices, alive: Mask) -> Iterator[_Hold]:
+    """One for each rival and free stage that hides it, if every estimate can be answered or kept out."""
+    everyone = np.arange(len(alive))
+    reveals = stages.reveals(everyone)
+    rivals = rivals[alive[rivals]]
+    learnt = stages.mixed(cell_bounds(stages.solved, stages.true, rivals).upper)
+    for k, rival in enumerate(rivals.tolist()):
+        for holder, column in np.argwhere(stages.free & alive[:, None] & ~reveals[..., rival]).tolist():
+            # The holder must keep the true laws, so that its lead over the truth lasts.
+            usable = ~reveals[..., holder] & alive[:, None]
+            others = stages.free & usable & ~reveals[..., rival] & ~(stages.telling & usable).any(axis=1, keepdims=True)
+            waits = {estimate: Reply(estimate, j) for estimate, j in np.argwhere(others).tolist()}
+            waits[holder] = Reply(holder, column)
+            allowances = np.where(usable, allowances_for(stages, list(waits.values())), -1)
+            room = lengths(allowances, learnt[..., k])
+            answered = room.max(axis=1) > 0
+            weight = room.max(axis=1)[answered].min() * (1 - 4 * ULP)
+            if not answered[rival] or weight == np.inf:
+                continue
+            replies = [Reply(estimate, int(room[estimate].argmax())) for estimate in np.flatnonzero(answered).tolist()]
+            guards = _guards(stages, replies, np.flatnonzero(alive & ~answered), alive)
+            if all(constant or true for constant, true in guards.values()):
+                yield _Hold(rival, float(weight), replies, guards)
+
+
+def _guards(stages: Stages, replies: list[Reply], out: Indices, alive: Mask) -> dict[int, tuple[list[int], list[int]]]:
+    played = np.zeros(stages.solved.law_ids.shape[1:], dtype=bool)
+    for estimate, column in replies:
+        played[stages.solved.relevant_rows[estimate], column] = True
+    laws = stages.solved.law_ids[:, played]
+    like_truth = (laws == laws[stages.true]).all(axis=1)
+    guards = {}
+    for parameter in out.tolist():
+        able = alive & (stages.gaps >= stages.gaps[parameter])
+        able[parameter] = False
+        alike = (laws == laws[parameter]).all(axis=1)
+        guards[parameter] = np.flatnonzero(able & alike).tolist(), np.flatnonzero(able & like_truth).tolist()
+    return guards
+
+
+def _escape(hold: _Hold, ratios: Ratios, ranks: list[int], biased: bool) -> tuple[fmpq, list[Guard]]:
+    """ρ, a bound on the chance that an estimate with no reply ever comes, and the guards that give it."""
+    escape = fmpq(0)
+    guards = []
+    for parameter, (constant, true) in hold.guards.items():
+        ahead = [
+            guard
+            for guard in constant
+            if ratios[guard] > ratios[parameter]
+            or (
+                ratios[guard] == ratios[parameter]
+                and (guard < parameter or (biased and ranks[guard] > ranks[parameter]))
+            )
+        ]
+        if not ahead and not true:
+            return fmpq(1), []
+        guard = ahead[0] if ahead else max(true, key=ratios.__getitem__)
+        escape += 0 if ahead else ratios[parameter] / ratios[guard]
+        guards.append(Guard(parameter, guard))
+    return escape, guards
