@@ -20,29 +20,40 @@ SECONDS = 0.2
 
 def build_peer(folder: str) -> ctypes.CDLL:
     source, library = Path(__file__).with_name("stepping.c"), Path(folder) / "stepping.so"
-    subprocess.run(["cc", "-O3", "-march=native", "-shared", "-fPIC", source, "-o", library, "-lm"], check=True)
+    samplers = Path(np.random.__file__).with_name("lib") / "libnpyrandom.a"
+    options = ["-O3", "-march=native", "-shared", "-fPIC"]
+    subprocess.run(["cc", *options, source, samplers, "-o", library, "-lm"], check=True)
     peer = ctypes.CDLL(str(library))
     peer.mean_loss.restype = ctypes.c_double
     return peer
 
 
 def stepping(peer: ctypes.CDLL, family: Family, true: int) -> Callable[[str, int, int], float]:
-    """The C loop on a Bernoulli family, against the best reply."""
+    """The C loop against the best reply, on Bernoulli laws, Poisson laws, or Gaussian ones of variance 1."""
     solved, (count, height, _) = solve_family(family), family.shape
-    means = np.array([float(mean) for mean in family.means])[family.law_ids]
-    chances = np.stack([1 - means, means], axis=-1)
+    law = ["finite", "Gaussian", "Poisson"].index(family.laws[0].kind)
+    means = np.array([float(mean) for mean in family.means])[family.law_ids][..., None]
+    if law:
+        chances = np.ones_like(means)
+        logs, slopes = (-(means**2) / 2, means) if law == 1 else (-means, np.log(means))
+    else:
+        chances = np.concatenate([1 - means, means], axis=-1)
+        logs = slopes = np.log(chances)
     losses = [solved.losses(true, k) for k in range(count)]
     columns = [own.index(max(own)) for own in losses]
     mixes = np.array([[float(weight) for weight in mix] for mix in solved.x_star])
+    true_means = np.array([means[true, :, j] for j in columns])
     arrays = (
         np.array([(mixes[k, :, None] * chances[true, :, j]).cumsum() for k, j in enumerate(columns)]),
-        np.array([np.log(chances[:, :, j]).reshape(count, -1).T for j in columns]),
+        *(np.array([table[:, :, j].reshape(count, -1).T for j in columns]) for table in (logs, slopes)),
+        true_means,
+        np.exp(-true_means),
         np.array([float(max(own)) for own in losses]),
         solved.ranks.astype(np.int64),
     )
 
     def mean_loss(strategy: str, horizon: int, runs: int) -> float:
-        sizes, options = (count, 2 * height), (strategy != "mle", horizon, runs)
+        sizes, options = (count, height * chances.shape[-1], law), (strategy != "mle", horizon, runs)
         pointers = (array.ctypes.data_as(ctypes.c_void_p) for array in arrays)
         return float(peer.mean_loss(*map(ctypes.c_int64, sizes), *pointers, *map(ctypes.c_int64, options)))
 
@@ -80,6 +91,11 @@ def cases(seed: int) -> Iterator[tuple[str, Family, int]]:
         means[:, 0] = 0.6
         yield f"{count} parameters, few stages inform", Family.bernoulli(means.round(3)), 0
         yield f"{count} parameters, many exact ties", Family.bernoulli(rng.integers(1, 4, (count, 3, 2)) / 4), 0
+    yield "Gaussian safe row", Family.gaussian([[[0], [-0.5]], [[0], [0.5]]]), 0
+    yield "Poisson safe row", Family.poisson([[[2], [1]], [[2], [3]]]), 0
+    for count in (2, 20, 200):
+        yield f"{count} Gaussian parameters", Family.gaussian(rng.integers(100, 901, (count, 3, 3)) / 1000), 0
+        yield f"{count} Poisson parameters", Family.poisson(rng.integers(100, 901, (count, 3, 3)) / 100), 0
 
 
 def main(seed: int) -> None:

@@ -13,10 +13,13 @@ from certeq.checks.worst_case.graph import Graph
 from certeq.checks.worst_case.process import Process, by_estimate
 from certeq.checks.worst_case.search import Search, blind_loss
 from certeq.checks.worst_case.sweep import ManyStages, sweep
-from certeq.model.numeric import Indices, Mask
+from certeq.model.numeric import Floats, Indices, Mask
 from certeq.model.rationals import to_fmpq
 
 FOREVER = np.iinfo(np.int64).max
+
+ANY_ESTIMATE = -2
+"""In `Policy.estimates`, a state that goes on whatever the estimate is."""
 
 _Numbers = NDArray[np.int32]
 
@@ -29,6 +32,7 @@ class Policy(NamedTuple):
     until: the last stage of each state. After it, the next state in order takes its place.
     closed: whether the state stays whatever is observed.
     following: by state, row and index of the outcome, the next state; -1 ends the policy.
+    intervals: by state, the two ends of an interval. An outcome of a named law has the index 0 inside it, else 1.
     """
 
     columns: _Numbers
@@ -36,6 +40,7 @@ class Policy(NamedTuple):
     until: NDArray[np.int64]
     closed: Mask
     following: _Numbers
+    intervals: Floats = np.zeros((0, 2))
 
 
 def endless(columns: list[int], estimates: list[int], closed: list[bool], following: _Numbers) -> Policy:

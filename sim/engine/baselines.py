@@ -1,6 +1,7 @@
 """The engine for the learners that the estimators are compared with. They change at every stage, so they cannot leap.
 
 docs/how-to/simulate.md gives their sources. UCB and Exp3 know the horizon, and see payoffs scaled to [0, 1].
+With named laws it is the means that are so scaled.
 """
 
 import math
@@ -9,12 +10,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.random import Generator
 
+from certeq.model.errors import InputError, quoted
 from certeq.model.family import Family, Mix
 from certeq.model.numeric import Floats, Integers
 from certeq.sim.engine.batch import IMPOSSIBLE, PROGRESS, STOP, Batch, scratch
 from certeq.sim.engine.draws import Streams, pick, start_run, streams_of
 from certeq.sim.engine.maximin import maximin
 from certeq.sim.engine.native import entry, inner, outlined, whole
+from certeq.sim.engine.sums import NamedTable, draw_sums
 from certeq.sim.engine.tables import Cells, draw_event, floats, tables_of
 from certeq.sim.environment.labels import Reward, as_reward
 from certeq.sim.environment.true_game import Environment
@@ -30,16 +33,20 @@ _EXP3 = int(BaselineRule.EXP3)
 class Plan(NamedTuple):
     """logs: as in `KindTable`. reply: player 2's fixed mixed column, or nothing for the best reply.
 
-    tie: losses this close count as equal. bonus: the square of UCB's first one. gamma: Exp3's share of exploration.
+    tie: losses this close count as equal. gamma: Exp3's share of exploration.
+    bonus, tail: after n visits, UCB adds √(bonus/n) + tail/n. unit: what 1 more in an outcome adds to a scaled payoff.
     """
 
     rule: int
     cells: Cells
+    named: NamedTable
     logs: Floats
     x_star: Floats
     reply: Floats
     tie: float
     bonus: float
+    tail: float
+    unit: float
     gamma: float
 
 
@@ -63,16 +70,26 @@ class Stepping:
     """A baseline against a fixed mixed column, or with none against the best reply."""
 
     def __init__(self, environment: Environment, baseline: Baseline, horizon: int, reply: Mix | None) -> None:
+        if baseline.rule == BaselineRule.EXP3 and environment.named_laws:
+            raise InputError(
+                f"the strategy {quoted(baseline.name)} needs bounded rewards, and {environment.named_laws[0].kind} "
+                'ones have no bound. Compare with "ucb" or "thompson".'
+            )
         tables = tables_of(environment)
         self.parameters, height, width = environment.family.shape
+        variance, scale = _noise(environment)
+        surety = math.log(2 * horizon**2 * height * width)
         self.plan = Plan(
             int(baseline.rule),
             tables.cells,
+            tables.named,
             np.array([kind.logs for kind in tables.likelihoods]),
             tables.x_star,
             floats([reply or ()])[0],
             REPLY_TIE * float(environment.span),
-            2 * math.log(2 * horizon**2 * height * width),
+            2 * surety * variance,
+            surety * scale,
+            float(environment.family.signed(1 / environment.span)),
             min(1.0, math.sqrt(height * math.log(height) / ((math.e - 1) * horizon))),
         )
 
@@ -93,6 +110,15 @@ class Stepping:
         _play(self.plan, self.memory(), streams_of(batch), batch)
 
 
+def _noise(environment: Environment) -> tuple[float, float]:
+    """A variance and a scale, as in `Tail`, that hold for every scaled payoff. UCB's source takes a variance of 1."""
+    tails = [law.tails[0] for law in environment.named_laws]
+    variances = [float(tail.variance / environment.span**2) for tail in tails]
+    if environment.family.outcomes:
+        variances.append(1.0)
+    return max(variances), max((float(tail.scale / environment.span) for tail in tails), default=0.0)
+
+
 class BaselineLearner:
     """A baseline as a learner that Python drives, for an opponent that is a Python function."""
 
@@ -104,16 +130,23 @@ class BaselineLearner:
             (event.row, event.column, as_reward(event.outcome)): k for k, event in enumerate(environment.events)
         }
         self.mixed_action = self.memory.mix
-        _advance(self.plan, self.memory, -1, -1, -1)
+        _advance(self.plan, self.memory, -1, -1, -1, 0.0)
 
     def observe(self, row: int, column: int, reward: Reward) -> None:
-        if not _advance(self.plan, self.memory, row, column, self.events[row, column, reward]):
+        cells = self.plan.cells
+        event = cells.starts.item(row * cells.losses.shape[1] + column)
+        offset = 0.0
+        if self.plan.named.laws[cells.kinds[event]] >= 0:
+            offset = float(reward) - self.plan.named.origins.item(cells.kinds[event])
+        else:
+            event = self.events[row, column, reward]
+        if not _advance(self.plan, self.memory, row, column, event, offset):
             raise self.environment.impossible()
 
 
 @entry
-def _advance(plan: Plan, memory: Memory, row: int, column: int, event: int) -> bool:
-    return _turn(plan, memory, row, column, event)
+def _advance(plan: Plan, memory: Memory, row: int, column: int, event: int, offset: float) -> bool:
+    return _turn(plan, memory, row, column, event, offset)
 
 
 @kernel
@@ -129,15 +162,17 @@ def _play(plan: Plan, memory: Memory, streams: Streams, batch: Batch) -> None:
 def _run(plan: Plan, memory: Memory, rng: Generator, batch: Batch, run: int) -> None:
     row = column = event = whole(-1)
     point = 0
-    loss = 0.0
+    loss = offset = 0.0
     for stage in range(1, batch.stages[-1] + 1):
-        if not _turn(plan, memory, row, column, event):
+        if not _turn(plan, memory, row, column, event, offset):
             batch.status[IMPOSSIBLE] = 1
         if batch.status[STOP] | batch.status[IMPOSSIBLE]:
             return
         row = _draw(rng, memory.mix, memory.cumulative)
         column, rate = _reply(plan, memory, rng)
         event = draw_event(plan.cells, rng, row, column)
+        kind = plan.cells.kinds[event]
+        offset = draw_sums(plan.named, rng, kind, whole(1))[0] if plan.named.statistics[kind] else 0.0
         loss += rate
         if stage == batch.stages[point]:
             batch.losses[point, run] = loss
@@ -146,21 +181,30 @@ def _run(plan: Plan, memory: Memory, rng: Generator, batch: Batch, run: int) -> 
 
 
 @inner
-def _turn(plan: Plan, memory: Memory, row: int, column: int, event: int) -> bool:
-    """Learn from an event, or start afresh if it is -1, and set the next mix. False if no parameter is left."""
+def _turn(plan: Plan, memory: Memory, row: int, column: int, event: int, offset: float) -> bool:
+    """Learn from an event, or start afresh if it is -1, and set the next mix. False if no parameter is left.
+
+    offset: with a named law, the outcome less its origin.
+    """
     if event < 0:
-        _forget(memory, plan.bonus)
+        _forget(memory, max(1.0, math.sqrt(plan.bonus) + plan.tail))
     elif plan.rule == _UCB:
         memory.visits[row, column] += 1
-        memory.sums[row, column] += plan.cells.rewards[event]
+        memory.sums[row, column] += plan.cells.rewards[event] + offset * plan.unit
         visits = memory.visits[row, column]
-        memory.optimistic[row, column] = memory.sums[row, column] / visits + math.sqrt(plan.bonus / visits)
+        highest = (memory.sums[row, column] + plan.tail) / visits + math.sqrt(plan.bonus / visits)
+        # No scaled mean is below 0.
+        memory.optimistic[row, column] = max(highest, 0.0)
     elif plan.rule == _EXP3:
         memory.scores[row] += plan.gamma * plan.cells.rewards[event] / (memory.mix[row] * len(memory.mix))
     else:
-        logs = plan.logs[plan.cells.kinds[event]]
-        for k in range(len(logs)):
-            memory.scores[k] += logs[k]
+        kind = plan.cells.kinds[event]
+        amount = 1.0
+        for power in range(1 + plan.named.statistics[kind] if offset else 1):
+            logs = plan.logs[kind + power]
+            for k in range(len(logs)):
+                memory.scores[k] += amount * logs[k]
+            amount *= offset
 
     if plan.rule == _UCB:
         maximin(memory.optimistic, memory.tableau, memory.labels, memory.mix)
@@ -170,13 +214,13 @@ def _turn(plan: Plan, memory: Memory, row: int, column: int, event: int) -> bool
 
 
 @inner
-def _forget(memory: Memory, bonus: float) -> None:
+def _forget(memory: Memory, hope: float) -> None:
     for k in range(len(memory.scores)):
         memory.scores[k] = 0
     for row in range(memory.visits.shape[0]):
         for column in range(memory.visits.shape[1]):
             memory.visits[row, column] = memory.sums[row, column] = 0
-            memory.optimistic[row, column] = math.sqrt(bonus)
+            memory.optimistic[row, column] = hope
 
 
 @inner

@@ -9,6 +9,9 @@ from certeq.model.numeric import Floats, Integers
 
 PROGRESS, STOP, IMPOSSIBLE = range(3)
 
+LAW_ERROR = 1e-12
+"""With named laws, the most chance that a leap passes over a change of the estimate, in a whole run."""
+
 
 class Batch(NamedTuple):
     """The runs `first`, `first + 1`, ... of the seed whose `key` this is.

@@ -6,13 +6,18 @@ import numpy as np
 from numpy.random import Generator
 
 from certeq.model.numeric import Floats, Integers
-from certeq.sim.engine.draws import LONGEST, arrival, binomial, pick, wait
-from certeq.sim.engine.margins import Margins, allow_for
+from certeq.sim.engine.draws import binomial, pick, wait
+from certeq.sim.engine.margins import Margins, allow_for, allow_for_named
 from certeq.sim.engine.native import inner, whole
-from certeq.sim.engine.state import LikelihoodState, record
+from certeq.sim.engine.state import LikelihoodState
+from certeq.sim.engine.sums import NamedTable, observe
 
 _ONE_BY_ONE = 20
 """A binomial draw costs about as much as this many single ones."""
+_RACE_COST = 8
+"""A race of the groups costs about as much as this many single draws for each group."""
+MOST_APART = 12
+"""A regime with more kinds pools them in one group, since the first of many rare ones would soon end each block."""
 
 
 class Regimes(NamedTuple):
@@ -31,7 +36,7 @@ class Regimes(NamedTuple):
 
 
 class BlockLaw(NamedTuple):
-    """The kinds of one regime in two groups: the *ordinary*, then those that rule out the estimate or the leader.
+    """The kinds of one regime in groups: the *ordinary*, then those that rule out the estimate or the leader.
 
     Within each group, `cumulative` has the running chances, and `shares` each kind's share of itself and those after.
     tally: zeros, to count draws in.
@@ -44,102 +49,176 @@ class BlockLaw(NamedTuple):
     tally: Integers
 
 
+class Groups(NamedTuple):
+    """A group has the kinds of `BlockLaw` from `starts[group]` to `starts[group + 1]`. That of kind 0 has none.
+
+    chances, cumulative: those of a stage. paces: the share of a block's length that it may take and not end the block.
+    limits, counts, times: for one block, the count that ends it, the count drawn, and when the limit is reached.
+    """
+
+    starts: Integers
+    chances: Floats
+    cumulative: Floats
+    paces: Floats
+    limits: Integers
+    counts: Integers
+    times: Floats
+
+
 @inner
 def prepare_blocks(
-    law: BlockLaw, margins: Margins, state: LikelihoodState, regimes: Regimes, regime: int, estimate: int, leader: int
-) -> int:
-    """Fill in the law of a regime's blocks, and the steps of the margins. Returns how many kinds are ordinary."""
-    start = regimes.starts[regime]
-    size = regimes.starts[regime + 1] - start
+    law: BlockLaw,
+    groups: Groups,
+    margins: Margins,
+    state: LikelihoodState,
+    named: NamedTable,
+    regimes: Regimes,
+    regime: int,
+    estimate: int,
+    leader: int,
+) -> tuple[int, bool]:
+    """Fill in a regime's groups, and the steps of the margins. Returns how many groups, and whether any has sums."""
+    informative = regimes.informative[regime]
+    size = regimes.starts[regime + 1] - regimes.starts[regime]
+    ordinary = _sort_kinds(law, state, regimes, regime, estimate, leader)
+    pooled = ordinary > MOST_APART
+    count = whole(0)
+    for start in range(1 if pooled else ordinary):
+        count = _add_group(law, groups, count, ordinary if pooled else start + 1, 0.0, 1.0)
+    if ordinary < size:
+        count = _add_group(law, groups, count, size, 0.0, 0.0)
+    if informative < 1:
+        count = _add_group(law, groups, count, size, 1 - informative, 1.0)
+
     for k in range(len(margins.steps)):
         margins.steps[k] = 0
+        margins.variances[k] = 0
+        margins.scales[k] = 0
+    has_sums = False
+    for place in range(ordinary):
+        kind = law.kinds[place]
+        pace = groups.paces[0 if pooled else place]
+        if named.statistics[kind]:
+            has_sums = True
+            allow_for_named(margins, state, named, kind, estimate, leader, pace, pooled)
+        else:
+            allow_for(margins, state, kind, estimate, leader, pace, pooled)
+    return count, has_sums
+
+
+@inner
+def _sort_kinds(
+    law: BlockLaw, state: LikelihoodState, regimes: Regimes, regime: int, estimate: int, leader: int
+) -> int:
+    """List the regime's kinds with their chances, the ordinary first. Returns how many those are."""
+    start = regimes.starts[regime]
+    size = regimes.starts[regime + 1] - start
     ordinary = whole(0)
     excluding = 0
     for place in range(start, start + size):
-        kind = regimes.kinds[place]
-        logs = state.table.logs[kind]
+        logs = state.table.logs[regimes.kinds[place]]
         if min(logs[estimate], logs[leader]) == -np.inf:
             excluding += 1
             slot = size - excluding
         else:
             slot = ordinary
             ordinary += 1
-            allow_for(margins, state, kind, estimate, leader)
-        law.kinds[slot] = kind
-        law.chances[slot] = regimes.chances[place]
-    _normalise(law, whole(0), ordinary)
-    _normalise(law, ordinary, size)
+        law.kinds[slot] = regimes.kinds[place]
+        law.chances[slot] = regimes.chances[place] * regimes.informative[regime]
     return ordinary
 
 
 @inner
-def _normalise(law: BlockLaw, start: int, stop: int) -> None:
-    total = running = 0.0
+def _add_group(law: BlockLaw, groups: Groups, group: int, stop: int, chance: float, share: float) -> int:
+    """Make a group of the kinds up to `stop`, or of none with this chance. Its pace is a share of its chance."""
+    start = groups.starts[group]
     for place in range(stop - 1, start - 1, -1):
-        total += law.chances[place]
-        law.shares[place] = law.chances[place] / total
+        chance += law.chances[place]
+        law.shares[place] = law.chances[place] / chance
+    running = 0.0
     for place in range(start, stop):
         running += law.chances[place]
-        law.cumulative[place] = running / total
+        law.cumulative[place] = running / chance
+    groups.starts[group + 1] = stop
+    groups.chances[group] = chance
+    groups.cumulative[group] = chance + (groups.cumulative[group - 1] if group else 0.0)
+    groups.paces[group] = chance * share
+    return group + 1
 
 
 @inner
-def step(state: LikelihoodState, regimes: Regimes, regime: int, rng: Generator, most: int) -> int:
+def step(state: LikelihoodState, named: NamedTable, regimes: Regimes, regime: int, rng: Generator, most: int) -> int:
     """Play up to the next informative stage, or for so many stages. Returns how many were played."""
     stages = wait(rng, regimes.informative[regime])
     if stages > most:
         return most
     place = pick(rng, regimes.cumulative, regimes.starts[regime], regimes.starts[regime + 1])
-    record(state, regimes.kinds[place], 1)
+    observe(state, named, rng, regimes.kinds[place], whole(1))
     return stages
 
 
 @inner
 def leap(
-    state: LikelihoodState,
-    law: BlockLaw,
-    rng: Generator,
-    informative: float,
-    ordinary: int,
-    size: int,
-    stages: int,
-    most: int,
+    state: LikelihoodState, named: NamedTable, law: BlockLaw, groups: Groups, count: int, rng: Generator, length: float
 ) -> int:
-    """Play so many stages, but stop at the last informative one allowed, or at an excluding one. Returns how many."""
-    first_excluding = int(LONGEST)
-    if ordinary < size:
-        first_excluding = wait(rng, law.chances[ordinary] / law.shares[ordinary] if ordinary else 1.0)
-    most = min(most, first_excluding)
-    if informative >= 1:
-        stages = count = min(stages, most)
+    """Play until one of so many groups passes its share of the length. Returns the stages, at most length + 1."""
+    for group in range(count):
+        groups.limits[group] = int(length * groups.paces[group]) + 1
+        groups.counts[group] = 0
+    if count == 1:
+        groups.counts[0] = groups.limits[0]
+    elif length < _RACE_COST * count:
+        _draw_singly(groups, count, rng)
     else:
-        count = binomial(rng, stages, informative)
-        # With a count of exactly `most`, too, the stages after the last informative one are not safe.
-        if count >= most:
-            stages = arrival(rng, stages, count, most)
-            count = most
-    if count == first_excluding:
-        record(state, law.kinds[pick(rng, law.cumulative, ordinary, size)], 1)
-        count -= 1
-    _multinomial(state, law, rng, ordinary, count)
+        _race(groups, count, rng)
+    stages = 0
+    for group in range(count):
+        stages += groups.counts[group]
+        if groups.counts[group]:
+            _multinomial(state, named, law, rng, groups.starts[group], groups.starts[group + 1], groups.counts[group])
     return stages
 
 
 @inner
-def _multinomial(state: LikelihoodState, law: BlockLaw, rng: Generator, size: int, count: int) -> None:
-    """Record so many draws among the first `size` kinds."""
-    singly = count < _ONE_BY_ONE * (size - 1)
+def _draw_singly(groups: Groups, count: int, rng: Generator) -> None:
+    while True:
+        group = pick(rng, groups.cumulative, whole(0), count)
+        groups.counts[group] += 1
+        if groups.counts[group] == groups.limits[group]:
+            return
+
+
+@inner
+def _race(groups: Groups, count: int, rng: Generator) -> None:
+    """The counts when the first limit is reached. The groups' stages come in the order of Poisson processes."""
+    first = 0
+    for group in range(count):
+        groups.times[group] = rng.standard_gamma(float(groups.limits[group])) / groups.chances[group]
+        first = group if groups.times[group] < groups.times[first] else first
+    for group in range(count):
+        if group == first:
+            groups.counts[group] = groups.limits[group]
+        elif groups.limits[group] > 1:
+            groups.counts[group] = binomial(rng, groups.limits[group] - 1, groups.times[first] / groups.times[group])
+
+
+@inner
+def _multinomial(
+    state: LikelihoodState, named: NamedTable, law: BlockLaw, rng: Generator, start: int, stop: int, count: int
+) -> None:
+    """Record so many draws among the kinds of one group."""
+    singly = count < _ONE_BY_ONE * (stop - start - 1)
     if singly:
         for _ in range(count):
-            law.tally[pick(rng, law.cumulative, 0, size)] += 1
-    for place in range(size):
+            law.tally[pick(rng, law.cumulative, start, stop)] += 1
+    for place in range(start, stop):
         if singly:
             drawn = law.tally[place]
             law.tally[place] = 0
-        elif place < size - 1:
+        elif place < stop - 1:
             drawn = binomial(rng, count, law.shares[place])
         else:
             drawn = count
         count -= drawn
         if drawn:
-            record(state, law.kinds[place], drawn)
+            observe(state, named, rng, law.kinds[place], drawn)

@@ -4,13 +4,14 @@ from bisect import bisect
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import accumulate
 from numbers import Integral
-from typing import Any, NamedTuple, Protocol, SupportsFloat
+from typing import Any, NamedTuple, Protocol, SupportsFloat, cast
 
 import numpy as np
 
+from certeq.checks.worst_case.policy import ANY_ESTIMATE
 from certeq.model.errors import CerteqError, InputError, quoted
 from certeq.model.family import Family
-from certeq.model.laws import Outcome
+from certeq.model.laws import FiniteLaw, NamedLaw, Outcome
 from certeq.model.numeric import Floats
 from certeq.sim.engine.batch import PROGRESS, STOP, Batch
 from certeq.sim.environment.labels import Reward, as_reward, read_action
@@ -26,7 +27,7 @@ class Player(Protocol):
         """The probability of each row at the next stage."""
 
     def observe(self, row: int, column: int, reward: Any, /) -> object:
-        """Take in one stage. The reward is an int or a Fraction, or text such as "1@alarm" if it has a signal."""
+        """Take in one stage. The reward is an int, a Fraction, a Gaussian's float, or text such as "1@alarm"."""
 
 
 Factory = Callable[[Family, np.random.Generator], Player]
@@ -120,10 +121,13 @@ class Custom:
             estimate = estimates.get(str(getattr(learner, "estimate", "")), -1)
             row = bisect(mix.cumulative, draw())
             column, rate = opponent.move(estimate, losses, draw)
-            outcome = self.laws[row][column].draw(nature)
-            seen = Stage(row, column, as_reward(outcome))
+            law = self.laws[row][column]
+            outcome = law.draw(nature)
+            is_named = type(law) is not FiniteLaw
+            is_real = is_named and not cast(NamedLaw, law).integers
+            seen = Stage(row, column, float(outcome.reward) if is_real else as_reward(outcome))
             learner.observe(*seen)
-            opponent.observe(seen, outcome)
+            opponent.observe(seen, outcome, is_named)
             loss += rate
             if stage in points:
                 batch.losses[points[stage], run] = loss
@@ -165,7 +169,7 @@ class _OpponentState:
                 return read_action("column", given, self.columns)
             return _read_mix(given, width, "the opponent's answer, which is not a column,")
         if self.script is not None and self.state >= 0:
-            if self.script.estimates[self.state] == estimate:
+            if estimate >= 0 and self.script.estimates[self.state] in (estimate, ANY_ESTIMATE):
                 return int(self.script.columns[self.state])
             self.state = -1
         if opponent.fixed is None and (estimate < 0 or opponent.name == "best-reply"):
@@ -174,8 +178,13 @@ class _OpponentState:
             self.mixes[estimate] = _read_mix(opponent.replies[estimate], width, "the reply")
         return self.mixes[estimate]
 
-    def observe(self, stage: Stage, outcome: Outcome) -> None:
+    def observe(self, stage: Stage, outcome: Outcome, is_named: bool) -> None:
         if not isinstance(self.opponent, Opponent):
             self.history.append(stage)
         elif self.script is not None and self.state >= 0 and not self.script.closed[self.state]:
-            self.state = int(self.script.following[self.state, stage.row, self.places[str(outcome)]])
+            if is_named:
+                low, high = self.script.intervals[self.state]
+                place = 0 if low <= float(outcome.reward) <= high else 1
+            else:
+                place = self.places[str(outcome)]
+            self.state = int(self.script.following[self.state, stage.row, place])

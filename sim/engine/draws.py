@@ -140,10 +140,3 @@ def _stirling(k: float) -> float:
         return float(_STIRLING[int(k)])
     r = 1 / k
     return r * (1 / 12 - r * r * (1 / 360 - r * r * (1 / 1260 - r * r / 1680)))
-
-
-@outlined
-def arrival(rng: Generator, trials: int, successes: int, rank: int) -> int:
-    """The trial of the success of this rank, given how many there were in all. Its place is a Beta variable."""
-    place = rng.beta(float(rank), float(successes - rank + 1))
-    return rank + binomial(rng, trials - successes, place)

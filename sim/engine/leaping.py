@@ -1,5 +1,6 @@
 """The engine for estimators, which leaps over the stages in which the estimate cannot change."""
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from ctypes import CFUNCTYPE, c_double, c_int64
@@ -9,14 +10,24 @@ import numpy as np
 from flint import fmpq
 from numpy.random import Generator
 
-from certeq.checks.worst_case.policy import Policy, endless
+from certeq.checks.worst_case.policy import ANY_ESTIMATE, Policy, endless
 from certeq.model.numeric import Floats, Integers
-from certeq.sim.engine.batch import IMPOSSIBLE, PROGRESS, STOP, Batch, scratch
-from certeq.sim.engine.blocks import BlockLaw, Regimes, leap, prepare_blocks, step
+from certeq.model.rationals import to_fmpq
+from certeq.sim.engine.batch import IMPOSSIBLE, LAW_ERROR, PROGRESS, STOP, Batch, scratch
+from certeq.sim.engine.blocks import MOST_APART, BlockLaw, Groups, Regimes, leap, prepare_blocks, step
 from certeq.sim.engine.draws import Streams, pick, start_run, streams_of
-from certeq.sim.engine.margins import Margins, quiet_stages, safe_block, set_biases, settle_margins, update_margins
+from certeq.sim.engine.margins import (
+    Margins,
+    likely_length,
+    quiet_stages,
+    safe_length,
+    set_biases,
+    settle_margins,
+    update_margins,
+)
 from certeq.sim.engine.native import inner, outlined, whole
-from certeq.sim.engine.state import LikelihoodState, Rule, choose, clear, log_bias, record
+from certeq.sim.engine.state import LikelihoodState, Rule, choose, clear, log_bias
+from certeq.sim.engine.sums import NamedTable, observe
 from certeq.sim.engine.tables import Cells, draw_event, floats, tables_of
 from certeq.sim.environment.true_game import Environment
 from certeq.sim.opponents.scripts import Opponent, pure
@@ -26,6 +37,8 @@ from certeq.symbolic.strategies import Estimator
 
 _Callback = CFUNCTYPE(c_double, c_int64, c_int64, c_int64, c_int64)
 _NO_SCRIPT = endless([], [], [], np.zeros((0, 0, 0), np.int32))
+_PAUSE = 4
+"""With named laws, a margin too narrow for a leap seldom widens in so few stages, so none is tried."""
 
 
 class Plan(NamedTuple):
@@ -40,6 +53,7 @@ class Plan(NamedTuple):
     script: Policy
     closed_regimes: Integers
     cells: Cells
+    named: NamedTable
     rows: Floats
     losses: Floats
     right: int
@@ -75,6 +89,7 @@ class Leaping:
             script=script,
             closed_regimes=self.parameters + closed_pairs.searchsorted(pairs),
             cells=tables.cells,
+            named=tables.named,
             rows=tables.x_star.cumsum(axis=1),
             losses=floats(environment.losses),
             right=environment.right,
@@ -91,14 +106,15 @@ class Leaping:
     @contextmanager
     def new_state(self) -> Iterator[LikelihoodState]:
         """An empty history for one thread."""
-        counts = scratch(len(self._likelihoods), np.int64)
+        counts = scratch(len(self._likelihoods))
         seen = scratch(len(self._likelihoods) + 1, np.int64)
         faults: list[BaseException] = []
 
         def lead(a: int, b: int, bias: int, stage: int) -> float:
             # An exception cannot pass through the kernel, so it is kept until that returns.
             try:
-                history = [(self._likelihoods[kind], int(counts[kind])) for kind in seen[1 : seen[0] + 1].tolist()]
+                kinds = seen[1 : seen[0] + 1].tolist()
+                history = [(self._likelihoods[kind], to_fmpq(counts.item(kind))) for kind in kinds]
                 return exact_lead(history, a, b, bias, stage, self._exponent)
             except BaseException as fault:
                 faults.append(fault)
@@ -110,6 +126,7 @@ class Leaping:
             totals=scratch(self.parameters),
             counts=counts,
             seen=seen,
+            listed=scratch(len(self._likelihoods), np.bool_),
             bounds=scratch(2),
             factor_powers=scratch(len(self._table.factors), np.int64),
             exact_lead=_Callback(lead),
@@ -118,27 +135,39 @@ class Leaping:
             raise faults[0]
 
     def play(self, batch: Batch) -> None:
-        margins = Margins(*scratch((3, self.parameters)))
+        margins = Margins(*scratch((len(Margins._fields), self.parameters)))
         kinds, tally = scratch((2, len(self._likelihoods)), np.int64)
         chances, cumulative, shares = scratch((3, len(self._likelihoods)))
         law = BlockLaw(kinds, chances, cumulative, shares, tally)
+        starts, limits, counts = scratch((3, MOST_APART + 3), np.int64)
+        chances, cumulative, paces, times = scratch((4, MOST_APART + 2))
+        groups = Groups(starts, chances, cumulative, paces, limits, counts, times)
         with self.new_state() as state:
-            _play(self.plan, state, margins, law, streams_of(batch), batch)
+            _play(self.plan, state, margins, law, groups, streams_of(batch), batch)
 
 
 @kernel
-def _play(plan: Plan, state: LikelihoodState, margins: Margins, law: BlockLaw, streams: Streams, batch: Batch) -> None:
+def _play(
+    plan: Plan, state: LikelihoodState, margins: Margins, law: BlockLaw, groups: Groups, streams: Streams, batch: Batch
+) -> None:
     for run in range(len(batch.last_wrong)):
         start_run(streams, run)
         clear(state)
-        _run(plan, state, margins, law, streams.rng, batch, run)
+        _run(plan, state, margins, law, groups, streams.rng, batch, run)
         if batch.status[STOP] | batch.status[IMPOSSIBLE]:
             return
 
 
 @outlined
 def _run(
-    plan: Plan, state: LikelihoodState, margins: Margins, law: BlockLaw, rng: Generator, batch: Batch, run: int
+    plan: Plan,
+    state: LikelihoodState,
+    margins: Margins,
+    law: BlockLaw,
+    groups: Groups,
+    rng: Generator,
+    batch: Batch,
+    run: int,
 ) -> None:
     regimes = plan.regimes
     script = plan.script
@@ -147,11 +176,16 @@ def _run(
     point = 0
     loss = 0.0
     position = 0 if len(script.columns) else -1  # The state of player 2's script, or -1 off it.
-    estimate = leader = regime = ordinary = whole(-1)
-    delay = 0
+    estimate = leader = regime = group_count = whole(-1)
+    has_sums = False
+    delay = pause = 0
+    # A run has at most one leap a stage, and each may go wrong for each rival.
+    surety = math.log(len(state.totals) * float(horizon) / LAW_ERROR)
     while stage <= horizon and not batch.status[STOP]:
         log_k = log_bias(state.rule, stage)
         left = horizon - stage + 1
+        # A block may pass the horizon, as nothing is read after that. This spares the last few short ones.
+        longest = 2 * left
 
         # Player 1's estimate, which is chosen again only once a margin is used up.
         if estimate < 0 or not update_margins(margins, state, estimate, leader, log_k):
@@ -170,10 +204,10 @@ def _run(
         if position >= 0:
             while script.until[position] < stage:
                 position += 1
-            if script.columns[position] < 0 or script.estimates[position] != estimate:
+            if script.columns[position] < 0 or script.estimates[position] not in (estimate, ANY_ESTIMATE):
                 position = -1
             else:
-                left = min(left, script.until[position] - stage + 1)
+                longest = min(longest, script.until[position] - stage)
 
         # One stage or a block of them.
         if position >= 0 and not script.closed[position]:
@@ -189,17 +223,26 @@ def _run(
                 delay = size
             rate = regimes.losses[regime]
             informative = regimes.informative[regime]
-            stages = most = 1
+            length = 0.0
             if plan.leaps and delay <= 0 < informative:
                 if not delay:
-                    ordinary = prepare_blocks(law, margins, state, regimes, regime, estimate, leader)
-                stages, most = safe_block(margins, state.rule, informative, stage)
+                    group_count, has_sums = prepare_blocks(
+                        law, groups, margins, state, plan.named, regimes, regime, estimate, leader
+                    )
+                if not has_sums:
+                    length = safe_length(margins, state.rule, stage)
+                elif pause:
+                    pause -= 1
+                else:
+                    length = likely_length(margins, state.rule, stage, surety)
+                    pause = 0 if length * informative >= 1 else _PAUSE
             delay -= 1
-            if most > 1:
-                stages = leap(state, law, rng, informative, ordinary, size, min(stages, left), most)
+            if length * informative >= 1:
+                stages = leap(state, plan.named, law, groups, group_count, rng, min(length, float(longest)))
             else:
                 quiet = quiet_stages(margins, state.rule, stage) if plan.leaps and informative < 1 else 1
-                stages = step(state, regimes, regime, rng, min(quiet, left))
+                stages = step(state, plan.named, regimes, regime, rng, min(quiet, longest + 1))
+            stages = min(stages, left)
 
         while point < len(batch.stages) and batch.stages[point] < stage + stages:
             batch.losses[point, run] = loss + rate * (batch.stages[point] - stage + 1)
@@ -217,5 +260,10 @@ def _scripted_stage(plan: Plan, state: LikelihoodState, rng: Generator, position
     """Play one stage of the script, and return its next state."""
     row = pick(rng, plan.rows[estimate], 0, plan.rows.shape[1])
     event = draw_event(plan.cells, rng, row, plan.script.columns[position])
-    record(state, plan.cells.kinds[event], 1)
-    return int(plan.script.following[position, row, plan.cells.outcomes[event]])
+    kind = plan.cells.kinds[event]
+    offset = observe(state, plan.named, rng, kind, whole(1))
+    place = plan.cells.outcomes[event]
+    if plan.named.laws[kind] >= 0:
+        outcome = plan.named.origins[kind] + offset
+        place = 0 if plan.script.intervals[position, 0] <= outcome <= plan.script.intervals[position, 1] else 1
+    return int(plan.script.following[position, row, place])

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from certeq.model.numeric import ULP, Floats, Integers
+from certeq.model.numeric import ULP, Floats, Integers, Mask
 from certeq.sim.engine.native import entry, inner, outlined, whole
 from certeq.symbolic.likelihoods.events import LEAST_ERROR, SUM_ERROR
 
@@ -21,6 +21,7 @@ class KindTable(NamedTuple):
     """The likelihoods by kind of event. Events of one kind have the same probabilities; those of kind 0 tell nothing.
 
     logs, largest_logs: as in `EventLikelihood`, by kind. chances: an id for each probability, by kind and parameter.
+    The sums of a named law's statistics are kinds too, with e to their coefficients in place of probabilities.
     A probability is the product of `factors[places[k]] ** powers[k]` over k from `starts[id]` to `starts[id + 1]`.
     """
 
@@ -47,6 +48,7 @@ class Rule(NamedTuple):
 class LikelihoodState(NamedTuple):
     """What a run has seen. totals: the log-likelihoods. counts: by kind. seen: how many kinds occurred, then those.
 
+    listed: by kind, whether it is among those. A sum may come back to 0.
     bounds: one on the size of the totals, and one on the error of a difference of two.
     factor_powers: zeros, one for each factor, to add up powers in.
     exact_lead: `likelihoods.exact_lead` for these counts.
@@ -55,8 +57,9 @@ class LikelihoodState(NamedTuple):
     table: KindTable
     rule: Rule
     totals: Floats
-    counts: Integers
+    counts: Floats
     seen: Integers
+    listed: Mask
     bounds: Floats
     factor_powers: Integers
     exact_lead: Callable[[int, int, int, int], float]
@@ -67,6 +70,7 @@ def clear(state: LikelihoodState) -> None:
     """Go back to the empty history."""
     for place in range(1, state.seen[0] + 1):
         state.counts[state.seen[place]] = 0
+        state.listed[state.seen[place]] = False
     for k in range(len(state.totals)):
         state.totals[k] = 0
     state.seen[0] = 0
@@ -75,9 +79,10 @@ def clear(state: LikelihoodState) -> None:
 
 
 @inner
-def record(state: LikelihoodState, kind: int, count: int) -> None:
+def record(state: LikelihoodState, kind: int, count: float) -> None:
     """Add so many events of one kind."""
-    if not state.counts[kind]:
+    if not state.listed[kind]:
+        state.listed[kind] = True
         state.seen[0] += 1
         state.seen[state.seen[0]] = kind
     state.counts[kind] += count
@@ -85,7 +90,7 @@ def record(state: LikelihoodState, kind: int, count: int) -> None:
     totals = state.totals
     for k in range(len(totals)):
         totals[k] += count * logs[k]
-    state.bounds[_SIZE] += count * state.table.largest_logs[kind]
+    state.bounds[_SIZE] += abs(count) * state.table.largest_logs[kind]
     state.bounds[_ERROR] += state.bounds[_SIZE] * SUM_ERROR
 
 
@@ -126,7 +131,7 @@ def _close_lead(state: LikelihoodState, a: int, b: int, bias: float, stage: int,
         kind = state.seen[place]
         if table.chances[kind, a] != table.chances[kind, b]:
             total += state.counts[kind] * (table.logs[kind, a] - table.logs[kind, b])
-            size += state.counts[kind] * (abs(table.logs[kind, a]) + abs(table.logs[kind, b]))
+            size += abs(state.counts[kind]) * (abs(table.logs[kind, a]) + abs(table.logs[kind, b]))
             terms += 1
     error = (4 + terms / 2) * ULP * size + LEAST_ERROR
     if abs(total) > error:
@@ -151,11 +156,13 @@ def _tied(state: LikelihoodState, a: int, b: int, bias: float, stage: int) -> bo
             theirs = table.chances[kind, b]
             if ours == theirs:
                 continue
+            count = int(min(abs(state.counts[kind]), 2.0**53))
+            tied &= count == state.counts[kind]
             for sign, chance in ((1, ours), (-1, theirs)):
                 for k in range(table.starts[chance], table.starts[chance + 1]):
                     factor = table.places[k]
                     if not reading:
-                        sums[factor] += sign * state.counts[kind] * table.powers[k]
+                        sums[factor] += sign * count * table.powers[k]
                     elif sums[factor]:
                         power = sums[factor] * state.rule.q / (bias * state.rule.p) if bias else -1.0
                         sums[factor] = 0
@@ -206,10 +213,10 @@ def _first_best(state: LikelihoodState, stage: int, log_k: float, lowest: float,
 
 
 @entry
-def estimate_after(state: LikelihoodState, counts: Integers, stage: int) -> int:
+def estimate_after(state: LikelihoodState, counts: Integers | Floats, stage: int) -> int:
     """The estimate at a stage, after so many events of each kind."""
     clear(state)
     for kind in range(len(counts)):
         if counts[kind]:
-            record(state, kind, counts[kind])
+            record(state, kind, float(counts[kind]))
     return choose(state, stage, log_bias(state.rule, stage))[0]

@@ -1,7 +1,9 @@
 """The learner's family, and the one game that is really played."""
 
+import math
 from fractions import Fraction
 from functools import cached_property
+from itertools import product
 from typing import NamedTuple
 
 from flint import fmpq, fmpq_mat
@@ -9,15 +11,18 @@ from flint import fmpq, fmpq_mat
 from certeq.checks.conditions.solved import SolvedFamily
 from certeq.model.errors import InputError, LimitError, located, quoted
 from certeq.model.family import Family, numbered
-from certeq.model.laws import Outcome
-from certeq.model.rationals import to_fraction
+from certeq.model.laws import FiniteLaw, Law, NamedLaw, Outcome
+from certeq.model.rationals import to_fmpq, to_fraction
 from certeq.symbolic.games import solve_game
 
 _LARGEST = fmpq(10) ** 100
 
 
 class PossibleEvent(NamedTuple):
-    """An outcome that can occur in a cell. `place` is its index in the learner's family, or -1."""
+    """An outcome that can occur in a cell. `place` is its index in the learner's family, or -1.
+
+    A cell with a named law has one event, which stands for all its outcomes and is at the law's `origin`.
+    """
 
     row: int
     column: int
@@ -31,14 +36,13 @@ class Environment:
 
     right: the learner's parameter of the same name, or -1 if there is none.
     value, y_star: those of the true game. least, span: the lowest payoff, and the range of the payoffs.
+    A named law counts by its mean, and the span is at least its standard deviation.
     """
 
     def __init__(self, solved: SolvedFamily, true: object, world: Family | None = None) -> None:
         self.solved = solved
         self.family = solved.family
         self.world = solved.family if world is None else _matching(world, solved.family)
-        self.family.require_finite("simulation")
-        self.world.require_finite("simulation")
         with located("" if world is None else "world"):
             self.true = self.world.index(true)
         self.name = self.world.names[self.true]
@@ -47,8 +51,10 @@ class Environment:
         self.value = saddle.value
         self.y_star = saddle.y
         rewards = [self.family.signed(outcome.reward) for outcome in (*self.family.outcomes, *self.world.outcomes)]
+        rewards += [self.family.signed(law.mean) for law in self.named_laws]
+        variance = max((float(law.tails[0].variance) for law in self.named_laws), default=0.0)
         self.least = min(rewards)
-        self.span = max(rewards) - min(rewards) or fmpq(1)
+        self.span = max(max(rewards) - min(rewards), to_fmpq(math.sqrt(variance))) or fmpq(1)
         if not 1 / _LARGEST < self.span < _LARGEST:
             raise LimitError("simulation needs rewards whose range lies between 1e-100 and 1e100. Change their unit.")
 
@@ -56,6 +62,31 @@ class Environment:
     def on_the_list(self) -> bool:
         """Whether the true game is one of the learner's own."""
         return self.world is self.family
+
+    @cached_property
+    def named_laws(self) -> list[NamedLaw]:
+        """Those of the learner's family and of the world."""
+        families = [family for family in {self.family, self.world} if family.named_kinds]
+        return [law for family in families for law in family.laws if isinstance(law, NamedLaw)]
+
+    def law(self, row: int, column: int) -> Law:
+        """The cell's true law."""
+        return self.world.law(self.true, row, column)
+
+    @cached_property
+    def other_kind(self) -> tuple[int, int] | None:
+        """A cell in which the true law is of another kind than the learner's, if there is one."""
+        cells = product(*map(range, self.family.shape[1:])) if self.named_laws else ()
+        return next(((i, j) for i, j in cells if self.law(i, j).kind != self.family.law(0, i, j).kind), None)
+
+    def require_same_kinds(self, task: str) -> None:
+        if self.other_kind:
+            row, column = self.other_kind
+            raise InputError(
+                f"at {self.family.row_label(row)}, {self.family.column_label(column)}, the world has a "
+                f"{self.law(row, column).kind} law and the learner a {self.family.law(0, row, column).kind} one, "
+                f"but {task} needs one kind. Give both the same kind, or play an estimator against best-reply."
+            )
 
     @cached_property
     def shortfalls(self) -> list[list[fmpq]]:
@@ -82,12 +113,14 @@ class Environment:
         else:
             places = {str(outcome): place for place, outcome in enumerate(self.family.outcomes)}
             learners_place = [places.get(str(outcome), -1) for outcome in outcomes]
-        return [
-            PossibleEvent(row, column, outcomes[place], learners_place[place], chance)
-            for row in range(height)
-            for column in range(width)
-            for place, chance in self.world.finite_law(self.true, row, column)
-        ]
+        events = []
+        for row, column in product(range(height), range(width)):
+            law = self.law(row, column)
+            if isinstance(law, NamedLaw):
+                events.append(PossibleEvent(row, column, Outcome(law.origin), -1, fmpq(1)))
+            elif isinstance(law, FiniteLaw):
+                events += [PossibleEvent(row, column, outcomes[k], learners_place[k], chance) for k, chance in law]
+        return events
 
     def impossible(self) -> InputError:
         """The error for a run in which every parameter was ruled out."""

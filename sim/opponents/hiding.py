@@ -2,10 +2,12 @@
 
 import math
 from itertools import groupby
+from typing import cast
 
 import numpy as np
 from flint import fmpq
 
+from certeq.model.laws import FiniteLaw, Law
 from certeq.model.numeric import Floats
 from certeq.sim.environment.true_game import Environment
 from certeq.symbolic.likelihoods import log_ratio
@@ -20,6 +22,7 @@ def hiding_columns(environment: Environment) -> list[int]:
     The information is the Kullback–Leibler divergence from the truth: to the estimate if that is wrong, else to the
     nearest parameter of higher value. Ties go to the larger loss, then to the lower column.
     """
+    environment.require_same_kinds('the opponent "hide"')
     divergences = _divergences(environment)
     higher = [
         k for k, value in enumerate(environment.solved.values) if value > environment.value and k != environment.right
@@ -41,12 +44,23 @@ def _divergences(environment: Environment) -> Floats:
     family = environment.family
     divergences = np.zeros(family.shape)
     for (row, column), events in groupby(environment.events, key=lambda event: (event.row, event.column)):
-        truth = {event.place: event.chance for event in events}
-        laws, inverse = np.unique(family.law_ids[:, row, column], return_inverse=True)
-        divergences[:, row, column] = np.array([_divergence(truth, dict(family.finite_laws[law])) for law in laws])[
-            inverse
-        ]
+        true_law = environment.law(row, column)
+        ids, inverse = np.unique(family.law_ids[:, row, column], return_inverse=True)
+        laws = [family.laws[law] for law in ids]
+        if isinstance(true_law, FiniteLaw):
+            truth = {event.place: event.chance for event in events}
+            by_law = [_divergence(truth, dict(cast(FiniteLaw, law))) for law in laws]
+        else:
+            by_law = [_named_divergence(true_law, law) for law in laws]
+        divergences[:, row, column] = np.array(by_law)[inverse]
     return divergences
+
+
+def _named_divergence(truth: Law, other: Law) -> float:
+    if truth == other:
+        return 0.0
+    enclosure = truth.kullback_leibler(other)
+    return math.inf if enclosure is None else max(float(enclosure.upper), 1e-200)
 
 
 def _divergence(truth: dict[int, fmpq], other: dict[int, fmpq]) -> float:

@@ -65,11 +65,14 @@ def name_of(function: object) -> str:
 def engine_for(
     environment: Environment, strategy: Strategy, opponent: Opponent | Responder, exponent: fmpq, horizon: int
 ) -> Engine:
-    """The engine for each form of strategy: a compiled one, unless either player is the user's code."""
+    """The engine for each form of strategy: a compiled one, unless either player is the user's code.
+
+    A world with other kinds of law than the learner's is played in Python too.
+    """
     match strategy:
         case UserStrategy():
             return Custom(environment, strategy.factory, opponent, strategy.name if strategy.imported else None)
-        case Estimator() if isinstance(opponent, Opponent):
+        case Estimator() if isinstance(opponent, Opponent) and not environment.other_kind:
             from certeq.sim.engine.leaping import Leaping
 
             return Leaping(environment, strategy, exponent, opponent)

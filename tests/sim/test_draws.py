@@ -7,7 +7,7 @@ from numba import njit
 from scipy import stats
 
 from certeq.sim.engine.batch import new_batch
-from certeq.sim.engine.draws import arrival, binomial, start_run, streams_of
+from certeq.sim.engine.draws import binomial, start_run, streams_of
 from certeq.sim.engine.maximin import maximin
 from certeq.symbolic.games import solve_game
 
@@ -31,30 +31,6 @@ def test_binomial_draws_have_the_binomial_law(trials, chance):
     edges = np.unique(np.floor(law.mean() + law.std() * np.linspace(-3, 3.4, 33)).clip(0, trials - 1))
     expected = np.diff([0, *law.cdf(edges), 1]) * len(draws)
     assert stats.chisquare(np.bincount(np.searchsorted(edges, draws), minlength=len(expected)), expected).pvalue > 1e-4
-
-
-@njit
-def arrivals(rng, trials, successes, rank):
-    return np.array([arrival(rng, trials, successes, rank) for _ in range(40_000)])
-
-
-@pytest.mark.parametrize(("trials", "successes", "rank"), [(9, 1, 1), (12, 5, 1), (12, 5, 5), (300, 120, 40)])
-def test_the_arrival_of_a_success_has_the_negative_hypergeometric_law(trials, successes, rank):
-    failures, law = (
-        arrivals(generator(), trials, successes, rank) - rank,
-        stats.nhypergeom(trials, trials - successes, rank),
-    )
-    below = np.cumsum(np.bincount(failures)) / len(failures)
-    assert np.abs(below - law.cdf(np.arange(len(below)))).max() < 2.2 / math.sqrt(len(failures))
-
-
-@pytest.mark.parametrize("rank", [3, 10**14])
-def test_an_arrival_among_very_many_successes_has_the_right_mean_and_spread(rank):
-    trials, successes = 10**15, 4 * 10**14
-    draws, share = arrivals(generator(), trials, successes, rank), rank / (successes + 1)
-    spread = math.sqrt((trials - successes) * share * (1 - share) * (trials + 1) / (successes + 2))
-    scores = (draws - share * (trials + 1)) / spread
-    assert (scores.mean(), scores.std()) == pytest.approx((0, 1), abs=0.025)
 
 
 def test_certain_trials_need_no_luck():
