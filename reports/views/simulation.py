@@ -15,8 +15,8 @@ _FAST = 2.5
 
 
 def measured(mean: float, error: float = math.nan) -> str:
-    """A mean to 4 digits, with its standard error if it has one."""
-    return _digits(mean, 4) + (f" ± {_digits(error, 2)}" if error > 0 else "")
+    """A mean to 4 digits, with its standard error if that is more than rounding."""
+    return _digits(mean, 4) + (f" ± {_digits(error, 2)}" if error > 1e-12 * abs(mean) else "")
 
 
 def _digits(number: float, digits: int) -> str:
