@@ -11,11 +11,10 @@ import numpy as np
 from flint import fmpq, fmpz
 
 from certeq.checks.bounds.budgets import Budgets, Priced
-from certeq.checks.bounds.claims import Pricing, Pricings
+from certeq.checks.bounds.claims import Compensation, Pricing, Pricings
 from certeq.checks.bounds.compensation import Compensator, Shape, best_compensation
 from certeq.checks.bounds.levels import levels_of
 from certeq.checks.bounds.prices import Prices, ceiling, log_of, total
-from certeq.checks.certificate.document import Compensation
 from certeq.checks.conditions.constants import Tradeoff
 from certeq.checks.conditions.information import Information, information_of
 from certeq.checks.conditions.solved import SolvedFamily

@@ -5,8 +5,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any, Literal
 
-from certeq.checks.bounds.claims import Compensation as Compensation
-from certeq.checks.bounds.claims import FixedMix, Pricings
+from certeq.checks.bounds.claims import Compensation, FixedMix, Pricings
 from certeq.checks.conditions.claims import ColumnGuarantee, Conditions, Lemma52, Lemma61, Weights
 from certeq.checks.measured.claims import Measured
 from certeq.model.family import Family
@@ -115,14 +114,30 @@ class ParameterClaims(Conditions, Solution):
     any_learner: AnyLearner
 
     def loss_of(self, strategy: str) -> MleLoss | BiasedLoss:
-        """The claims about a certified strategy: "mle", "value-biased" or "cost-biased"."""
+        """The claims about one strategy.
+
+        Args:
+            strategy: "mle", "value-biased" or "cost-biased".
+
+        Returns:
+            An `MleLoss` or a `BiasedLoss`.
+
+        Raises:
+            InputError: if a certificate makes no claims about that strategy.
+
+        Example:
+            >>> certeq.check("jammer").parameters[0].loss_of("mle").growth
+            'linear'
+        """
         loss: MleLoss | BiasedLoss = getattr(self, str(read_certified(strategy).certificate_field))
         return loss
 
 
 @dataclass(frozen=True, repr=False)
 class Certificate(Result):
-    """M0: the truncation of (2.9). exponent: the c of K_t = t^c. The top level speaks of the whole family.
+    """The game, every claim about it, and the witnesses. `verify` checks it.
+
+    M0: the truncation of (2.9). exponent: the c of K_t = t^c. The top level speaks of the whole family.
 
     measured: for counts, what holds for the true games. Every other field then speaks only of the learner's model.
     fixed_mix: the best play with no learning. factors: the cells of each, if the family has budgets.

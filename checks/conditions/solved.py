@@ -14,7 +14,10 @@ from certeq.symbolic.games import solve_game, solve_games
 
 
 class SolvedFamily(Games[fmpq]):
-    """values: v(θ) as payoffs to maximise. ranks: the rank of v(θ) among the distinct values, 0 for the lowest."""
+    """A family with each game solved, and its x* chosen.
+
+    values: v(θ) as payoffs to maximise. ranks: the rank of v(θ) among the distinct values, 0 for the lowest.
+    """
 
     def __init__(self, family: Family) -> None:
         saddles = solve_games(family.means, family.law_ids)
@@ -60,7 +63,8 @@ class SolvedFamily(Games[fmpq]):
 
     def _checked(self, parameter: int, pin: Mix) -> Mix:
         """The pin, if it lies in the relative interior of the optimal set."""
-        family, saddle = self.family, self.saddles[parameter]
+        family = self.family
+        saddle = self.saddles[parameter]
         advice = f"Remove the pin, or use a point such as [{', '.join(map(str, saddle.x))}]."
         with located(f"parameter {quoted(family.names[parameter])}, x_star"):
             if len(pin) != len(saddle.x) or min(pin) < 0 or sum(pin, fmpq(0)) != 1:

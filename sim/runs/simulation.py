@@ -67,7 +67,9 @@ class Slope:
 
 @dataclass(frozen=True)
 class Performance:
-    """estimates: the share of all stages at which each was used. It is empty for a learner that has no estimate.
+    """How one strategy did in a simulation.
+
+    estimates: the share of all stages at which each was used. It is empty for a learner that has no estimate.
 
     log_floor: the certificate's lower limit per log n, for this strategy against the opponent "floor", if positive.
     """
@@ -84,7 +86,9 @@ class Performance:
 
 @dataclass(frozen=True, repr=False)
 class Simulation(Result):
-    """`strategies` has an entry for each strategy. The fields from `strategy` to `log_floor` repeat the first.
+    """The measured loss of one or more strategies.
+
+    `strategies` has an entry for each strategy. The fields from `strategy` to `log_floor` repeat the first.
 
     world: the digest of the family that the outcomes came from, if that is not the learner's own.
     """
@@ -130,7 +134,20 @@ class Simulation(Result):
         return csv_text([header, *lines])
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
-        """Draw the loss against log n, with bands, bounds and floors, on these axes or on new ones of pyplot."""
+        """Draw the loss against log n, with bands and the certified bounds.
+
+        Args:
+            ax: the Matplotlib axes to draw on. The default is new ones, from pyplot.
+
+        Returns:
+            The axes.
+
+        Example:
+            >>> from matplotlib.figure import Figure
+            >>> simulation = certeq.simulate("safe-row", true="t0", horizon=100, runs=10, seed=1)
+            >>> simulation.plot(Figure().subplots()).get_xlabel()
+            'Stage n'
+        """
         return display().plot(self, ax)
 
 
