@@ -14,7 +14,7 @@ from certeq.symbolic.strategies import MLE, VALUE_BIASED
 
 NOTHING_TO_LEARN = Paragraph(
     "There is nothing to learn: with one parameter, the learner knows the game, so C1 and C2 hold and say nothing. "
-    "Symbols are known to the learner too. To state a doubt, list each possible game as a parameter.",
+    "Symbols are known to the learner too. To state a doubt, list each possible game, or declare `unknowns`.",
     "caution",
 )
 GOOD_LEARNER = "learner whose loss grows more slowly than every power of n under all parameters"
