@@ -47,7 +47,7 @@ class _Stages(NamedTuple):
     demands: Floats
 
     def only(self, chosen: Mask) -> "_Stages":
-        return _Stages(*(part[chosen] for part in self))  # type: ignore[arg-type]
+        return _Stages(self.columns[chosen], self.played[chosen], self.demands[chosen])
 
 
 class _Counts(NamedTuple):
@@ -101,7 +101,7 @@ class Budgets:
         offers = offers.only(offers.powers == 0)
         stages = self._losing if places is None else self._losing.only(np.isin(self._losing.played, places))
         # Usually some estimate in H has no such budget, which is quick to see.
-        if not offers.covers.any(axis=0)[stages.played[stages.played < self._higher]].all():
+        if not offers.covers[:, stages.played[stages.played < self._higher]].any(axis=0).all():
             return None
         found = self._solve(strategy, offers, stages, _Counts(lower=lower), 0, rounds=0 if strategy.biased else 1)
         return found and self._priced(found.constant, found.pricing)
@@ -212,8 +212,8 @@ class Budgets:
         budgets = tuple(coverage.budget(offers, k - start, price) for k, price in rounded.items() if k >= start)
         any_stage = rounded.get(0) if counted[0] else None
         lower_stage = rounded.get(start - 1) if counted[1] else None
-        constant = prices @ np.concatenate([count_amounts, amounts(offers, 0)])
-        slope = prices[start:] @ offers.powers
+        constant = float(prices @ np.concatenate([count_amounts, amounts(offers, 0)]))
+        slope = float(prices[start:] @ offers.powers)
         return _Solution(Pricing(budgets, any_stage, lower_stage), constant, slope, program.times.sum())
 
     def _priced(self, bound: float, pricing: Pricing) -> Priced:

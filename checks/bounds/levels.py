@@ -22,6 +22,8 @@ _NEARER = 2
 """It does so if that tells from the truth at least 1/_NEARER as quickly."""
 _MOST_LEVELS = 64
 _MOST_BUDGETS = 128
+_MOST_COMPARISONS = 15_000_000
+"""The verifier tests each level against each budget under each true level, and must stay within its default effort."""
 _LEAST_RATIO = 1e-5
 """A log-likelihood ratio below this has too few good digits in floats for two levels to be compared."""
 _MARGIN = 1e-6
@@ -97,6 +99,7 @@ def levels_of(information: Information) -> Levels | None:
         return None
     cells: list[tuple[Cell, ...]] = []
     needed = 0
+    comparisons = 0
     has_order = False
     for factor in _smallest_factors(information):
         chosen = _sample(information, factor)
@@ -105,11 +108,19 @@ def levels_of(information: Information) -> Levels | None:
         cells.append(factor.cells)
         needed += len(chosen)
         has_order |= any(covers.sum() > 1 for _, covers in chosen)
-        if needed > _MOST_BUDGETS:
+        comparisons += len(factor.law_ids) ** 2 * len(chosen) * _outcome_count(information, factor)
+        if needed > _MOST_BUDGETS or comparisons > _MOST_COMPARISONS:
             return None
     if not has_order and (len(cells) < 2 or needed >= count - 1):
         return None
     return Levels(information, Factoring(family, sorted(cells)))
+
+
+def _outcome_count(information: Information, factor: Factor) -> int:
+    """About how many log-ratios tell one level from another. Cells with the same laws count once."""
+    laws = information.solved.family.laws
+    firsts = [laws[law] for law in np.unique(factor.law_ids, axis=1)[0].tolist()]
+    return sum(len(law) if isinstance(law, FiniteLaw) else 2 for law in firsts)
 
 
 def _smallest_factors(information: Information) -> Iterator[Factor]:

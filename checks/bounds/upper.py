@@ -59,7 +59,7 @@ class Bounds:
         work = len(information.order) * self._prices.ratios.size
         self._menus = next(menus for most, menus in _MENUS if work <= most)
         levels = levels_of(information)
-        self._budgets = levels and Budgets(self._prices, levels, exponent)
+        self._budgets = Budgets(self._prices, levels, exponent) if levels else None
         self._used: dict[Estimator, dict[int, fmpq]] = {}
         self._pricings: dict[Estimator, dict[str, Pricing]] = {}
         self.compensations: dict[Estimator, Compensation] = {}
@@ -86,7 +86,7 @@ class Bounds:
             self._use(MLE, (chosen[place] for place in places.tolist()))
             return total(terms[places])
 
-        priced = self._budgets and self._budgets.for_every_n(MLE, math.inf, places)
+        priced = self._budgets.for_every_n(MLE, math.inf, places) if self._budgets else None
         return ceiling(self._lesser(MLE, "bound", priced, by_terms, lambda: total(self._slopes[places])))
 
     def biased(self, strategy: Estimator) -> Fraction | None:
@@ -130,7 +130,7 @@ class Bounds:
         counted = lasting[self._information.order]
         shares = self._slopes[: self._higher] + np.log(self._weights(strategy))
         by_terms = total(shares[counted[: self._higher]]) + log_of(self._exponent)
-        priced = self._budgets and self._budgets.log_coefficient(strategy, counted)
+        priced = self._budgets.log_coefficient(strategy, counted) if self._budgets else None
         return ceiling(self._lesser(strategy, "log_coefficient", priced, lambda: by_terms, lambda: by_terms))
 
     def log_beta(self, strategy: Estimator) -> float:

@@ -235,7 +235,8 @@ class _Pricing:
             return within(*levels)
         one, other = levels
         has_level = {factor: self._factors.levels[factor] == level for factor, level in levels.items()}
-        return within(one, other) & (within(one) | has_level[other]) & (within(other) | has_level[one])
+        likely: Mask = within(one, other) & (within(one) | has_level[other]) & (within(other) | has_level[one])
+        return likely
 
     def _powers_needed(self, gaps: Parameters) -> Parameters:
         """The w with λ(θ') ≤ K_t^w·λ(θ), for an estimate θ that is so many ranks above θ'."""

@@ -11,7 +11,7 @@ import numpy as np
 from flint import fmpq
 
 from certeq.checks.verifier import divergences
-from certeq.checks.verifier.arithmetic import ZERO, Real, accurately, each, greatest, is_finite, quotient, spend
+from certeq.checks.verifier.arithmetic import Real, accurately, each, greatest, is_finite, quotient, spend
 from certeq.checks.verifier.divergences import Divergence
 from certeq.checks.verifier.fields import integer, pairs, require
 from certeq.checks.verifier.game import Cell, CheckedGame, Parameters
@@ -83,16 +83,14 @@ class Factors:
         if divergence.kind == "I":
             divergence = Divergence("capped", divergence.level)
         by_cell = {}
-        for cell, own, theirs in zip(each(self.cells[factor]), *self._laws_of(factor, true_level, level), strict=True):
-            amount = (
-                ZERO if own == theirs else accurately(partial(divergences.between, divergence, laws[own], laws[theirs]))
-            )
+        by_level = self.law_ids[factor]
+        for cell, own, theirs in zip(each(self.cells[factor]), by_level[true_level], by_level[level], strict=True):
+            if own == theirs:
+                continue
+            amount = accurately(partial(divergences.between, divergence, laws[own], laws[theirs]))
             if amount > 0:
                 by_cell[cell] = amount
         return Evidence(by_cell)
-
-    def _laws_of(self, factor: int, *levels: int) -> list[list[int]]:
-        return [self.law_ids[factor][level] for level in levels]
 
     def _at_or_beyond(self, factor: int, true_level: int, level: int) -> Mask:
         """For each parameter, whether its level is this one or lies beyond it."""
@@ -150,14 +148,15 @@ class Twins:
     def _gaps(self, chosen: tuple[int, ...], against: str) -> Parameters:
         """By how many ranks each parameter is above its twin on these factors; or above the other, if that is less."""
         factors = self._factors
-        ranks = self._game.ranks
-        if against == "twin":
-            return ranks - factors.ranks(factors.codes + self._moves[list(chosen)].sum(axis=0))
+        compared = factors.ranks(factors.codes + self._moves[list(chosen)].sum(axis=0))
         if against == "true":
-            return np.minimum(self.gaps(chosen, "twin"), ranks - ranks[self._true])
-        (factor,) = chosen
-        codes = self._raised + self._moves[factor] * ~self._is_short[factor]
-        return np.minimum(self.gaps(chosen, "twin"), ranks - factors.ranks(codes))
+            compared = np.maximum(compared, self._game.ranks[self._true])
+        if against == "raised":
+            (factor,) = chosen
+            raised = self._raised + self._moves[factor] * ~self._is_short[factor]
+            compared = np.maximum(compared, factors.ranks(raised))
+        gaps: Parameters = self._game.ranks - compared
+        return gaps
 
     def patterns(self, factor: int, against: str) -> int:
         """A bound on the number of ways in which the comparison changes the other factors, no change included."""

@@ -460,7 +460,7 @@ class FloatFilter(Unfiltered):
 
     def rivals_for_gain(self, played: int, column: int, divergence: Divergence, least: fmpq) -> Iterable[int]:
         cleared = self._rivals.information(divergence, played)[column] >= _above(least)
-        return self._rivals.parameters[~cleared].tolist()
+        return map(int, self._rivals.parameters[~cleared])
 
     def cells_for_truncation(self, divergence: Divergence) -> Iterable[tuple[int, int, int]]:
         game = self.game
