@@ -7,6 +7,7 @@ from certeq.model.errors import quoted
 from certeq.model.family import Family
 from certeq.reports.blocks import Paragraph
 from certeq.reports.failures import visits_violations
+from certeq.reports.named_laws import source
 from certeq.reports.recommendation import better_at_horizon, without_learning
 from certeq.reports.trivial import is_tiny, loosest, loosest_at_horizon, trivial_warning
 from certeq.reports.wording import at_least, at_most, capped, counted
@@ -104,7 +105,9 @@ def _highest_own_floor(certificate: Certificate) -> ParameterClaims | None:
 
 def _mle_is_enough(certificate: Certificate) -> list[Paragraph]:
     fate = "be held in" if any(map(visits_violations, certificate.parameters)) else "reach"
-    why = "C1 holds (Theorem 4.1)" if certificate.conditions.C1 else f"C1 fails, but the MLE can never {fate} a trap"
+    why = f"C1 fails, but the MLE can never {fate} a trap"
+    if certificate.conditions.C1:
+        why = f"C1 holds ({source(certificate.game, 'Theorem 4.1')})"
     if not trivial_warning(certificate, "mle"):
         return [_bounded(certificate, "mle", "The plain MLE is enough", why)]
     said = [_bounded(certificate, "mle", "The plain MLE is proven safe only in the long run", why)]
@@ -117,7 +120,7 @@ def _value_biased(certificate: Certificate, lead: str) -> Paragraph:
     if not _is_bounded(certificate, "value-biased"):
         return Paragraph(f"{lead}: {_logarithmic(certificate)}", "caution")
     if certificate.conditions.C2:
-        return _bounded(certificate, "value-biased", lead, "C2 holds (Theorem 5.2)")
+        return _bounded(certificate, "value-biased", lead, f"C2 holds ({source(certificate.game, 'Theorem 5.2')})")
     why = "C2 fails, but where it does, one outcome may rule out each costly overestimate"
     if any(claims.value_biased.beta and not claims.C2 for claims in certificate.parameters):
         why = "C2 fails, but where it does, no costly overestimate can last"
@@ -152,7 +155,8 @@ def _logarithmic(certificate: Certificate) -> str:
     if hardest is None:
         limit = "" if slope is None else f", and in the limit at most {at_most(slope)}·log n"
         doubt = "C2 fails, and whether the loss is in fact bounded is left open."
-        return _joined(f"its loss is O(log n) (Theorem 5.1){limit}.", at_horizon, warning, doubt)
+        theorem = source(certificate.game, "Theorem 5.1")
+        return _joined(f"its loss is O(log n) ({theorem}){limit}.", at_horizon, warning, doubt)
     floor = at_least(hardest.value_biased.log_floor or Fraction(0))
     most = "" if slope is None else f"at most {at_most(slope)}·log n whichever parameter is true, and "
     least = f"at least {floor}·log n when {quoted(hardest.name)} is true"

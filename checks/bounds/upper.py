@@ -57,7 +57,8 @@ class Bounds:
         self._higher, self._stop = information.above(true)
         self._gaps = information.ranks - information.solved.ranks[true]
         work = len(information.order) * self._prices.ratios.size
-        self._menus = next(menus for most, menus in _MENUS if work <= most)
+        menus = next(menus for most, menus in _MENUS if work <= most)
+        self._menus = menus._replace(flat=information.useful(menus.flat), rising=information.useful(menus.rising))
         levels = levels_of(information)
         self._budgets = Budgets(self._prices, levels, exponent) if levels else None
         self._used: dict[Estimator, dict[int, fmpq]] = {}
@@ -140,6 +141,9 @@ class Bounds:
     @cached_property
     def first_stage(self) -> int:
         """The first stage from 2 on at which a parameter of lower value could lead the truth by K_t."""
+        if self._information.solved.family.named_kinds:
+            # One outcome can give any lead.
+            return 2
         played = self._information.mixes.any(axis=1)
         least = self._prices.ratios[..., self._stop :].min(axis=(1, 2, 3), initial=0)[played].min()
         lead = -float(least) * (1 + 1e-9) + 1e-9
@@ -279,7 +283,8 @@ def loss_ceilings(
         bound = bounds.biased(estimator)
     else:
         from certeq.checks.traps import find_reach
+        from certeq.checks.traps.intervals import find_named_reach
 
-        reach = find_reach(solved, true)
+        reach = (find_named_reach if solved.family.named_kinds else find_reach)(solved, true)
         bound = bounds.mle(reach.estimates if reach else None)
     return [bounds.at_horizon(estimator, int(stage), bound) for stage in stages]

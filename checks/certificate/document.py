@@ -20,16 +20,26 @@ if TYPE_CHECKING:
     from certeq.checks.floors.rivals import Floor
     from certeq.checks.floors.waiting import Waiting
     from certeq.checks.traps import Reach, Trap
+    from certeq.checks.traps.intervals import IntervalTrap
 
 
 @dataclass(frozen=True)
 class MleWitness:
-    """s: the exponents at which estimates are priced. reach, trap: see docs/theory/traps.md, B5."""
+    """s: the exponents at which estimates are priced. reach, trap: see docs/theory/traps.md, B5.
+
+    interval_trap: in place of `trap`, if the family has named laws (docs/theory/named-laws.md).
+    """
 
     s: Weights
     reach: "Reach | None" = field(default=None, metadata=OPTIONAL)
     trap: "Trap | None" = field(default=None, metadata=OPTIONAL)
     prices: Pricings | None = field(default=None, metadata=OPTIONAL)
+    interval_trap: "IntervalTrap | None" = field(default=None, metadata=OPTIONAL)
+
+    @property
+    def any_trap(self) -> "Trap | IntervalTrap | None":
+        """The proof of a linear loss, of either kind."""
+        return self.trap or self.interval_trap
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from certeq.checks.conditions.solved import SolvedFamily
 from certeq.checks.floors.any_learner import Bracket
 from certeq.checks.floors.claims import logarithmic_claims
 from certeq.checks.traps import find_reach, find_trap
+from certeq.checks.traps.intervals import find_interval_trap, find_named_reach
 from certeq.model.rationals import round_up, to_fmpq
 from certeq.symbolic.strategies import COST_BIASED, MLE, VALUE_BIASED, Estimator
 
@@ -88,17 +89,24 @@ def family_bounds(information: Information) -> dict[str, Any]:
 
 
 def _mle(solved: SolvedFamily, true: int, bounds: Bounds, horizon: int | None) -> MleLoss:
-    trap = find_trap(solved, true)
-    reach = None if trap else find_reach(solved, true)
+    listed = intervals = None
+    if solved.family.named_kinds:
+        reach = find_named_reach(solved, true)
+        intervals = None if reach else find_interval_trap(solved, true)
+    else:
+        listed = find_trap(solved, true)
+        reach = None if listed else find_reach(solved, true)
+    trap = listed or intervals
     if reach and len(reach.priced) == len(solved.values):
         reach = None
     bound = reach.with_visits(bounds.mle(reach.priced)) if reach else bounds.mle()
     at_horizon = None if horizon is None else bounds.at_horizon(MLE, horizon, bound)
     prices = bounds.pricings(MLE)
+    witness = MleWitness(bounds.s_used(MLE), reach, listed, prices, intervals)
     return MleLoss(
         "bounded" if bound is not None else "linear" if trap else "open",
         bound,
         at_horizon,
         trap.rate if trap else None,
-        MleWitness(bounds.s_used(MLE), reach, trap, prices) if bound is not None or trap or prices else None,
+        witness if bound is not None or trap or prices else None,
     )

@@ -25,8 +25,8 @@ def _implied(claims: ParameterClaims) -> ParameterClaims:
 def _mle(loss: MleLoss, c1: bool) -> MleLoss:
     if c1 or loss.bound is not None:
         return replace(loss, growth="bounded")
-    if loss.witness and loss.witness.trap:
-        return replace(loss, growth="linear", linear_rate=loss.witness.trap.rate)
+    if loss.witness and loss.witness.any_trap:
+        return replace(loss, growth="linear", linear_rate=loss.witness.any_trap.rate)
     return loss
 
 

@@ -13,6 +13,7 @@ from certeq.checks.floors.plan import Plan
 from certeq.checks.floors.rivals import Floor
 from certeq.checks.floors.waiting import Waiting
 from certeq.checks.traps import Reach, Trap
+from certeq.checks.traps.intervals import IntervalTrap
 from certeq.model.counts_form import read_counts
 from certeq.model.errors import InputError
 from certeq.model.family import Family
@@ -40,7 +41,7 @@ def stored_certificate(document: Mapping[str, Any]) -> Certificate:
 
 @cache
 def _hints(kind: type) -> dict[str, Any]:
-    witnesses = {witness.__name__: witness for witness in (Cover, Floor, Plan, Reach, Trap, Waiting)}
+    witnesses = {witness.__name__: witness for witness in (Cover, Floor, IntervalTrap, Plan, Reach, Trap, Waiting)}
     return get_type_hints(kind, localns={**witnesses, "Repair": object})
 
 
@@ -49,6 +50,8 @@ def _typed(kind: Any, data: Any) -> Any:
     origin, arguments = get_origin(kind), get_args(kind)
     if origin in (Union, UnionType):
         options = [option for option in arguments if option is not NoneType]
+        if str in options and len(options) > 1:
+            options = [option for option in options if (option is str) == isinstance(data, str)]
         fitting = (option for option in options if len(options) == 1 or data.keys() <= _hints(option).keys())
         return None if data is None else _typed(next(fitting), data)
     if data is None:

@@ -134,10 +134,10 @@ class _Pricing:
         return total(budget.charge.price * budget.power for budget in self._budgets)
 
     def _cost(self, amount: Callable[[Divergence, int], Real]) -> Real:
-        return total(
-            product(budget.charge.price, amount(Divergence("I", budget.cap), budget.patterns) if budget.cap else ONE)
-            for budget in self._budgets
-        )
+        def amount_of(budget: _Budget) -> Real:
+            return amount(Divergence("capped", budget.cap), budget.patterns) if budget.cap else ONE
+
+        return total(product(budget.charge.price, amount_of(budget)) for budget in self._budgets)
 
     def _with_lower_stages(self, cost: Real, horizon: int | None, prices: Prices) -> Real:
         if self._strategy is None or not self._lower_stage:
@@ -206,7 +206,7 @@ class _Pricing:
 
         factors = self._factors
         spend(20 + self._truth.game.count / 50)
-        divergence = Divergence("I", cap) if cap else _EXCLUSION
+        divergence = Divergence("capped", cap) if cap else _EXCLUSION
         true_levels = factors.levels[:, self._truth.true].tolist()
         evidence = tuple(factors.evidence(k, true_levels[k], level, divergence) for k, level in levels.items())
         covers = np.logical_and.reduce([factors.at_or_beyond(k, true_levels[k], level) for k, level in levels.items()])

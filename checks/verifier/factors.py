@@ -80,8 +80,6 @@ class Factors:
 
     def _evidence(self, factor: int, true_level: int, level: int, divergence: Divergence) -> Evidence:
         laws = self.game.family.laws
-        if divergence.kind == "I":
-            divergence = Divergence("capped", divergence.level)
         by_cell = {}
         by_level = self.law_ids[factor]
         for cell, own, theirs in zip(each(self.cells[factor]), by_level[true_level], by_level[level], strict=True):

@@ -1,7 +1,7 @@
 """The float filter: it clears the places where an inequality holds with room to spare, and bounds long sums from above.
 
 It only spares work. What it does not clear is checked exactly, and a claim that its sums do not reach is compared with
-the exact sums. No other file of the verifier computes in floats.
+the exact sums. No other file of the verifier computes in floats, but `named_filter.py`, which adds the named laws.
 
 The error. Let u = 2^-53 and φ(z) = e^(−z) − 1 + z ≥ 0. With p and q an outcome's chances under θ0 and θ, let F be the
 sum of p·φ(r) where q > 0, and E the chance that q = 0. Then Î = F if E = 0, and
@@ -26,6 +26,7 @@ from certeq.checks.verifier.conditions import Conditions
 from certeq.checks.verifier.divergences import KULLBACK_LEIBLER, Divergence
 from certeq.checks.verifier.factors import Evidence
 from certeq.checks.verifier.game import Cell, Parameters
+from certeq.checks.verifier.named_filter import NamedTable, NamedTerms
 from certeq.checks.verifier.prices import Menu, Prices, Visits
 from certeq.checks.verifier.truth import Charge, Stage, Unfiltered
 from certeq.model.numeric import ROUNDOFF, Floats, Indices, Mask
@@ -89,7 +90,8 @@ class Tables:
         return rates.ravel()
 
     def _read_laws(self) -> None:
-        family = self.game.family
+        self._named = [NamedTable(self.game.family, kind) for kind in self.game.family.named_kinds]
+        family = self.game.family.finite_part
         laws = family.finite_laws
         chances = [chance for law in laws for chance in law.chances]
         self._chances = _floats(chances)
@@ -161,6 +163,17 @@ class Tables:
             size, groups, entries, self._events.take(entries), (high.take(terms), low.take(terms)), weights
         )
 
+    def named_terms(self, true: int, outcomes: _Outcomes) -> list[NamedTerms]:
+        """The terms of each kind of named law. Such a cell has one entry for each parameter, which tells nothing."""
+        if not self._named:
+            return []
+        law_ids = self.game.family.law_ids.reshape(self.game.count, -1)
+        cells = self._cell_of_event.take(outcomes.events)
+        own = law_ids[true].take(cells)
+        theirs = law_ids[self.order.take(self._places.take(outcomes.entries)), cells]
+        weights = np.broadcast_to(outcomes.weights, cells.shape)
+        return [NamedTerms(table, own, theirs, outcomes.groups, weights) for table in self._named]
+
     def chances(self, entries: Indices) -> Floats:
         return self._chances.take(self._terms.take(entries))
 
@@ -222,6 +235,8 @@ class _Divergences:
     def __init__(self, tables: Tables, true: int, outcomes: _Outcomes) -> None:
         chances, ratios = _chances_and_ratios(tables, true, outcomes)
         self._size = outcomes.size
+        self._named = tables.named_terms(true, outcomes)
+        self._roundings = tables.roundings
         self._relative_error = 2.0**-37 + 2 * tables.roundings
 
         # Whether E > 0 is known exactly, by counting.
@@ -245,6 +260,14 @@ class _Divergences:
 
     def of(self, divergence: Divergence, terms: _Terms) -> _Range:
         """The enclosures. For h and g they hold in the groups whose terms are all given; for g, all with r > 0."""
+        lower, upper = self._of_finite_laws(divergence, terms)
+        for named in self._named:
+            least, most = named.sums(divergence, self._size, self._roundings)
+            lower += least
+            upper += most
+        return _Range(lower, upper)
+
+    def _of_finite_laws(self, divergence: Divergence, terms: _Terms) -> _Range:
         spend(20 + self._size / 100)
         level = float(arb(divergence.level))
         if divergence.kind == "Î":
@@ -472,6 +495,9 @@ class FloatFilter(Unfiltered):
         return zip(order[places].tolist(), rows.tolist(), columns.tolist(), strict=True)
 
     def cells_for_lead(self, rows: list[int], most: Real) -> Iterator[tuple[Cell, Parameters]]:
+        if self.game.family.named_kinds:
+            yield from super().cells_for_lead(rows, most)
+            return
         count = int(np.count_nonzero(self.game.ranks < self.game.ranks[self.true]))
         if count == 0:
             return

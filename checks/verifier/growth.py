@@ -23,6 +23,8 @@ from certeq.checks.verifier.budgets import PricedBounds, check_prices
 from certeq.checks.verifier.claims import PAPER, PROJECT, READING, Proved
 from certeq.checks.verifier.fields import optional, read_menu, require
 from certeq.checks.verifier.floor import claimed_floor
+from certeq.checks.verifier.interval_trap import check_interval_trap
+from certeq.checks.verifier.named_reach import check_named_reach
 from certeq.checks.verifier.plan import check_plan
 from certeq.checks.verifier.prices import Prices
 from certeq.checks.verifier.reach import check_reach
@@ -41,14 +43,18 @@ def check_largest_loss(truth: Truth, given: object) -> Iterator[Proved]:
 
 def check_mle(truth: Truth, given: object) -> Iterator[Proved]:
     claims = record(given, {"growth", "bound", "linear_rate"}, {"bound_at_horizon", "witness"})
-    witness = record(optional(claims, "witness", {"s": []}), {"s"}, {"reach", "trap", "prices"})
+    witness = record(optional(claims, "witness", {"s": []}), {"s"}, {"reach", "trap", "prices", "interval_trap"})
     menu = read_menu(witness["s"])
     growth = claims["growth"]
     require(growth in ("bounded", "linear", "open", None), 'the growth must be "bounded", "linear" or "open".')
     estimates = np.arange(truth.game.count)
     loss_of_visits = ZERO
-    if witness.get("reach") is not None:
-        priced, loss_of_visits = check_reach(truth.game, truth.true, witness["reach"])
+    is_named = bool(truth.game.family.named_kinds)
+    require(witness.get("trap" if is_named else "interval_trap") is None, "the trap is for another kind of law.")
+    reach = witness.get("reach")
+    if reach is not None:
+        reached = check_named_reach(truth.game, reach) if is_named else check_reach(truth.game, truth.true, reach)
+        priced, loss_of_visits = reached
         estimates = np.array(sorted(priced), dtype=np.intp)
 
     if growth == "bounded" and truth.conditions.c1[truth.true]:
@@ -60,8 +66,9 @@ def check_mle(truth: Truth, given: object) -> Iterator[Proved]:
 
     linear = growth == "linear" or claims["linear_rate"] is not None
     rate = optional(claims, "linear_rate", "0")
-    if linear or witness.get("trap") is not None:
-        check_trap(truth.game, truth.true, witness.get("trap"), read_literal(rate))
+    trap = witness.get("interval_trap" if is_named else "trap")
+    if linear or trap is not None:
+        (check_interval_trap if is_named else check_trap)(truth.game, truth.true, trap, read_literal(rate))
     if linear:
         yield f"linear, with liminf L_n/n ≥ {rate}", PROJECT
 

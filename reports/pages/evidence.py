@@ -1,12 +1,13 @@
 """The section that sets the proven bounds over simulated play."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 from certeq.checks.certificate.document import Certificate, ParameterClaims
 from certeq.checks.conditions.solved import SolvedFamily
 from certeq.checks.worst_case import Budget, Process, best_interval
+from certeq.checks.worst_case.result import CurvePoint
 from certeq.model.errors import quoted
 from certeq.model.progress import Progress
 from certeq.model.rationals import to_fmpq
@@ -50,9 +51,11 @@ def evidence_section(certificate: Certificate, solved: SolvedFamily, sampling: S
         yield Figure(f"loss-{k + 1}", partial(draw_evidence, evidence=evidence), caption, (7, 3.2))
         rows += [_row(entry, claims) for entry in evidence]
     header = ("if true", "strategy", "simulated loss", "proven bound", "proven worst case")
-    yield Table(
-        header, rows, f"The loss at n = {runner.horizon:,}, with its standard error; the worst case at a smaller n."
-    )
+    caption = f"The loss at n = {runner.horizon:,}, with its standard error"
+    if solved.family.named_kinds:
+        yield Table(header[:-1], rows, f"{caption}. The worst case itself needs finitely many outcomes.")
+    else:
+        yield Table(header, rows, f"{caption}; the worst case at a smaller n.")
 
 
 def _evidence(
@@ -70,24 +73,32 @@ def _evidence(
         opponents, key=lambda opponent: compare(environment, [strategy], opponent, exponent, runner, False).loss
     )
     simulation = compare(environment, [strategy], worst, exponent, runner, True, progress)
+    witness = None if strategy.biased else claims.mle.witness
+    process = None if solved.family.named_kinds else Process(solved, environment.true, strategy, exponent)
+    worst_case = _worst_case(process, runner.horizon) if process else []
+    return Evidence(simulation, worst_case, witness.any_trap if witness else None)
+
+
+def _worst_case(process: Process, horizon: int) -> Sequence[CurvePoint]:
     # The worst case reaches far only for few parameters.
-    stages = min(1000 if len(solved.values) <= 4 else 20 if len(solved.values) <= 20 else 5, runner.horizon)
-    process = Process(solved, environment.true, strategy, exponent)
+    count = len(process.solved.values)
+    stages = min(1000 if count <= 4 else 20 if count <= 20 else 5, horizon)
     curve = best_interval(process, stages, process.unit / 1000, Budget(_WORST_CASE_EFFORT)).curve
     # On a large family the later intervals are too wide to say anything.
-    worst_case = [point for point in curve if to_fmpq(point.upper - 2 * point.lower) <= process.unit / 100] or curve[:1]
-    trap = claims.mle.witness.trap if not strategy.biased and claims.mle.witness else None
-    return Evidence(simulation, worst_case, trap)
+    return [point for point in curve if to_fmpq(point.upper - 2 * point.lower) <= process.unit / 100] or curve[:1]
 
 
 def _row(evidence: Evidence, claims: ParameterClaims) -> tuple[str, ...]:
     simulation = evidence.simulation
-    worst = evidence.worst_case[-1]
-    ends = dict.fromkeys((at_least(worst.lower), at_most(worst.upper)))
     return (
         simulation.true,
         simulation.strategy,
         measured(simulation.loss, simulation.standard_error),
         bound_cell(simulation.curve[-1].bound, claims, simulation.horizon),
-        f"{' to '.join(ends)} at n = {worst.stage:,}",
+        *map(_interval, evidence.worst_case[-1:]),
     )
+
+
+def _interval(worst: CurvePoint) -> str:
+    ends = dict.fromkeys((at_least(worst.lower), at_most(worst.upper)))
+    return f"{' to '.join(ends)} at n = {worst.stage:,}"

@@ -6,6 +6,7 @@ from certeq.checks.certificate.document import Certificate, ParameterClaims
 from certeq.model.family import Family
 from certeq.reports.blocks import Block, Heading, Paragraph, Table
 from certeq.reports.failures import c1_story, c2_story
+from certeq.reports.named_laws import source
 from certeq.reports.verdict import GOOD_LEARNER
 from certeq.reports.wording import at_least, at_most, counted, mix, some
 
@@ -21,11 +22,12 @@ def theorems_table(certificate: Certificate) -> Table:
             return "every parameter" if names else "no parameter"
         return some(names) if len(names) <= 4 else f"{len(names):,} of {len(parameters):,} parameters"
 
-    rows = [
+    rows: list[tuple[str, ...]] = [
         ("Theorem 4.1", "C1", "The MLE's loss is bounded.", under(lambda claims: claims.C1)),
         ("Theorem 5.1", "nothing", "The value-biased loss is O(log n).", under(lambda _: True)),
         ("Theorem 5.2", "C2", "The value-biased loss is bounded.", under(lambda claims: claims.C2)),
     ]
+    rows = [(source(certificate.game, theorem), *rest) for theorem, *rest in rows]
     own: list[tuple[str, str, Callable[[ParameterClaims], object]]] = [
         ("a trap within reach", "The MLE's loss is linear.", lambda c: c.mle.growth == "linear"),
         ("no trap that can close", "The MLE's loss is bounded.", lambda c: not c.C1 and c.mle.growth == "bounded"),

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from certeq.checks.traps import Trap
+from certeq.checks.traps.intervals import IntervalTrap
 from certeq.checks.worst_case.result import CurvePoint
 from certeq.reports.plots import brief, panels
 from certeq.sim.runs.simulation import Simulation
@@ -22,7 +23,7 @@ class Evidence:
 
     simulation: Simulation
     worst_case: Sequence[CurvePoint]
-    trap: Trap | None
+    trap: Trap | IntervalTrap | None
 
 
 def draw_evidence(axes: "Axes", evidence: Sequence[Evidence]) -> None:
@@ -40,17 +41,19 @@ def _draw(axes: "Axes", evidence: Evidence) -> None:
         [(point.stage, point.loss, point.standard_error, float(point.bound or 0)) for point in simulation.curve]
     ).T
     axes.plot(stages, bounds, color="#1a7f37", linewidth=2.2, label="proven: upper bound")
-    marks, lower, upper = np.array([(p.stage, float(p.lower), float(p.upper)) for p in evidence.worst_case]).T
-    axes.errorbar(
-        marks,
-        (lower + upper) / 2,
-        (upper - lower) / 2,
-        fmt="o",
-        color="black",
-        markersize=3.5,
-        linewidth=1,
-        label="proven: the worst case itself",
-    )
+    lower = means
+    if evidence.worst_case:
+        marks, lower, upper = np.array([(p.stage, float(p.lower), float(p.upper)) for p in evidence.worst_case]).T
+        axes.errorbar(
+            marks,
+            (lower + upper) / 2,
+            (upper - lower) / 2,
+            fmt="o",
+            color="black",
+            markersize=3.5,
+            linewidth=1,
+            label="proven: the worst case itself",
+        )
     if evidence.trap:
         floors = np.array([float(evidence.trap.loss_at_least(int(stage))) for stage in stages])
         shown = floors > 0

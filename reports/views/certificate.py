@@ -7,6 +7,7 @@ from certeq.checks.certificate.document import Certificate, ParameterClaims
 from certeq.checks.measured.claims import Measured
 from certeq.reports.blocks import Block, Bullets, Heading, Paragraph, Table
 from certeq.reports.failures import c1_story, c2_story
+from certeq.reports.named_laws import own_proofs, truncation
 from certeq.reports.selection import selection, worst_first
 from certeq.reports.trivial import bound_cell
 from certeq.reports.verdict import GOOD_LEARNER, assumptions, growth_cell, spoken_of, title, verdict
@@ -40,6 +41,7 @@ def blocks(certificate: Certificate) -> list[Block]:
         *([horizon_table(certificate, lines)] if certificate.horizon else []),
         *advice.remarks(advised),
         Paragraph(assumptions(family), "aside"),
+        *([own_proofs(kind.kind for kind in family.named_kinds)] if family.named_kinds else []),
     ]
 
 
@@ -66,6 +68,11 @@ def _stories(certificate: Certificate) -> list[str]:
 
 def _constants(certificate: Certificate) -> str:
     whole = certificate.lemma_6_1
+    if certificate.game.named_kinds:
+        return (
+            f"d ≤ M·I with M = {at_most(certificate.lemma_5_2.M, 4)}; d ≤ −δ + M·I with M = {at_most(whole.M, 4)}, "
+            f"δ = {at_least(whole.delta, 4)}. {truncation(certificate.game, certificate.M0)}"
+        )
     return (
         f"Lemma 5.2: M = {at_most(certificate.lemma_5_2.M, 4)}. "
         f"Lemma 6.1: M = {at_most(whole.M, 4)}, δ = {at_least(whole.delta, 4)}. M0 = {short(certificate.M0)}."

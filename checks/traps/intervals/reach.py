@@ -5,6 +5,13 @@ from functools import lru_cache
 import numpy as np
 
 from certeq.checks.conditions.solved import SolvedFamily
+from certeq.checks.traps.reach import Reach
+
+
+def find_named_reach(solved: SolvedFamily, true: int) -> Reach | None:
+    """A proof that every trap is out of reach, if equal laws give one. Where C1 holds they always do."""
+    estimates = distinct_estimates(solved)
+    return None if solved.violating(true)[list(estimates)].any() else Reach(estimates, ())
 
 
 @lru_cache(maxsize=1)
