@@ -32,7 +32,8 @@ class Policy(NamedTuple):
     until: the last stage of each state. After it, the next state in order takes its place.
     closed: whether the state stays whatever is observed.
     following: by state, row and index of the outcome, the next state; -1 ends the policy.
-    intervals: by state, the two ends of an interval. An outcome of a named law has the index 0 inside it, else 1.
+    intervals: by state, the two ends of an interval. A named law's outcome has the index 0 in it; any other ends
+        the policy, as all do if there are no intervals.
     """
 
     columns: _Numbers

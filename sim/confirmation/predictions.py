@@ -25,6 +25,7 @@ from certeq.model.version import VERSION
 from certeq.sim.confirmation.between import OffTheLevels, measure_between
 from certeq.sim.confirmation.judging import Growth, exceeds, growth_of
 from certeq.sim.confirmation.resampling import EstimationError, estimation_errors, resampled_worlds
+from certeq.sim.engine.batch import LAW_ERROR
 from certeq.sim.engine.leaping import Leaping
 from certeq.sim.environment.true_game import Environment
 from certeq.sim.opponents.floor import following
@@ -96,6 +97,7 @@ class Confirmation(Result):
     """The predictions of a certificate beside simulated play.
 
     between_levels: where levels come from a range, play under some truths that lie between them.
+    law_error: as in `Simulation`. `error_rate` includes it, for every run.
     """
 
     view = "confirmation"
@@ -109,6 +111,7 @@ class Confirmation(Result):
     results: tuple[Finding, ...]
     family: Family = field(metadata=HIDDEN, compare=False)
     between_levels: tuple[OffTheLevels, ...] | None = field(default=None, metadata=OPTIONAL)
+    law_error: float | None = field(default=None, metadata=OPTIONAL)
 
     @property
     def refuted(self) -> bool:
@@ -141,7 +144,11 @@ def confirm_family(family: Family, exponent: fmpq, runner: Runner, progress: Pro
             findings.append(replace(finding, estimation_error=error))
     between = measure_between(certificate, solved, STRATEGIES, runner, share_of(progress, 1, parts)) if ranged else None
     options = runner.horizon, runner.runs, runner.seed, to_fraction(exponent)
-    return Confirmation(VERSION, *options, ERROR_RATE, tuple(findings), family, between)
+    law_error = LAW_ERROR if family.named_kinds else None
+    # Each strategy meets at most five opponents besides the columns.
+    played = runner.runs * len(findings) * (family.shape[2] + 5)
+    error_rate = ERROR_RATE + played * (law_error or 0)
+    return Confirmation(VERSION, *options, error_rate, tuple(findings), family, between, law_error)
 
 
 def simple_opponents(environment: Environment, claims: ParameterClaims) -> list[Opponent]:

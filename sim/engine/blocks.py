@@ -1,14 +1,15 @@
 """One draw for a whole block of stages (docs/theory/leaping.md)."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 
-from certeq.model.numeric import Floats, Integers
+from certeq.model.numeric import ULP, Floats, Integers
 from certeq.sim.engine.draws import binomial, pick, wait
 from certeq.sim.engine.margins import Margins, allow_for, allow_for_named
-from certeq.sim.engine.native import inner, whole
+from certeq.sim.engine.native import inner, outlined, whole
 from certeq.sim.engine.state import LikelihoodState
 from certeq.sim.engine.sums import NamedTable, observe
 
@@ -16,6 +17,8 @@ _ONE_BY_ONE = 20
 """A binomial draw costs about as much as this many single ones."""
 _RACE_COST = 8
 """A race of the groups costs about as much as this many single draws for each group."""
+_WORTHWHILE = 0.55
+"""A set number of stages costs about this share of a race, so it is drawn if it takes more than that of the length."""
 MOST_APART = 12
 """A regime with more kinds pools them in one group, since the first of many rare ones would soon end each block."""
 
@@ -161,7 +164,7 @@ def step(state: LikelihoodState, named: NamedTable, regimes: Regimes, regime: in
 def leap(
     state: LikelihoodState, named: NamedTable, law: BlockLaw, groups: Groups, count: int, rng: Generator, length: float
 ) -> int:
-    """Play until one of so many groups passes its share of the length. Returns the stages, at most length + 1."""
+    """Play on, but stop once one of so many groups passes its share of the length. Returns at most length + 1."""
     for group in range(count):
         groups.limits[group] = int(length * groups.paces[group]) + 1
         groups.counts[group] = 0
@@ -170,7 +173,11 @@ def leap(
     elif length < _RACE_COST * count:
         _draw_singly(groups, count, rng)
     else:
-        _race(groups, count, rng)
+        likely = _likely_stages(groups, count, length)
+        if likely > length * _WORTHWHILE:
+            _draw_counts(groups, count, rng, int(likely))
+        else:
+            _race(groups, count, rng)
     stages = 0
     for group in range(count):
         stages += groups.counts[group]
@@ -189,17 +196,56 @@ def _draw_singly(groups: Groups, count: int, rng: Generator) -> None:
 
 
 @inner
+def _likely_stages(groups: Groups, count: int, length: float) -> float:
+    """A number of stages in which each group seldom reaches its limit."""
+    stages = length
+    for group in range(count):
+        room = max((math.sqrt(groups.limits[group]) - 0.8) ** 2, 0.1)
+        stages = min(stages, room / groups.chances[group])
+    return stages
+
+
+@inner
+def _draw_counts(groups: Groups, count: int, rng: Generator, stages: int) -> None:
+    """The counts of so many stages, or those when the first limit is reached. The stages come at uniform times."""
+    reached = False
+    for group in range(count - 1, -1, -1):
+        drawn = binomial(rng, stages, groups.chances[group] / groups.cumulative[group]) if group else stages
+        stages -= drawn
+        limit = groups.limits[group]
+        groups.counts[group] = min(drawn, limit - 1)
+        groups.times[group] = 1.0 if drawn < limit else _order_statistic(rng, limit, drawn)
+        reached |= drawn >= limit
+    if reached:
+        _stop_at_first(groups, count, rng)
+
+
+@outlined
+def _order_statistic(rng: Generator, rank: int, count: int) -> float:
+    """The time of this rank among so many that are uniform from 0 to 1. It is below 1 despite rounding."""
+    return min(rng.beta(float(rank), float(count - rank + 1)), 1 - ULP)
+
+
+@inner
 def _race(groups: Groups, count: int, rng: Generator) -> None:
-    """The counts when the first limit is reached. The groups' stages come in the order of Poisson processes."""
-    first = 0
+    """The counts when the first limit is reached. The groups' stages come at the times of Poisson processes."""
     for group in range(count):
         groups.times[group] = rng.standard_gamma(float(groups.limits[group])) / groups.chances[group]
+        groups.counts[group] = groups.limits[group] - 1
+    _stop_at_first(groups, count, rng)
+
+
+@inner
+def _stop_at_first(groups: Groups, count: int, rng: Generator) -> None:
+    """Keep the stages up to the first of the `times`. A group's count is spread evenly before its own time."""
+    first = 0
+    for group in range(count):
         first = group if groups.times[group] < groups.times[first] else first
     for group in range(count):
         if group == first:
-            groups.counts[group] = groups.limits[group]
-        elif groups.limits[group] > 1:
-            groups.counts[group] = binomial(rng, groups.limits[group] - 1, groups.times[first] / groups.times[group])
+            groups.counts[group] += 1
+        elif groups.counts[group]:
+            groups.counts[group] = binomial(rng, groups.counts[group], groups.times[first] / groups.times[group])
 
 
 @inner

@@ -182,9 +182,9 @@ class _OpponentState:
         if not isinstance(self.opponent, Opponent):
             self.history.append(stage)
         elif self.script is not None and self.state >= 0 and not self.script.closed[self.state]:
-            if is_named:
-                low, high = self.script.intervals[self.state]
-                place = 0 if low <= float(outcome.reward) <= high else 1
+            following = self.script.following[self.state, stage.row]
+            if not is_named:
+                self.state = int(following[self.places[str(outcome)]])
             else:
-                place = self.places[str(outcome)]
-            self.state = int(self.script.following[self.state, stage.row, place])
+                low, high = self.script.intervals[self.state] if len(self.script.intervals) else (1, 0)
+                self.state = int(following[0]) if low <= float(outcome.reward) <= high else -1

@@ -150,6 +150,14 @@ class Leaping:
 def _play(
     plan: Plan, state: LikelihoodState, margins: Margins, law: BlockLaw, groups: Groups, streams: Streams, batch: Batch
 ) -> None:
+    # This kernel counts references, which inside the loop would cost more than a short run.
+    _play_runs(plan, state, margins, law, groups, streams, batch)
+
+
+@outlined
+def _play_runs(
+    plan: Plan, state: LikelihoodState, margins: Margins, law: BlockLaw, groups: Groups, streams: Streams, batch: Batch
+) -> None:
     for run in range(len(batch.last_wrong)):
         start_run(streams, run)
         clear(state)
@@ -158,7 +166,7 @@ def _play(
             return
 
 
-@outlined
+@inner
 def _run(
     plan: Plan,
     state: LikelihoodState,
@@ -262,8 +270,9 @@ def _scripted_stage(plan: Plan, state: LikelihoodState, rng: Generator, position
     event = draw_event(plan.cells, rng, row, plan.script.columns[position])
     kind = plan.cells.kinds[event]
     offset = observe(state, plan.named, rng, kind, whole(1))
-    place = plan.cells.outcomes[event]
-    if plan.named.laws[kind] >= 0:
-        outcome = plan.named.origins[kind] + offset
-        place = 0 if plan.script.intervals[position, 0] <= outcome <= plan.script.intervals[position, 1] else 1
-    return int(plan.script.following[position, row, place])
+    if plan.named.laws[kind] < 0:
+        return int(plan.script.following[position, row, plan.cells.outcomes[event]])
+    outcome = plan.named.origins[kind] + offset
+    intervals = plan.script.intervals
+    inside = len(intervals) > 0 and intervals[position, 0] <= outcome <= intervals[position, 1]
+    return int(plan.script.following[position, row, 0]) if inside else -1

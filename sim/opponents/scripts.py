@@ -1,5 +1,6 @@
 """Player 2's strategies, as data that every engine plays."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Final
@@ -8,8 +9,10 @@ import numpy as np
 from flint import fmpq
 
 from certeq.checks.traps import Move, Trap, find_trap
+from certeq.checks.traps.intervals import IntervalTrap, find_interval_trap
+from certeq.checks.traps.intervals.way_in import Violation
 from certeq.checks.traps.walks import estimates_along
-from certeq.checks.worst_case.policy import Policy, endless
+from certeq.checks.worst_case.policy import ANY_ESTIMATE, Policy, endless
 from certeq.model.errors import InputError, located, quoted, unknown
 from certeq.model.family import Mix
 from certeq.model.numbers import NumberReader
@@ -77,8 +80,10 @@ def best_columns(environment: Environment) -> list[int]:
     return [losses.index(max(losses)) for losses in environment.losses]
 
 
-def trapping(environment: Environment, trap: Trap) -> Opponent:
+def trapping(environment: Environment, trap: Trap | IntervalTrap) -> Opponent:
     """Lead the MLE into the trap and hold it there (docs/theory/traps.md, B5); off that path, the best reply."""
+    if isinstance(trap, IntervalTrap):
+        return _trapping_by_intervals(environment, trap)
     family = environment.family
     places = {str(outcome): k for k, outcome in enumerate(family.outcomes)}
     columns: list[int] = []
@@ -107,10 +112,33 @@ def trapping(environment: Environment, trap: Trap) -> Opponent:
     return by_estimate("trap", replies, environment, script)
 
 
+def _trapping_by_intervals(environment: Environment, trap: IntervalTrap) -> Opponent:
+    family = environment.family
+    count, height, _ = family.shape
+    tolerated = Violation(environment.solved, np.arange(count), trap.anchor, trap.column).tolerated
+    replies = np.where(tolerated, trap.column, best_columns(environment)).tolist()
+    size = len(trap.stages)
+    if not size:
+        return by_estimate("trap", replies, environment)
+    places = {str(outcome): k for k, outcome in enumerate(family.outcomes)}
+    following = np.full((size, height, len(places) or 1), -1, np.int32)
+    intervals = np.zeros((size, 2))
+    for k, (row, _, outcomes, _) in enumerate(trap.stages[:-1]):
+        if isinstance(outcomes, str):
+            following[k, row, places[outcomes]] = k + 1
+        else:
+            low, high = outcomes
+            intervals[k] = -math.inf if low is None else float(low), math.inf if high is None else float(high)
+            following[k, row, 0] = k + 1
+    script = endless([stage.column for stage in trap.stages], [ANY_ESTIMATE] * size, [False] * size, following)
+    return by_estimate("trap", replies, environment, script._replace(intervals=intervals))
+
+
 def _trap(environment: Environment) -> Opponent:
     if not environment.on_the_list:
         raise InputError('the opponent "trap" needs the truth to be on the learner\'s list. Try "hide" with a world.')
-    trap = find_trap(environment.solved, environment.true)
+    find = find_interval_trap if environment.family.named_kinds else find_trap
+    trap = find(environment.solved, environment.true)
     if trap is None:
         raise InputError(f'no trap is known when {quoted(environment.name)} is true. Try the opponent "hide".')
     return trapping(environment, trap)

@@ -20,6 +20,7 @@ from certeq.model.rationals import round_up, to_fmpq, to_fraction
 from certeq.model.results import HIDDEN, OPTIONAL, Result
 from certeq.model.showing import display
 from certeq.model.version import VERSION
+from certeq.sim.engine.batch import LAW_ERROR
 from certeq.sim.engine.custom import Responder
 from certeq.sim.environment.true_game import Environment
 from certeq.sim.opponents.floor import floor_opponent, plan_against
@@ -91,6 +92,7 @@ class Simulation(Result):
     `strategies` has an entry for each strategy. The fields from `strategy` to `log_floor` repeat the first.
 
     world: the digest of the family that the outcomes came from, if that is not the learner's own.
+    law_error: with Gaussian or Poisson laws, the most chance that leaping makes a run differ from stage-by-stage play.
     """
 
     view = "simulation"
@@ -115,6 +117,7 @@ class Simulation(Result):
     strategies: tuple[Performance, ...]
     family: Family = field(metadata=HIDDEN, compare=False)
     trivial_bound: Fraction = field(metadata=HIDDEN)
+    law_error: float | None = field(default=None, metadata=OPTIONAL)
 
     def to_csv(self) -> str:
         """The curves, with a line for each strategy and stage."""
@@ -188,6 +191,7 @@ def compare(
         strategies=tuple(entries),
         family=environment.family,
         trivial_bound=environment.trivial_bound(runner.horizon),
+        law_error=LAW_ERROR if environment.named_laws else None,
     )
 
 
