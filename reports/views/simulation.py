@@ -63,6 +63,9 @@ def blocks(simulation: Simulation) -> Iterator[Block]:
         notes.append("A few rare runs can lift a sample's mean above it; `certeq confirm` makes a valid test.")
     if simulation.world:
         notes.append("No bound applies to a truth that is off the learner's list.")
+    if simulation.law_error:
+        chance = measured(simulation.law_error)
+        notes.append(f"Leaping makes a run differ from stage-by-stage play with a chance of at most {chance}.")
     yield Paragraph(" ".join(notes), "aside")
 
 
