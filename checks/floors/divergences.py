@@ -28,6 +28,10 @@ def cell_bounds(solved: SolvedFamily, true: int, others: Indices, s: fmpq | None
     information = information_of(solved)
     places = information.place[others]
     ratios = information.finite_ratios(true, int(places.max(initial=0)) + 1)
+    if not solved.family.named_kinds:
+        # Finite laws need only these parameters' own ratios.
+        ratios = ratios[..., places]
+        places = np.arange(len(places))
     divergence = information.truncated(None) if s is None else Divergence("h", s)
     own = solved.law_ids[true]
     theirs = solved.law_ids[others].transpose(1, 2, 0)

@@ -84,9 +84,11 @@ class Piece:
         # The sums have no negative term, so their error is relative. A point's float may have been raised.
         rounding = 1 - (len(x) + self.points.shape[1] + 8) * ULP
         learnt = (self.points * (self.points > FAINT)) @ np.tensordot(floats(x), self.rivals.lower, 1) * rounding
-        least: list[float] = np.where(self.usable, learnt, np.inf).min(axis=1).tolist()
-        if any(cost >= 0 and not amount for cost, amount in zip(costs, least, strict=True)):
-            return None
-        pairs = zip(costs, least, strict=True)
-        limit = max((cost / to_fmpq(amount) for cost, amount in pairs if 0 < amount < np.inf), default=fmpq(0))
+        least = np.where(self.usable, learnt, np.inf).min(axis=1)
+        limit = fmpq(0)
+        for cost, amount in zip(costs, least.tolist(), strict=True):
+            if cost >= 0 and not amount:
+                return None
+            if 0 < amount < np.inf:
+                limit = max(limit, cost / to_fmpq(amount))
         return x, max(limit * self.rivals.unit * (1 + fmpq(1, 10**10)), self.rivals.unit * to_fmpq(FAINT))

@@ -64,6 +64,9 @@ def allowances_for(stages: Stages, replies: Sequence[Reply]) -> Floats:
     rare[higher] = stages.reveals(higher, estimates)[np.arange(len(waits)), columns].all(axis=0)
     allowances = np.where(stages.telling, np.where(rare[:, None], np.inf, stages.losses), -1)
     allowances[stages.gaps < 0] = np.inf
+    mixes = stages.solved.first_with_mix
+    for estimate, column in waits:
+        allowances[(mixes == mixes[estimate]) & (stages.gaps == 0) & ~stages.telling[:, column], column] = 0
     for reply in replies:
         kept = 0 if stages.free[reply] else allowances[reply]
         allowances[reply.estimate] = -1

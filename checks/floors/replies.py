@@ -75,25 +75,31 @@ class _Search:
     def choices(self, known: Floor | None) -> Iterator[_Choice]:
         """Ways to wait that hide the rivals of each start."""
         stages = self.stages
-        waiters = np.flatnonzero(stages.free.any(axis=1))
-        hidden = ~stages.reveals(self.rivals, waiters) & stages.free[waiters, :, None]
-        unavoidable = ~stages.telling[waiters].any(axis=1)
-        possible = np.where(hidden[unavoidable].any(axis=1).all(axis=0), np.maximum(self.slopes, 0), 0)
+        unavoidable = stages.hidden_while_waiting(self.rivals, self._waiters(stages.telling))
+        possible = np.where(unavoidable.any(axis=1).all(axis=0), np.maximum(self.slopes, 0), 0)
+        at_truth = stages.hidden_while_waiting(self.rivals, np.array([stages.true]))[0]
         seen = set()
-        for start in self._starts(known, possible, hidden[waiters == stages.true][0]):
-            # Player 2 waits only at estimates that he cannot put right without the risk of ruling a rival out.
-            risky = stages.excludes(self.rivals[start > 0])[waiters].any(axis=2)
-            needed = np.flatnonzero(~(stages.telling[waiters] & ~risky).any(axis=1))
+        for start in self._starts(known, possible, at_truth):
+            risky = stages.excludes(self.rivals[start > 0]).any(axis=2)
+            waiters = self._waiters(stages.telling & ~risky)
+            hidden = stages.hidden_while_waiting(self.rivals, waiters) if risky.any() else unavoidable
             # Of the columns that hide the start's rivals, each estimate takes the one that hides most besides.
-            worth = np.where(hidden[needed][..., start > 0].all(axis=2), hidden[needed] @ possible, -1)
+            worth = np.where(hidden[..., start > 0].all(axis=2), hidden @ possible, -1)
             columns = worth.argmax(axis=1)
-            replies = list(map(Reply, waiters[needed].tolist(), columns.tolist()))
+            replies = list(map(Reply, waiters.tolist(), columns.tolist()))
             if worth.max(axis=1).min() < 0 or tuple(replies) in seen:
                 continue
             seen.add(tuple(replies))
-            choice = self._greedy(replies, hidden[needed, columns].all(axis=0), start)
+            choice = self._greedy(replies, hidden[np.arange(len(waiters)), columns].all(axis=0), start)
             if choice.weights.any():
                 yield choice
+
+    def _waiters(self, corrective: Mask) -> Indices:
+        """The estimates of the true value that none of these stages puts right. One stands for all with its x*."""
+        stages = self.stages
+        equal = np.flatnonzero(stages.gaps == 0)
+        waiters: Indices = equal[~corrective[equal].any(axis=1)]
+        return waiters[np.unique(stages.solved.first_with_mix[waiters], return_index=True)[1]]
 
     def _starts(self, known: Floor | None, slopes: Floats, hidden_at_truth: Mask) -> Iterator[Floats]:
         """The known floor's weights; then, alone, the hardest rival that each column hides, and other hard ones."""

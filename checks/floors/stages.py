@@ -1,6 +1,6 @@
 """What one stage loses and reveals under one true parameter, for each estimate and column."""
 
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 from flint import fmpq
@@ -27,9 +27,8 @@ class Stages:
         self.mixes: Floats = self.information.mixes.T[self.information.place]
         self.telling: Mask = ~solved.hidden_from(true)
         self.free: Mask = np.zeros(self.telling.shape, dtype=bool)
-        for estimate in np.flatnonzero((self.gaps == 0) & ~self.telling.all(axis=1)).tolist():
-            self.free[estimate, solved.relevant_columns[estimate]] = True
-        self.free &= ~self.telling
+        equal = np.flatnonzero(self.gaps == 0)
+        self.free[equal] = _relevant_columns(solved)[equal] & ~self.telling[equal]
 
     @cached_property
     def losses(self) -> Floats:
@@ -57,6 +56,11 @@ class Stages:
         """Whether the stage has information about each parameter."""
         return self._in_some_row(self.differing(parameters), estimates)
 
+    def hidden_while_waiting(self, parameters: Indices, estimates: Indices) -> Mask:
+        """Whether the stage is free, and hides each parameter."""
+        hidden: Mask = ~self.reveals(parameters, estimates) & self.free[estimates, :, None]
+        return hidden
+
     def excludes(self, parameters: Indices) -> Mask:
         """Whether the stage has infinite information about each parameter, and so may rule it out outright."""
         if not self.information.has_exclusions:
@@ -79,6 +83,11 @@ class Stages:
         height, width, size = cells.shape
         mixes = self.mixes[estimates].T
         return (cells.T.reshape(-1, height) @ mixes).reshape(size, width, mixes.shape[1]).T
+
+
+@lru_cache(maxsize=1)
+def _relevant_columns(solved: SolvedFamily) -> Mask:
+    return np.array([[bool(weight) for weight in y] for y in solved.y_star])
 
 
 def _below(loss: fmpq) -> float:

@@ -33,13 +33,17 @@ def lasting_rivals(stages: Stages) -> tuple[Mask, Waiting]:
     """By parameter, whether it has a higher value and may add to the coefficient; and the witness."""
     higher = np.flatnonzero(stages.gaps > 0)
     waiters = np.flatnonzero(stages.free.any(axis=1))
-    hidden = np.asarray((~stages.reveals(higher, waiters) & stages.free[waiters, :, None]).any(axis=1))
-    own = hidden[waiters == stages.true][0]
-    doubtful = waiters[(hidden & ~own).any(axis=1)]
-    markers = _markers(stages, doubtful, higher[hidden.any(axis=0)])
+    # Estimates with the same x* and the same free columns hide the same rivals.
+    kinds_met: dict[tuple[int, bytes], int] = {}
+    keys = zip(stages.solved.first_with_mix[waiters].tolist(), map(bytes, stages.free[waiters]), strict=True)
+    kinds = np.array([kinds_met.setdefault(key, len(kinds_met)) for key in keys])
+    firsts = waiters[np.unique(kinds, return_index=True)[1]]
+    hidden = np.asarray(stages.hidden_while_waiting(higher, firsts).any(axis=1))
+    beyond_truth = np.asarray((hidden & ~hidden[kinds[waiters == stages.true]]).any(axis=1))
+    markers = _markers(stages, waiters[beyond_truth[kinds]], higher[hidden.any(axis=0)])
     marked = np.array([marker.parameter for marker in markers], dtype=np.intp)
     lasting = np.zeros(len(stages.gaps), dtype=bool)
-    lasting[higher] = hidden[~np.isin(waiters, marked)].any(axis=0)
+    lasting[higher] = hidden[np.unique(kinds[~np.isin(waiters, marked)])].any(axis=0)
     lasting[marked] = False
     return lasting, Waiting(tuple(markers))
 

@@ -1,7 +1,7 @@
 """The floor of a biased strategy itself: player 2's plan (docs/theory/floors.md, D3)."""
 
 from collections.abc import Mapping
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 from flint import fmpq
@@ -80,16 +80,17 @@ def _check_replies(truth: Truth, weights: dict[int, fmpq], offered: Mask, replie
     for estimate, column in waits:
         given_away &= ~game.hidden_under(estimate)[:, column]
     seldom = (gaps < 0)[:, None] | (telling & ((gaps == 0) | given_away)[:, None])
-    # Player 2 waits only where the witness says, since those stages decide which rivals are given away.
+    # Player 2 waits only with the x* and column of a reply, since those decide which rivals are given away.
     may_pay = np.repeat((gaps > 0)[:, None], game.width, axis=1)
-    for stage in waits:
-        may_pay[stage] = True
+    for estimate, column in each(waits):
+        may_pay[(game.first_with_mix == game.first_with_mix[estimate]) & (gaps == 0), column] = True
 
     def cell_spends(row: int, column: int) -> Real:
         if excluding[row, column]:
             return ZERO
         return accurately(partial(weighted_divergence, game, true, weights, {(row, column): ONE}))
 
+    @cache
     def pays(estimate: int, column: int) -> bool:
         x = game.x[estimate]
         cells = {(row, column): x[row] for row in game.rows[estimate]}
@@ -97,13 +98,10 @@ def _check_replies(truth: Truth, weights: dict[int, fmpq], offered: Mask, replie
 
     cleared = truth.doubtful.paying_stages(cell_spends)
     served = (usable & (seldom | (may_pay & cleared))).any(axis=1)
-    paid: set[int] = set()
     for estimate in each(np.flatnonzero(offered.any(axis=1) & ~served).tolist()):
-        kind = estimate if estimate in replies or gaps[estimate] <= 0 else -1 - game.first_with_mix.item(estimate)
         columns = np.flatnonzero(usable[estimate] & may_pay[estimate]).tolist()
-        serves = kind in paid or any(pays(estimate, column) for column in columns)
+        serves = any(pays(game.first_with_mix.item(estimate), column) for column in columns)
         require(serves, f"no column serves the plan at the estimate {quoted(game.family.names[estimate])}.")
-        paid.add(kind)
 
 
 def _escape(truth: Truth, guards: Mapping[int, int], ratios: Ratios, offered: Mask, biased: bool) -> fmpq:

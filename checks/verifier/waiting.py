@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from certeq.checks.verifier.arithmetic import each
 from certeq.checks.verifier.fields import pairs, require
 from certeq.checks.verifier.game import Parameters
 from certeq.checks.verifier.truth import Truth
@@ -22,9 +23,13 @@ def lasting_rivals(truth: Truth, witness: object) -> Parameters:
         marked[parameter] = True
 
     waited_on = np.zeros(game.count, dtype=bool)
-    for estimate in truth.same_value[~marked[truth.same_value]].tolist():
+    met = set()
+    for estimate in each(truth.same_value[~marked[truth.same_value]].tolist()):
         free = [column for column in game.columns[estimate] if hidden[estimate, column]]
-        if free:
+        # The true laws are those of the estimate there, so only the cells matter.
+        cells = tuple(game.rows[estimate]), tuple(free)
+        if free and cells not in met:
+            met.add(cells)
             waited_on |= game.hidden_under(estimate)[:, free].any(axis=1)
     return truth.higher[(waited_on & ~marked)[truth.higher]]
 
