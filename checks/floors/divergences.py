@@ -25,9 +25,12 @@ class CellBounds(NamedTuple):
 
 def cell_bounds(solved: SolvedFamily, true: int, others: Indices, s: fmpq | None = None) -> CellBounds:
     """Bounds on Î from the true parameter to the others; or on h_s/s, given 0 < s < 1."""
+    if not others.size:
+        nothing = np.zeros((*solved.law_ids.shape[1:], 0))
+        return CellBounds(nothing, nothing)
     information = information_of(solved)
     places = information.place[others]
-    ratios = information.finite_ratios(true, int(places.max(initial=0)) + 1)
+    ratios = information.finite_ratios(true, int(places.max()) + 1)
     if not solved.family.named_kinds:
         # Finite laws need only these parameters' own ratios.
         ratios = ratios[..., places]

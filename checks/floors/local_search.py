@@ -82,7 +82,7 @@ class _Search:
         return [offer for offer in map(self.rivals.hardest, mixes) if offer]
 
     def _reweighted(self, offer: Offer) -> Offer:
-        self.effort -= 1
+        self.effort -= 2
         return self.rivals.reweighted(offer)[0]
 
     def _shifted(self, y: Mix, weights: Floats) -> Mix | None:

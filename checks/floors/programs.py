@@ -1,11 +1,21 @@
 """The linear programs behind the floors, in floats. Their answers are only proposals, which the callers prove."""
 
+import threading
 from typing import Any
 
 import numpy as np
 
 from certeq.model.errors import SolverError
 from certeq.model.numeric import Floats
+
+_OPTIONS = {
+    "output_flag": False,
+    "presolve": "off",
+    "small_matrix_value": 1e-12,
+    "primal_feasibility_tolerance": 1e-9,
+    "dual_feasibility_tolerance": 1e-9,
+}
+_LOCAL = threading.local()
 
 
 def pack(amounts: Floats, room: Floats, profits: Floats) -> tuple[Floats, Floats]:
@@ -41,15 +51,21 @@ def sign_game(payoffs: Floats) -> tuple[Floats, Floats]:
     return rows / rows.sum(), columns / columns.sum()
 
 
-def _model(amounts: Floats, room: Floats, profits: Floats) -> Any:
-    from highspy import Highs
+def _solver() -> Any:
+    """This thread's solver, with no model. Making one takes longer than solving most of these programs."""
+    if not hasattr(_LOCAL, "highs"):
+        from highspy import Highs
 
-    highs = Highs()
-    highs.setOptionValue("output_flag", False)
-    highs.setOptionValue("presolve", "off")
-    highs.setOptionValue("small_matrix_value", 1e-12)
-    highs.setOptionValue("primal_feasibility_tolerance", 1e-9)
-    highs.setOptionValue("dual_feasibility_tolerance", 1e-9)
+        _LOCAL.highs = Highs()
+        for option, value in _OPTIONS.items():
+            _LOCAL.highs.setOptionValue(option, value)
+    _LOCAL.highs.clearModel()
+    _LOCAL.highs.setOptionValue("solver", "simplex")
+    return _LOCAL.highs
+
+
+def _model(amounts: Floats, room: Floats, profits: Floats) -> Any:
+    highs = _solver()
     height, width = amounts.shape
     rows, columns = np.nonzero(amounts)
     starts = np.searchsorted(rows, np.arange(height)).astype(np.int32)

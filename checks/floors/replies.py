@@ -17,6 +17,9 @@ from certeq.symbolic.strategies import Estimator
 
 _TRIED = 3
 """How many rivals the greedy pass tries in each round."""
+_MOST_CELLS = 2400
+"""Of the rivals that are searched, unless that leaves too few."""
+_FEWEST_RIVALS = 24
 _ROUNDS = 6
 _WORTH_ADDING = 0.02
 _PROGRAMS = 10_000
@@ -42,7 +45,7 @@ def find_plans(
     """
     if not lasting.any():
         return [None] * len(strategies)
-    search = _Search(stages, np.flatnonzero(lasting))
+    search = _Search(stages, _shortlist(stages, np.flatnonzero(lasting), known))
     choices = list(search.choices(known))
     plans = []
     solved_for: dict[bytes, tuple[_Choice, Floats]] = {}
@@ -58,6 +61,19 @@ def find_plans(
         by_rival = dict(zip(choice.rivals.tolist(), weights.tolist(), strict=True))
         plans.append(written(stages, strategy, exponent, by_rival, choice.replies))
     return plans
+
+
+def _shortlist(stages: Stages, rivals: Indices, known: Floor | None) -> Indices:
+    """Of many rivals in a large game, those of the known floor, and those that cost most at their own estimates."""
+    most = max(_FEWEST_RIVALS, _MOST_CELLS // stages.solved.law_ids[0].size)
+    if len(rivals) <= most:
+        return rivals
+    information = stages.information
+    higher, _ = information.above(stages.true)
+    own = information.under_mixes(information.truncated(None), stages.true, higher).own
+    slopes = lengths(stages.losses[rivals].T, own[:, information.place[rivals]]).max(axis=0)
+    weighted = [rival.parameter for rival in known.rivals] if known else []
+    return np.union1d(rivals[np.argsort(-slopes, kind="stable")[:most]], np.array(weighted, dtype=np.intp))
 
 
 class _Search:

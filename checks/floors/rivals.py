@@ -73,7 +73,9 @@ class Rivals:
         self.unit = information_of(solved).scale
         self.gaps = fmpq_mat(height, width, [self.saddle.value] * (height * width)) - solved.family.payoffs(true)
         hidden = solved.hiding(true).T & (solved.ranks > solved.ranks[true]) & (floats(self.saddle.y) > 0)[:, None]
-        candidates = np.flatnonzero(hidden.any(axis=0))
+        # If y* is the only optimal mix, it has to hide a rival in all its columns.
+        possible = hidden[self.saddle.columns, :].all(axis=0) if self.y_is_unique else hidden.any(axis=0)
+        candidates = np.flatnonzero(possible)
         bounds = cell_bounds(solved, true, candidates, s)
         hidden = hidden[:, candidates] & np.isfinite(bounds.upper).all(axis=0)
         kept = hidden.any(axis=0)
@@ -86,6 +88,8 @@ class Rivals:
     def y_is_unique(self) -> bool:
         """Whether Y* is one point."""
         columns = self.saddle.columns
+        if len(columns) > len(self.saddle.rows) + 1:
+            return False
         tight = fmpq_mat([[self.gaps[i, j] for j in columns] for i in self.saddle.rows])
         return bool(tight.rank() == len(columns) - 1)
 

@@ -53,6 +53,8 @@ def find_way_in(stages: Stages, rivals: Indices, strategy: Estimator, exponent: 
     if not states or not rivals.size or not all(isinstance(law, FiniteLaw) for law in family.laws):
         return None
     holds = cache(lambda alive: list(islice(_holds(stages, rivals, np.array(alive)), _MOST_HOLDS)))
+    if not stages.information.has_exclusions and not holds((True,) * size):
+        return None
     observations = cache(lambda estimate: _observations(stages, estimate))
     bias = strategy.bias(stages.gaps)
     ranks = stages.solved.ranks.tolist()
