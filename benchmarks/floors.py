@@ -133,6 +133,23 @@ def slopes(seed, cases=40, runs=200):
         row(name, len(ratios), min(ratios), float(np.median(ratios)), contradicted, above)
 
 
+def settling(seed, cases=30, exponent=6):
+    """Where only waiting bounds the loss, its slope should vanish. A large exponent makes it settle sooner."""
+    header("Bounded by waiting", "Slope ÷ c·β, median", "Largest")
+    options = {"horizon": 10**12, "runs": 200, "seed": seed, "bounds": False, "jobs": 1, "exponent": exponent}
+    families = small_families(SHARING["unknown cells"], LAWS["quarters, 0 to 1"], seed)
+    ratios = []
+    while len(ratios) < cases:
+        family = next(families)
+        for claims in failing(family):
+            loss = claims.value_biased
+            if loss.growth == "bounded" and loss.bound is None:
+                opponents = ("best-reply", "hide")
+                played = (certeq.simulate(family, true=claims.name, opponent=name, **options) for name in opponents)
+                ratios.append(max(result.slope.mean for result in played) / float(exponent * loss.beta))
+    row(len(ratios), float(np.median(ratios)), max(ratios))
+
+
 def forgeries(seed, cases=100):
     """Each claim is moved 1% past what its witness proves, with the witness's own figures moved to match."""
     header("Forgery", "Tried", "Accepted")
@@ -190,5 +207,6 @@ def main(seed):
     on_grids()
     one_column(seed)
     slopes(seed)
+    settling(seed)
     forgeries(seed)
     costs(seed)

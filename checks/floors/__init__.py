@@ -1,1 +1,1 @@
-"""Lower limits on the loss, per log n (docs/theory/traps.md)."""
+"""The loss per log n, from below and from above (docs/theory/floors.md)."""

@@ -181,3 +181,26 @@ def test_costs_have_the_floors_of_their_negated_rewards():
     rewards = checked("cut")[0].parameters[true]
     assert costs.value_biased.log_floor == pytest.approx(rewards.value_biased.log_floor, rel=1e-6)
     assert costs.any_learner.log_coefficient == pytest.approx(rewards.any_learner.log_coefficient, rel=2e-3)
+
+
+@pytest.mark.parametrize(
+    ("game", "divergence"),
+    [
+        ({"sd": 2, "parameters": [{"gaussian": [[3], [1]]}, {"gaussian": [[3], [4]]}]}, 9 / 8),
+        ({"parameters": [{"poisson": [[3], [1]]}, {"poisson": [[3], [4]]}]}, 3 - math.log(4)),
+    ],
+)
+def test_named_laws_have_the_floors_of_their_divergences(game, divergence):
+    certificate = certeq.check(game)
+    claims = certificate.parameters[0]
+    best = claims.any_learner
+    assert [best.log_coefficient, best.log_coefficient_upper] == pytest.approx([2 / divergence] * 2, rel=1e-7)
+    assert claims.value_biased.log_floor == pytest.approx(3 / divergence, rel=1e-7)
+    assert certeq.verify(certificate).errors == ()
+
+
+def test_one_reply_serves_all_the_estimates_that_share_an_x_star():
+    means = [[[0.5], [low]] for low in (0.1, 0.2, 0.3, 0.4, 0.9)]
+    certificate = certeq.check(certeq.Family.bernoulli(means))
+    assert [len(claims.value_biased.witness.plan.replies) for claims in certificate.parameters[:4]] == [1] * 4
+    assert certeq.verify(certificate).errors == ()

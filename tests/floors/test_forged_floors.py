@@ -121,3 +121,12 @@ def large():
     certificate = certeq.check(certeq.Family.bernoulli(means))
     floors = [claims.value_biased.log_floor for claims in certificate.parameters]
     return certificate.to_dict(), floors.index(max(floors))
+
+
+def test_a_rival_that_the_wait_hides_must_pay_although_it_has_no_weight():
+    """The stages at t2 reveal t1, and lose less than t1's own. They are not rare, as waiting hides t2 too."""
+    means = [[[0.5], [0.1], [0.45]], [[0.5], [0.6], [0.1]], [[0.5], [0.1], [0.9]]]
+    document = certeq.check(certeq.Family.bernoulli(means)).to_dict()
+    plan = document["parameters"][0]["value_biased"]["witness"]["plan"]
+    plan.update(rivals=[[1, "0.7"]], log_floor="0")  # Just under 0.4/Î, the most that t1's own stage allows.
+    assert 'no column serves the plan at the estimate "t2"' in " ".join(certeq.verify(document).errors)
