@@ -10,8 +10,8 @@ from flint import arb, fmpq
 
 from certeq.checks.conditions.information import information_of
 from certeq.checks.conditions.solved import SolvedFamily
-from certeq.checks.traps.observations import Observations
-from certeq.model.factors import Factor, product_factors
+from certeq.checks.traps.observations import Observations, groups_on
+from certeq.model.factors import product_factors
 from certeq.model.laws import Divergence
 from certeq.model.numeric import Floats, Indices, Mask
 from certeq.model.precision import working_precision
@@ -255,12 +255,6 @@ def _shortened(threats: Threats, ratios: Floats) -> Threats:
 @lru_cache(maxsize=256)
 def violation_of(solved: SolvedFamily, anchor: int, column: int) -> Violation:
     return Violation(solved, anchor, column)
-
-
-@lru_cache(maxsize=256)
-def groups_on(solved: SolvedFamily, rows: tuple[int, ...], column: int) -> Indices:
-    """For each parameter, a number that it shares with those of the same laws in these cells."""
-    return Factor.of(solved.family, [(row, column) for row in rows]).levels
 
 
 @lru_cache(maxsize=1)

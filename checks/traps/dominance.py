@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from flint import fmpq_mat
 
-from certeq.checks.traps.observations import Observations
-from certeq.model.numeric import Mask
+from certeq.checks.traps.observations import Observations, groups_in
+from certeq.model.numeric import Indices, Mask
 from certeq.symbolic.games import solve_game
 
 Team = tuple[tuple[int, int], ...]
@@ -16,15 +16,19 @@ Team = tuple[tuple[int, int], ...]
 
 
 class Dominance(NamedTuple):
-    """The MLE stays among the estimates: on their relevant rows, each other parameter trails one of the teams."""
+    """The MLE stays among the estimates: on their relevant rows, each other parameter trails one of the teams.
+
+    twins: whether some trail their twins instead.
+    """
 
     estimates: tuple[int, ...]
     teams: tuple[Team, ...]
+    twins: bool = False
 
 
-@lru_cache(maxsize=1)
-def by_single_leaders(observations: Observations, comparisons: int = 30_000) -> Dominance:
-    """The estimates that are left when each team is one parameter.
+@lru_cache(maxsize=2)
+def by_single_leaders(observations: Observations, comparisons: int = 30_000, twins: bool = False) -> Dominance:
+    """The estimates that are left when each team is one parameter, and twins count too if so asked.
 
     Those tried as a team are the true parameter, and as many of the first as so many comparisons pay for.
     """
@@ -34,12 +38,44 @@ def by_single_leaders(observations: Observations, comparisons: int = 30_000) -> 
     rows = observations.rows_of([0])
     while True:
         dominated = np.all(leading[:, rows], axis=1)
-        possible = ~dominated.any(axis=0)
+        behind_teams = dominated.any(axis=0)
+        behind_twins = _behind_twins(observations, rows) if twins else np.zeros(count, bool)
+        possible = ~behind_teams & ~behind_twins
         played = observations.rows_of(possible)
         if (played == rows).all():
-            needed = sorted({leaders[k] for k in dominated[:, ~possible].argmax(axis=0).tolist()})
-            return Dominance(tuple(np.flatnonzero(possible).tolist()), tuple(((leader, 1),) for leader in needed))
+            needed = sorted({leaders[k] for k in dominated[:, behind_teams & ~behind_twins].argmax(axis=0).tolist()})
+            teams = tuple(((leader, 1),) for leader in needed)
+            return Dominance(tuple(np.flatnonzero(possible).tolist()), teams, bool(behind_twins.any()))
         rows = played
+
+
+def violators_in_reach(observations: Observations) -> list[int]:
+    """The estimates that break C1, but for those that quick arguments keep the MLE from."""
+    estimates = by_single_leaders(observations, twins=True).estimates
+    return sorted(observations.violations.keys() & estimates)
+
+
+def _behind_twins(observations: Observations, rows: Mask) -> Mask:
+    """By θ, whether parameters with its laws on these rows, or on all of them but for one cell, keep it from leading."""
+    family = observations.family
+    cells = observations.telling_cells(rows)
+    behind = _after_the_first(groups_in(family, cells))
+    for row, column in cells if observations.information.has_exclusions else ():
+        own = family.finite_law(observations.true, row, column)
+        laws = family.law_ids[:, row, column]
+        distinct = np.unique(laws).tolist()
+        worse = [law for law in distinct if all(family.finite_laws[law].chance(place) < p for place, p in own)]
+        if worse:
+            rest = groups_in(family, tuple(cell for cell in cells if cell != (row, column)))
+            has_twin = np.isin(rest, rest[laws == laws[observations.true]])
+            behind |= np.isin(laws, worse) & has_twin & _after_the_first(rest)
+    return behind
+
+
+def _after_the_first(groups: Indices) -> Mask:
+    later = np.ones(len(groups), bool)
+    later[np.unique(groups, return_index=True)[1]] = False
+    return later
 
 
 def by_teams(observations: Observations) -> Dominance:

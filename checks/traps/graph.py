@@ -6,8 +6,8 @@ from functools import cache, cached_property
 import numpy as np
 from flint import fmpq
 
-from certeq.checks.traps.closed import Closure, groups_on, violation_of
-from certeq.checks.traps.observations import UNINFORMATIVE, Observations
+from certeq.checks.traps.closed import Closure, violation_of
+from certeq.checks.traps.observations import UNINFORMATIVE, Observations, groups_on
 from certeq.model.numeric import Floats, Indices
 
 MAX_DEPTH = 200
@@ -122,7 +122,7 @@ class StateGraph:
             closures = (violation.strict_closure(observations, history, logs) for violation in violations)
             return max(filter(None, closures), key=lambda closure: closure.rate, default=None)
         # Were play to stay in these cells, the MLE would settle on the leader of the true parameter's group.
-        groups = groups_on(solved, tuple(solved.relevant_rows[estimate]), self._column)
+        groups = groups_on(solved, solved.relevant_rows[estimate], self._column)
         members = np.flatnonzero(groups == groups[observations.true])
         anchor = observations.likeliest(history, members, logs[members])
         if not observations.violating[anchor, self._column]:

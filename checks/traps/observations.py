@@ -9,6 +9,7 @@ from flint import fmpq
 
 from certeq.checks.conditions.information import information_of
 from certeq.checks.conditions.solved import SolvedFamily
+from certeq.model.factors import Cell, Factor
 from certeq.model.family import Family
 from certeq.model.laws import Divergence
 from certeq.model.numeric import ExactArray, Floats, Indices, Mask
@@ -128,6 +129,12 @@ class Observations:
         """Whether each row is played at one of these estimates."""
         return np.asarray(self.relevant[:, estimates].any(axis=1))
 
+    def telling_cells(self, rows: Mask) -> tuple[Cell, ...]:
+        """The cells in these rows where parameters differ. Of cells with the same laws under each, just one."""
+        kinds = _cell_kinds(self.family)
+        cells = {kind: (row, column) for row in np.flatnonzero(rows).tolist() for column, kind in enumerate(kinds[row])}
+        return tuple(cell for kind, cell in cells.items() if kind != UNINFORMATIVE)
+
     def mix(self, estimate: int) -> Floats:
         """x*(estimate), with every relevant row kept above 0."""
         return self.information.mixes[:, self.information.place[estimate]]
@@ -137,6 +144,17 @@ class Observations:
 def observations_of(solved: SolvedFamily, true: int) -> Observations:
     """The observations, built once for the search for a trap and for the proof that there is none."""
     return Observations(solved, true)
+
+
+def groups_on(solved: SolvedFamily, rows: Sequence[int], column: int) -> Indices:
+    """`groups_in` these rows of one column."""
+    return groups_in(solved.family, tuple((row, column) for row in rows))
+
+
+@lru_cache(maxsize=256)
+def groups_in(family: Family, cells: tuple[Cell, ...]) -> Indices:
+    """For each parameter, a number that it shares with just those of the same laws in these cells."""
+    return Factor.of(family, cells).levels if cells else np.zeros(family.shape[0], np.intp)
 
 
 @lru_cache(maxsize=512)

@@ -10,8 +10,8 @@ import numpy as np
 
 from certeq.checks.conditions.information import information_of
 from certeq.checks.conditions.solved import SolvedFamily
-from certeq.checks.traps.dominance import by_single_leaders
-from certeq.checks.traps.observations import Observations
+from certeq.checks.traps.dominance import violators_in_reach
+from certeq.checks.traps.observations import Observations, observations_of
 from certeq.checks.traps.route import Offer, Route
 from certeq.checks.traps.trap import Trap
 from certeq.checks.traps.walks import direct_offers, roundabout_offers
@@ -41,9 +41,9 @@ class BestRoutes:
 
     def search(self, observations: Observations, attempts: int) -> None:
         """Make so many direct attempts, and then roundabout ones until this true parameter has a route."""
-        for offer in filter(None, islice(direct_offers(observations), attempts)):
+        for offer in filter(None, islice(direct_offers(observations, observations.everyone), attempts)):
             self.consider(offer)
-        further = _further_offers(observations, attempts)
+        further = _further_offers(observations)
         while observations.true not in self.routes:
             found = next(further, None)
             if found is None:
@@ -76,19 +76,19 @@ class Pool:
         uncovered = (true for true in failing if true not in self._best.routes and true not in self._searched)
         for true in islice(chain(spread, uncovered), searches):
             self._searched.add(true)
-            self._best.search(Observations(solved, true), _ATTEMPTS_EACH)
+            self._best.search(observations_of(solved, true), _ATTEMPTS_EACH)
         for true in self._most_promising():
-            self._best.search(Observations(solved, true), _ATTEMPTS_OF_LEADING)
+            self._best.search(observations_of(solved, true), _ATTEMPTS_OF_LEADING)
 
     def trap(self, true: int) -> Trap | None:
         """The best trap that the walks find under this true parameter."""
         if true in self._leading:
             route, length = self._best.routes[true]
-            traps = [self._best.trap(true), widened(Observations(self._solved, true), route, length)]
+            traps = [self._best.trap(true), widened(observations_of(self._solved, true), route, length)]
             return max(filter(None, traps), key=lambda trap: trap.rate, default=None)
         if true in self._best.routes or true in self._searched:
             return self._best.trap(true)
-        return walked_trap(Observations(self._solved, true))
+        return walked_trap(observations_of(self._solved, true))
 
     def _failing(self) -> list[int]:
         """The true parameters under which C1 fails, by falling value. High values lose most and tolerate most."""
@@ -115,14 +115,13 @@ def walked_trap(observations: Observations) -> Trap | None:
     return best.trap(observations.true)
 
 
-def _further_offers(observations: Observations, attempts_made: int) -> Iterator[Offer]:
+def _further_offers(observations: Observations) -> Iterator[Offer]:
     """Walks towards all the violations that may be within reach, and then towards single ones."""
-    estimates = np.array(by_single_leaders(observations).estimates)
-    targets = estimates[observations.violating[estimates].any(axis=1)]
+    targets = np.array(violators_in_reach(observations))
     if not targets.size:
         return
     yield from roundabout_offers(observations, targets, 0.05)
-    yield from filter(None, islice(direct_offers(observations), attempts_made, attempts_made + 20))
+    yield from filter(None, islice(direct_offers(observations, targets, detours=True), 12))
     yield from roundabout_offers(observations, targets, 0.003)
     for target in targets[:4]:
         yield from roundabout_offers(observations, np.array([target]), 0.003)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 
 from certeq.checks.conditions.solved import SolvedFamily
-from certeq.checks.traps.dominance import Team, by_single_leaders, by_teams
+from certeq.checks.traps.dominance import Dominance, Team, by_single_leaders, by_teams
 from certeq.checks.traps.graph import StateGraph
 from certeq.checks.traps.observations import Observations, observations_of
 from certeq.checks.traps.search import find_trap
@@ -27,7 +27,8 @@ class Reach:
 
     teams: a parameter never leads if it comes after a member of one of these, and gives no observation on the
     relevant rows of the estimates a higher probability than the team does.
-    Where the teams do not rule out all the other parameters, one of these does:
+    twins: a parameter never leads either if others with its laws on those rows, but for one cell, stay ahead.
+    Where these do not rule out all the other parameters, one of these does:
     zones: sets of states that play never leaves.
     states: the likelihood ratios take only so many values, which the verifier lists for itself.
     visits: what each losing column can cost at the estimates that break C1, if there are any.
@@ -38,6 +39,11 @@ class Reach:
     zones: tuple[Zone, ...] | None = field(default=None, metadata=OPTIONAL)
     states: int | None = field(default=None, metadata=OPTIONAL)
     visits: tuple[Visit, ...] | None = field(default=None, metadata=OPTIONAL)
+    twins: bool | None = field(default=None, metadata=OPTIONAL)
+
+    @classmethod
+    def of(cls, found: Dominance) -> "Reach":
+        return cls(found.estimates, found.teams, twins=found.twins or None)
 
     @property
     def priced(self) -> tuple[int, ...]:
@@ -68,14 +74,16 @@ def find_reach(solved: SolvedFamily, true: int) -> Reach | None:
 
 def _attempts(observations: Observations) -> Iterator[Reach]:
     """Sets that the MLE never leaves, the cheapest proofs first."""
-    yield Reach(*by_single_leaders(observations))
+    yield Reach.of(by_single_leaders(observations))
+    yield Reach.of(by_single_leaders(observations, twins=True))
     if find_trap(observations.solved, observations.true):
         return
     count = observations.family.shape[0]
-    found = (
-        by_teams(observations) if count <= _MOST_FOR_TEAMS else by_single_leaders(observations, _COMPARISONS // count)
-    )
-    yield Reach(*found)
+    if count <= _MOST_FOR_TEAMS:
+        found = by_teams(observations)
+    else:
+        found = by_single_leaders(observations, _COMPARISONS // count, twins=True)
+    yield Reach.of(found)
     nodes = StateGraph(observations).all_nodes(min(300, _STEPS // count))
     if nodes:
         estimates = tuple(sorted({node.estimate for node in nodes}))

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from certeq.checks.conditions.solved import SolvedFamily
-from certeq.checks.traps.dominance import by_single_leaders
+from certeq.checks.traps.dominance import by_single_leaders, violators_in_reach
 from certeq.checks.traps.graph import MAX_DEPTH, Node, StateGraph
 from certeq.checks.traps.observations import UNINFORMATIVE, Observations, observations_of
 from certeq.checks.traps.plan import best_policy
@@ -65,7 +65,7 @@ def _breadth(count: int) -> int:
 
 def _searched_trap(observations: Observations) -> Trap | None:
     """The best trap of a best-first search over exact states."""
-    targets = sorted(observations.violations.keys() & by_single_leaders(observations).estimates)
+    targets = violators_in_reach(observations)
     if not targets:
         return None
     graph = StateGraph(observations)

@@ -12,7 +12,7 @@ import numpy as np
 
 from certeq.checks.conditions.solved import SolvedFamily
 from certeq.checks.traps.closed import Violation, violation_of
-from certeq.checks.traps.observations import LONGEST_HISTORY, UNINFORMATIVE, Observations
+from certeq.checks.traps.observations import LONGEST_HISTORY, UNINFORMATIVE, Observations, groups_in
 from certeq.checks.traps.route import Offer, Route
 from certeq.checks.traps.trap import History
 from certeq.model.numeric import Floats, Indices
@@ -65,41 +65,48 @@ def estimates_along(solved: SolvedFamily, true: int, history: History) -> list[i
     return walk.estimates[:-1]
 
 
-def direct_offers(observations: Observations) -> Iterator[Offer | None]:
-    """An attempt at each violation, with no more evidence than makes it the leader of its group.
+def direct_offers(observations: Observations, targets: Indices, detours: bool = False) -> Iterator[Offer | None]:
+    """An attempt at each violation of the targets, with no more evidence than makes it the leader of its group.
 
     Those come first that lose most and have few members before them, which would win the ties.
+    detours: whether to go by way of other estimates, for rows that the MLE does not play.
     """
     information = observations.information
     solved = observations.solved
-    anchors, columns = np.nonzero(observations.violating)
+    places, columns = np.nonzero(observations.violating[targets])
+    anchors = targets[places]
     hidden = solved.hidden_from(observations.true)
     earlier = hidden.cumsum(axis=0)[anchors, columns]
     losses = information.losses(observations.true)[columns, information.place[anchors]]
     for k in np.argsort(np.log(earlier) - np.log(losses.clip(min=_TINY)), kind="stable").tolist():
         violation = violation_of(solved, int(anchors[k]), int(columns[k]))
-        walk = _lead_group(Walk(observations), violation)
+        walk = _lead_group(Walk(observations), violation, detours)
         yield None if walk is None else _close(walk, violation)
 
 
 def roundabout_offers(observations: Observations, targets: Indices, cost_weight: float) -> Iterator[Offer]:
-    """The routes from one walk on which the posterior gathers on the targets.
-
-    cost_weight: how much the walk prefers likely observations.
-    """
-    walk = Walk(observations)
-    roots = np.exp((observations.steps - observations.steps.max(axis=1, keepdims=True)) / 2)
-    squares = roots[:, targets] ** 2
+    """The routes from one walk on which the posterior gathers on the targets."""
     visits = Counter[int]()
-    for _ in range(_LONGEST_APPROACH):
+    for walk in _towards(Walk(observations), targets, cost_weight):
         estimate = walk.estimates[-1]
         visits[estimate] += 1
         # An estimate that could not be held is tried again at its 2nd, 4th, 8th visit, and so on.
         if visits[estimate].bit_count() == 1:
-            for column in np.flatnonzero(observations.violating[estimate]).tolist():
-                offer = _close(walk, violation_of(observations.solved, estimate, column))
-                if offer:
-                    yield offer
+            columns = np.flatnonzero(observations.violating[estimate]).tolist()
+            violations = (violation_of(observations.solved, estimate, column) for column in columns)
+            yield from filter(None, (_close(walk, violation) for violation in violations))
+
+
+def _towards(walk: Walk, targets: Indices, cost_weight: float) -> Iterator[Walk]:
+    """This walk and its next steps, each of which gathers the posterior on the targets.
+
+    cost_weight: how much it prefers likely observations.
+    """
+    steps = walk.observations.steps
+    roots = np.exp((steps - steps.max(axis=1, keepdims=True)) / 2)
+    squares = roots[:, targets] ** 2
+    for _ in range(_LONGEST_APPROACH):
+        yield walk
         possible = walk.possible()
         if not possible.size:
             return
@@ -109,29 +116,42 @@ def roundabout_offers(observations: Observations, targets: Indices, cost_weight:
         walk = walk.after(int(possible[scores.argmax()]))
 
 
-def _lead_group(walk: Walk, violation: Violation) -> Walk | None:
+def _lead_group(walk: Walk | None, violation: Violation, detours: bool) -> Walk | None:
     """Go on until the anchor leads its group. No observation within the violation's cells could bring that about."""
-    observations = walk.observations
     anchor = violation.anchor
     members = np.flatnonzero(violation.groups == violation.groups[anchor])
-    steps = observations.steps[:, members]
-    own_steps = observations.steps[:, anchor]
-    for _ in range(_LONGEST_APPROACH):
+    while walk and len(walk.history) < _LONGEST_APPROACH:
+        observations = walk.observations
         logs = walk.logs[members]
         if observations.likeliest(walk.history, members, logs) == anchor:
             return walk
+        if walk.logs[anchor] == -np.inf:
+            return None
         leads = logs - walk.logs[anchor]
         ahead = leads > np.where(members < anchor, -1, 1) * observations.history_error
-        possible = walk.possible()
-        possible = possible[np.isfinite(own_steps[possible])]
-        changes = steps[possible] - own_steps[possible, None]
+        allowed = np.flatnonzero(np.isfinite(observations.steps[:, anchor]))
+        changes = observations.steps[allowed[:, None], members] - observations.steps[allowed, anchor, None]
         helpful = (changes[:, ahead] < -observations.history_error).any(axis=1)
-        if not helpful.any():
-            return None
-        sums = _powers(leads + changes[helpful], 1 / 2).sum(axis=1)
-        scores = np.log(sums) - 0.01 * walk.log_chances(possible[helpful])
-        walk = walk.after(int(possible[helpful][scores.argmin()]))
+        usable = helpful & observations.relevant[observations.rows[allowed], walk.estimates[-1]]
+        if usable.any():
+            sums = _powers(leads + changes[usable], 1 / 2).sum(axis=1)
+            scores = np.log(sums) - 0.01 * walk.log_chances(allowed[usable])
+            walk = walk.after(int(allowed[usable][scores.argmin()]))
+        else:
+            walk = _playing(walk, observations.rows[allowed[helpful]]) if detours else None
     return None
+
+
+def _playing(walk: Walk, rows: Indices) -> Walk | None:
+    """Go on until the MLE plays one of these rows."""
+    observations = walk.observations
+    playing = observations.relevant[rows].any(axis=0)
+    # Of parameters that play cannot tell apart so far, only the first can lead.
+    cells = observations.telling_cells(observations.rows_of(walk.estimates))
+    firsts = np.unique(groups_in(observations.family, cells), return_index=True)[1]
+    targets = firsts[playing[firsts]]
+    steps = _towards(walk, targets, 0.003) if targets.size else ()
+    return next((later for later in steps if playing[later.estimates[-1]]), None)
 
 
 def _close(walk: Walk, violation: Violation) -> Offer | None:

@@ -8,11 +8,13 @@ from flint import fmpq
 from certeq.checks.verifier.arithmetic import ZERO, each, power, product, total
 from certeq.checks.verifier.fields import integer, pairs, require
 from certeq.checks.verifier.game import CheckedGame
+from certeq.checks.verifier.likelihoods import likelihoods_of
 from certeq.checks.verifier.states import States
 from certeq.checks.verifier.trap import MAX_STATES
 from certeq.checks.verifier.visits import Leads, check_visits
 from certeq.checks.verifier.zones import check_zones
 from certeq.model.normal_form import listed, record
+from certeq.model.numeric import Indices, Mask
 
 MAX_WEIGHT = 10_000
 
@@ -29,13 +31,16 @@ class Reached(NamedTuple):
 
 def check_reach(game: CheckedGame, true: int, witness: object) -> Reached:
     """Reject the witness unless it proves that the MLE stays among its estimates, and what its visits lose."""
-    fields = record(witness, {"estimates", "teams"}, {"zones", "states", "visits"})
+    fields = record(witness, {"estimates", "teams"}, {"zones", "states", "visits", "twins"})
     estimates = set(game.positions(fields["estimates"]))
     require(0 in estimates, "the estimates leave out the first parameter, where the MLE starts.")
     rows = game.rows_played(sorted(estimates))
     others = set(range(game.count)) - estimates
     teams = listed(fields["teams"])
     require(len(teams) <= game.count, "there are more teams than parameters.")
+    require(fields.get("twins", True) is True, "twins must be true, or be left out.")
+    if "twins" in fields:
+        others -= _behind_twins(game, true, rows)
     for team in teams:
         others -= _trailing(game, true, _read_team(game, team), others, rows)
     zones = listed(fields.get("zones", []))
@@ -68,6 +73,32 @@ def _trailing(game: CheckedGame, true: int, team: Team, others: set[int], rows: 
             if ahead:
                 behind = behind[[law not in ahead for law in laws]]
     return set(behind.tolist())
+
+
+def _behind_twins(game: CheckedGame, true: int, rows: list[int]) -> set[int]:
+    """Those that come after a parameter with their laws on these rows; or with them but for one cell, where the true
+    law makes each outcome likelier, and a twin has that law. Cells with the same laws under each parameter count as one.
+    """
+    likelihoods = likelihoods_of(game)
+    cells = game.telling_cells(rows, likelihoods.everyone)
+    behind = _after_the_first(likelihoods.groups(tuple(cells)))
+    for cell in cells:
+        laws = game.family.law_ids[:, cell[0], cell[1]]
+        worse = set(laws.tolist())
+        for seen in game.observations(true, [cell]):
+            _, chances = game.chances(seen, likelihoods.everyone)
+            worse = {law for law in worse if chances[law] < seen.chance}
+        if worse:
+            rest = likelihoods.groups(tuple(other for other in cells if other != cell))
+            has_twin = np.isin(rest, rest[laws == laws[true]])
+            behind |= np.isin(laws, list(worse)) & has_twin & _after_the_first(rest)
+    return set(np.flatnonzero(behind).tolist())
+
+
+def _after_the_first(groups: Indices) -> Mask:
+    """Whether each parameter comes after another of its group."""
+    _, firsts, places = np.unique(groups, return_index=True, return_inverse=True)
+    return np.asarray(firsts[places] < np.arange(len(groups)))
 
 
 def _read_team(game: CheckedGame, given: object) -> Team:
