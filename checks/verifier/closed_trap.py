@@ -79,14 +79,17 @@ class _Closed:
         self._rows = game.rows[hold.anchor]
         leaders = likelihoods.leaders(evidence, self._groups(self._rows))
         self._likelihood = dict(zip(leaders, likelihoods.exactly(evidence, np.array(leaders)), strict=True))
-        held = {hold.anchor, *hold.tolerated}
+        # One that is excluded by now will never be the MLE.
+        own = likelihoods.exactly(evidence, np.array(hold.tolerated, dtype=np.intp))
+        tolerated = [rival for rival, likelihood in zip(hold.tolerated, own, strict=True) if likelihood > 0]
+        held = {hold.anchor, *tolerated}
         require(held <= self._likelihood.keys(), "the anchor or a tolerated estimate does not lead its group.")
         self._threats = [leader for leader in leaders if leader not in held]
 
         self.largest_relief = ZERO
         self.wait: Real = ZERO
         losses_at_anchor = game.losses(hold.anchor, hold.anchor)
-        for rival in hold.tolerated:
+        for rival in tolerated:
             require(set(game.rows[rival]) <= set(self._rows), "a tolerated estimate plays another row.")
             lead = quotient(self._likelihood[rival], self._likelihood[hold.anchor])
             stages = stages_near(game, hold.anchor, rival, rival, hold.column, lead)

@@ -49,11 +49,29 @@ def worst_case_loss(laws, values, x_star, true, horizon):
     return loss((Fraction(1),) * len(laws), horizon)
 
 
-def policy_losses(laws, values, x_star, true, states, horizon, most):
+def held_by(state):
+    """The estimates against which a closed trap, as JSON, keeps to its column."""
+    return {state.get("anchor", state["estimate"]), *state.get("tolerated", ())}
+
+
+def as_states(trap):
+    """A trap's states, as JSON, after one more for each stage of its history."""
+    history = trap.get("history", {"order": []})
+    stages = [history["observations"][place] for place in history["order"]]
+    leading = [{"column": column, "moves": [[row, outcome, k + 1]]} for k, (row, column, outcome) in enumerate(stages)]
+    own = [
+        {**state, "moves": [[row, outcome, len(stages) + to] for row, outcome, to in state["moves"]]}
+        for state in trap["states"]
+    ]
+    return leading + own
+
+
+def policy_losses(laws, values, x_star, true, trap, horizon, most):
     """The loss after each stage against a trap's policy, as JSON, with none counted once play has left it.
 
-    Only the columns and the moves are read. The curve ends early once there are more than `most` states.
+    Only the columns, the moves and the estimates held are read. The curve ends early once there are more than `most` states.
     """
+    states = as_states(trap)
     spread, curve = {(0, (Fraction(1),) * len(laws)): Fraction(1)}, [Fraction(0)]
     while len(curve) <= horizon and len(spread) <= most:
         following, total = defaultdict(Fraction), curve[-1]
@@ -63,11 +81,42 @@ def policy_losses(laws, values, x_star, true, states, horizon, most):
             total += chance * play.one_stage_loss(laws, values, true, mix, column)
             for row, outcome, p in observations(laws, mix, true, column):
                 after = play.updated(laws, likelihoods, row, column, outcome)
-                if (row, outcome) in moves or (not moves and mle(after) == mle(likelihoods)):
+                if (row, outcome) in moves or (not moves and mle(after) in held_by(states[place])):
                     following[moves.get((row, outcome), place), after] += chance * p
         spread = following
         curve.append(total)
     return curve
+
+
+def after_history(laws, stages):
+    """The likelihoods after these rows, columns and outcomes."""
+    likelihoods = (Fraction(1),) * len(laws)
+    for stage in stages:
+        likelihoods = play.updated(laws, likelihoods, *stage)
+    return likelihoods
+
+
+def holding(laws, x_star, true, likelihoods, state, most):
+    """The chance that the MLE is still held, once a closed trap has led to more than `most` states or 40 stages.
+
+    Also the mean number of stages so far at each estimate.
+    """
+    held, stages = held_by(state), defaultdict(Fraction)
+    spread = {likelihoods: Fraction(1)} if mle(likelihoods) in held else {}
+    met = 0
+    for _ in range(40):
+        following = defaultdict(Fraction)
+        for before, chance in spread.items():
+            stages[mle(before)] += chance
+            for row, outcome, p in observations(laws, x_star[mle(before)], true, state["column"]):
+                after = play.updated(laws, before, row, state["column"], outcome)
+                if mle(after) in held:
+                    following[after] += chance * p
+        spread = following
+        met += len(spread)
+        if met > most:
+            break
+    return sum(spread.values()), stages
 
 
 def divergence(own, other):

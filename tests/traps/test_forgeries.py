@@ -1,5 +1,6 @@
 """The verifier accepts weaker true claims, and rejects a witness with any one part forged."""
 
+import json
 from copy import deepcopy
 from fractions import Fraction as F
 
@@ -10,7 +11,9 @@ from known import FAMILIES
 
 import certeq
 from certeq.checks.floors.any_learner import best_coefficient
-from certeq.checks.traps import find_reach, find_trap
+from certeq.checks.traps import Reach, find_reach, find_trap
+from certeq.checks.traps.dominance import by_teams
+from certeq.checks.traps.observations import Observations
 from certeq.checks.verifier.arithmetic import limited_to
 from certeq.checks.verifier.floor import check_floor
 from certeq.checks.verifier.reach import check_reach
@@ -44,6 +47,33 @@ FENCE = {
         {"estimate": 2, "alive": [1, 2], "bounds": [[1, 2, "<=", "3/4"]]},
     ],
 }
+
+# Only an estimate with c = 1 would play row 2. The others mix rows 0 and 1 evenly, and have a and b in column 0.
+PRODUCT = certeq.Family.bernoulli(
+    [[[a, 0, 1], [b, 1, 0], [c, c, c]] for c in (0, 1) for a in (0.6, 0.9) for b in (0.6, 0.9)]
+)
+# Under t7, two successes leave a = 0.6 and b = 0.6 each 2/3 as likely. The stage loses 1/10, so the rate is (1/3)²/10.
+BY_PARTS = {
+    "states": [
+        {
+            "estimate": 3,
+            "column": 0,
+            "rate": "1/90",
+            "offset": "0",
+            "moves": [],
+            "parts": [{"rows": [0], "barred": [1]}, {"rows": [1], "barred": [2]}],
+        }
+    ],
+    "history": {"observations": [[0, 0, "1"], [1, 0, "1"]], "order": [0, 1], "rate": "9/4000", "offset": "9/2000"},
+}
+BRIEF = one_column([0.5, 0], [0.6, 1], [0.4, 1], [0.5, 1])
+NEAR_RIVALS = {
+    "estimates": [0, 1, 2],
+    "teams": [],
+    "states": 5,
+    "visits": [{"estimate": 0, "column": 0, "loss": "98.74", "rivals": [1], "ratio": "1"}],
+}
+NO_RETURN = {**NEAR_RIVALS, "visits": [{"estimate": 0, "column": 0, "loss": "1/2"}]}
 
 
 def changed(witness, path, value):
@@ -105,6 +135,126 @@ def test_a_closed_trap_must_pay_for_its_rivals(case):
     check_trap(game, 1, {"states": [*after_a_success, {**closed["states"][0], "rate": "1/20"}]}, fmpq(1, 40))
     with pytest.raises(InputError, match="1 − ρ"):
         check_trap(game, 1, {"states": [*after_a_success, {**closed["states"][0], "rate": "0.0501"}]}, fmpq(1, 40))
+
+
+@pytest.mark.parametrize(
+    ("path", "value", "reason"),
+    [
+        (("history", "rate"), "0.002251", "above its chance"),
+        (("history", "rate"), "0", "not positive"),
+        (("history", "offset"), "0.00449", "does not cover its stages"),
+        (("history", "order"), [0], "not the MLE"),
+        (("history", "order"), [0, 1, 0], "above its chance"),
+        (("history", "order"), [0, 2], "whole number"),
+        (("history", "order"), [0, 1] * 501, "more than 1000"),
+        (("history", "observations", 0), [2, 0, "1"], "does not play row 2"),
+        (("history", "observations", 0), [0, 1, "1"], "cannot occur"),
+        (("states", 0, "rate"), "0.01112", "1 − ρ"),
+        (("states", 0, "parts"), [], "1 − ρ"),
+        (("states", 0, "parts", 1, "barred"), [3], "neither tolerated nor barred"),
+        (("states", 0, "parts", 0, "barred"), [1, 3], "1 − ρ"),
+        (("states", 0, "parts", 1, "rows"), [0], "two parts"),
+        (("states", 0, "parts", 1, "rows"), [2], "does not play"),
+        (("states", 0, "anchor"), 2, "does not break C1"),
+        (("states", 0, "tolerated"), [3], "does not reveal"),
+        (("states", 0, "tolerated"), [5], "does not lead its group"),
+    ],
+)
+def test_a_forged_history_or_part_is_rejected(path, value, reason, case):
+    game = case(PRODUCT).checked
+    check_trap(game, 7, BY_PARTS, fmpq(9, 4000))
+    with pytest.raises(InputError, match=reason):
+        check_trap(game, 7, changed(BY_PARTS, path, value), fmpq(0))
+
+
+def test_parts_need_twins(case):
+    # Without the game in which a alone is low, nothing keeps the one in which both are low behind.
+    games = [
+        [[a, 0, 1], [b, 1, 0], [c, c, c]] for a, b, c in [(0.6, 0.6, 0), (0.6, 0.9, 0), (0.9, 0.9, 0), (0.9, 0.9, 1)]
+    ]
+    state = {**BY_PARTS["states"][0], "estimate": 2, "parts": [{"rows": [0], "barred": [1]}]}
+    with pytest.raises(InputError, match="no twin"):
+        check_trap(case(certeq.Family.bernoulli(games)).checked, 3, {**BY_PARTS, "states": [state]}, fmpq(0))
+
+
+def tolerating(games, tolerated, offset, case):
+    """Check a trap that closes at the start around t1, under the last parameter."""
+    state = {"estimate": 0, "column": 0, "rate": "1/100", "offset": offset, "moves": [], "anchor": 1}
+    check_trap(
+        case(certeq.Family.bernoulli(games)).checked, 2, {"states": [{**state, "tolerated": tolerated}]}, fmpq(0)
+    )
+
+
+def test_a_tolerated_estimate_must_keep_to_the_rows_and_never_gain(case):
+    anchor, true = [[0.5], [0.1]], [[0.5], [0.9]]
+    tolerating([[[0.3], [0.1]], anchor, true], [0], "0", case)
+    with pytest.raises(InputError, match="1 − ρ"):
+        tolerating([[[0.3], [0.1]], anchor, true], [], "0", case)
+    with pytest.raises(InputError, match="another row"):
+        tolerating([[[0.3], [0.4]], anchor, true], [0], "1000", case)
+
+    # x* is (1/2, 1/2, 0) at the anchor, and plays row 0 alone at t0. In column 0 that earns 1/2 in place of 3/10.
+    first, anchor = [[0.9, 0.9], [0.1, 0.1], [0, 0]], [[0.5, 0.1], [0.1, 0.5], [0, 0]]
+    tolerating([first, anchor, [*anchor[:2], [0.6, 0.6]]], [0], "1.895", case)
+    with pytest.raises(InputError, match="does not cover the stages"):
+        tolerating([first, anchor, [*anchor[:2], [0.6, 0.6]]], [0], "1.894", case)
+    with pytest.raises(InputError, match="gains"):
+        tolerating([first, anchor, [*anchor[:2], [0.4, 0.4]]], [0], "1000", case)
+
+
+@pytest.mark.parametrize(
+    ("witness", "path", "value", "reason"),
+    [
+        (NO_RETURN, ("visits", 0, "loss"), "0.4999", "below what is proven"),
+        (NO_RETURN, ("visits", 0, "estimate"), 1, "loses nothing"),
+        (NO_RETURN, ("visits",), NO_RETURN["visits"] * 2, "twice"),
+        (NEAR_RIVALS, ("visits", 0, "loss"), "98.7", "below what is proven"),
+        (NEAR_RIVALS, ("visits", 0, "rivals"), [0], "does not reveal"),
+        (NEAR_RIVALS, ("visits", 0, "rivals"), [3], "does not reveal"),
+        (NEAR_RIVALS, ("visits", 0, "rivals"), [1, 2], "below what is proven"),
+        (NEAR_RIVALS, ("visits", 0, "ratio"), "0.99", "below 1"),
+        (NEAR_RIVALS, ("visits", 0, "ratio"), "4", "below what is proven"),
+    ],
+)
+def test_a_forged_visit_is_rejected(witness, path, value, reason, case):
+    game = case(BRIEF).checked
+    assert check_reach(game, 3, witness).priced == {1, 2}
+    with pytest.raises(InputError, match=reason):
+        check_reach(game, 3, changed(witness, path, value))
+
+
+def test_a_real_trap_does_not_pass_for_a_visit(case):
+    visit = {"estimate": 0, "column": 0, "loss": "1000000"}
+    with pytest.raises(InputError, match="need states or zones"):
+        check_reach(case(BRIEF).checked, 3, {"estimates": [0, 1, 2, 3], "teams": [], "visits": [visit]})
+    # Row 0 tells nothing, so t0 stays for ever.
+    game = case(one_column([1 / 2, 0], [1 / 2, 1])).checked
+    with pytest.raises(InputError, match="never to return"):
+        check_reach(game, 1, {"estimates": [0], "teams": [], "states": 1, "visits": [visit]})
+    game = case(certeq.Family.deterministic([[[1], [0]], [[2], [0]], [[1], [3]]])).checked
+    near = {**visit, "rivals": [1], "ratio": "1000"}
+    with pytest.raises(InputError, match="may lead all the rivals"):
+        check_reach(game, 2, {"estimates": [0], "teams": [], "states": 2, "visits": [near]})
+    zones = [{"estimate": 0, "alive": alive, "bounds": [[2, 0, "<=", "1"]]} for alive in ([0, 1, 2], [0, 2])]
+    with pytest.raises(InputError, match="may lead all the rivals"):
+        check_reach(game, 2, {"estimates": [0], "teams": [], "zones": zones, "visits": [near]})
+
+
+def test_each_losing_column_needs_a_visit(case):
+    game = case(
+        certeq.Family.bernoulli([[[a, a], [b, b]] for a, b in [(0.5, 0), (0.6, 1), (0.4, 1), (0.5, 1)]])
+    ).checked
+    with pytest.raises(InputError, match="has no visit"):
+        check_reach(game, 3, NO_RETURN)
+
+
+def test_twins_must_exist_and_come_first(case):
+    # Row 1 is never played. Under t3 row 0 always pays: t1 loses the tie to t0 before that is seen, and to t2 after.
+    games = [[0.4, 0], [0.5, 0], [1, 0], [1, 0.1]]
+    assert check_reach(case(one_column(*games)).checked, 3, {"estimates": [0, 2], "teams": [], "twins": True})
+    for true, estimates in ((3, [0, 3]), (3, [0]), (0, [0, 2])):
+        with pytest.raises(InputError, match="trails no team"):
+            check_reach(case(one_column(*games)).checked, true, {"estimates": estimates, "teams": [], "twins": True})
 
 
 def test_a_loop_cannot_prove_its_own_rate(case):
@@ -194,12 +344,15 @@ def test_finitely_many_states_are_counted_by_the_verifier(case):
         check_reach(case(LATE).checked, 0, {"estimates": [0, 1], "teams": [], "states": 1000})
 
 
-@pytest.mark.parametrize("kind", ["trap", "floor", "team", "zones"])
+@pytest.mark.parametrize("kind", ["trap", "history", "floor", "team", "twins", "zones", "visits"])
 def test_any_malformed_part_is_rejected_without_a_crash(kind, case):
     source, true, find, check, claims = {
         "trap": (FAMILIES["jammer"]["game"], 0, find_trap, check_trap, [fmpq(0)]),
         "floor": (SAFE, 0, lambda *case: best_coefficient(*case).floor, check_floor, [fmpq(0)]),
-        "team": (TEAM, 3, find_reach, check_reach, []),
+        "history": (PRODUCT, 7, lambda *_: BY_PARTS, check_trap, [fmpq(0)]),
+        "team": (TEAM, 3, lambda *case: Reach.of(by_teams(Observations(*case))), check_reach, []),
+        "twins": (TEAM, 3, find_reach, check_reach, []),
+        "visits": (BRIEF, 3, lambda *_: NEAR_RIVALS, check_reach, []),
         "zones": (ZONES, 2, find_reach, check_reach, []),
     }[kind]
     view = case(source)
@@ -207,8 +360,9 @@ def test_any_malformed_part_is_rejected_without_a_crash(kind, case):
     check(view.checked, true, witness, *claims)
     for junk in (None, True, -1, 10**30, 0.5, "x", "1e999999999", "1/0", {"a": 1}, [[[]]], [None]):
         for forged in (junk, *(changed(witness, path, junk) for path in paths(witness))):
-            with pytest.raises(InputError):
-                check(view.checked, true, forged, *claims)
+            if json.dumps(forged) != json.dumps(witness):
+                with pytest.raises(InputError):
+                    check(view.checked, true, forged, *claims)
 
 
 def test_enormous_witnesses_are_refused(case):

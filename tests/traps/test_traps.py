@@ -37,8 +37,8 @@ def assert_sound(view, true):
         assert not {violator for violator, _ in view.solved.violations(true)} & set(reach.priced)
     if trap:
         check_trap(view.checked, true, plain(trap), to_fmpq(trap.rate))
-        curve = oracle.policy_losses(view.laws, view.values, view.x_star, true, plain(trap)["states"], 25, 30)
-        assert all(loss >= trap.rate * n - trap.states[0].offset for n, loss in enumerate(curve))
+        curve = oracle.policy_losses(view.laws, view.values, view.x_star, true, plain(trap), 25, 30)
+        assert all(loss >= trap.loss_at_least(n) for n, loss in enumerate(curve))
         assert trap.loss_at_least(3) <= oracle.worst_case_loss(view.laws, view.values, view.x_star, true, 3)
     return trap, reach
 
