@@ -56,7 +56,7 @@ def violators_in_reach(observations: Observations) -> list[int]:
 
 
 def _behind_twins(observations: Observations, rows: Mask) -> Mask:
-    """By θ, whether parameters with its laws on these rows, or on all of them but for one cell, keep it from leading."""
+    """By θ, whether others with its laws on these rows, but for at most one cell, keep it from leading."""
     family = observations.family
     cells = observations.telling_cells(rows)
     behind = _after_the_first(groups_in(family, cells))

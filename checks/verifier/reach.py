@@ -76,8 +76,9 @@ def _trailing(game: CheckedGame, true: int, team: Team, others: set[int], rows: 
 
 
 def _behind_twins(game: CheckedGame, true: int, rows: list[int]) -> set[int]:
-    """Those that come after a parameter with their laws on these rows; or with them but for one cell, where the true
-    law makes each outcome likelier, and a twin has that law. Cells with the same laws under each parameter count as one.
+    """Those that come after another with their laws on these rows, but for at most one cell.
+
+    In that cell the true law must make each outcome likelier than theirs does, and a twin must have it.
     """
     likelihoods = likelihoods_of(game)
     cells = game.telling_cells(rows, likelihoods.everyone)

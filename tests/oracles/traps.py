@@ -69,7 +69,7 @@ def as_states(trap):
 def policy_losses(laws, values, x_star, true, trap, horizon, most):
     """The loss after each stage against a trap's policy, as JSON, with none counted once play has left it.
 
-    Only the columns, the moves and the estimates held are read. The curve ends early once there are more than `most` states.
+    Only the columns, moves and estimates held are read. The curve ends early once there are over `most` states.
     """
     states = as_states(trap)
     spread, curve = {(0, (Fraction(1),) * len(laws)): Fraction(1)}, [Fraction(0)]
