@@ -69,7 +69,7 @@ def small_families(sharing, draw, seed):
 def verdicts(solved):
     """The MLE's growth under each parameter for which C1 fails."""
     return Counter(
-        "bounded" if find_reach(solved, true) else "linear" if find_trap(solved, true) else "open"
+        "linear" if find_trap(solved, true) else "bounded" if find_reach(solved, true) else "open"
         for true in range(len(solved.values))
         if solved.violations(true)
     )

@@ -62,32 +62,42 @@ class Violation:
         self.column = column
         self.rows = tuple(solved.relevant_rows[anchor])
         self.groups = groups_on(solved, self.rows, column)
+        self._group_count = self.groups.max() + 1
         self.information = information_of(solved)
         self._waits: dict[int, tuple[fmpq, fmpq]] = {}
         self._rivals: dict[bytes, Rivals] = {}
 
     def rivals(self, observations: Observations, history: Sequence[int], logs: Floats) -> "Rivals":
         """The leaders after a history."""
-        groups = self.groups
-        tops = np.full(groups.max() + 1, -np.inf)
-        np.maximum.at(tops, groups, logs)
-        close = np.flatnonzero((logs >= tops[groups] - observations.history_error) & (logs > -np.inf))
-        _, firsts, places = np.unique(groups[close], return_index=True, return_inverse=True)
-        leaders = close[firsts]
-        if len(leaders) < len(close):
-            laws = observations.laws_seen(history, close)
-            for place in set(places[(laws != laws[firsts[places]]).any(axis=1)].tolist()):
-                members = close[places == place]
-                leaders[place] = observations.likeliest(history, members, logs[members])
-        others = np.sort(leaders[leaders != self.anchor])
+        others = self._other_leaders(observations, history, logs)
         return self._rivals.setdefault(others.tobytes(), Rivals(self, others))
 
+    def _tops(self, logs: Floats) -> Floats:
+        """The largest log-likelihood in each group."""
+        tops = np.full(self._group_count, -np.inf)
+        np.maximum.at(tops, self.groups, logs)
+        return tops
+
+    def _other_leaders(self, observations: Observations, history: Sequence[int], logs: Floats) -> Indices:
+        groups = self.groups
+        close = np.flatnonzero((logs >= self._tops(logs)[groups] - observations.history_error) & (logs > -np.inf))
+        if len(set(groups[close].tolist())) == len(close):
+            return close[close != self.anchor]
+        _, firsts, places = np.unique(groups[close], return_index=True, return_inverse=True)
+        leaders = close[firsts]
+        laws = observations.laws_seen(history, close)
+        for place in set(places[(laws != laws[firsts[places]]).any(axis=1)].tolist()):
+            members = close[places == place]
+            leaders[place] = observations.likeliest(history, members, logs[members])
+        return np.sort(leaders[leaders != self.anchor])
+
     def strict_closure(self, observations: Observations, history: Sequence[int], logs: Floats) -> Closure | None:
-        """The closed trap that tolerates no other estimate, if ρ < 1 by however little."""
-        rivals = self.rivals(observations, history, logs).parameters
-        margin = 1 - np.exp(logs[rivals] - logs[self.anchor]).sum()
+        """The closed trap around the MLE that tolerates no other estimate, if ρ < 1 by however little."""
+        # The anchor is the MLE, so its own group adds 1 to the sum.
+        margin = 2 - np.exp(self._tops(logs) - logs[self.anchor]).sum()
         if margin <= -observations.history_error:
             return None
+        rivals = self._other_leaders(observations, history, logs)
         likelihoods = observations.likelihoods(history, np.append(rivals, self.anchor))
         # An exact sum over many denominators is slow, so it is kept for where an enclosure would lose digits.
         if margin > CLEAR_MARGIN:

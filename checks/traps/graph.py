@@ -50,7 +50,8 @@ class StateGraph:
         self.work = 0
         self._column = column
         self.nodes: list[Node] = []
-        self._known: dict[bytes, list[Node]] = {}
+        self._by_history: dict[tuple[int, ...], Node] = {}
+        self._by_logs: dict[bytes, list[Node]] = {}
         self.loss = cache(lambda estimate, column: observations.solved.loss(observations.true, estimate, column))
         self.next_observations = cache(self._next_observations)
         self._bits = cache(lambda kind: max(map(fmpq.height_bits, observations.chances(kind))))
@@ -98,18 +99,29 @@ class StateGraph:
         likelihoods = self.observations.likelihoods(history, self.observations.everyone)
         return list(likelihoods / likelihoods[self.observations.true])
 
+    def _alike(self, logs: Floats) -> list[Node]:
+        """The states met so far whose ratios are about these."""
+        rounded = np.rint(logs * 2**20) + 0.0  # adding 0 turns -0 into 0
+        return self._by_logs.setdefault(rounded.tobytes(), [])
+
     def _node(self, history: tuple[int, ...], logs: Floats) -> Node:
         """The state after a history: one already met with the same ratios, or a new one."""
-        self.work += 1 + sum(map(self._bits, history)) // 2000
-        rounded = np.rint(logs * 2**20) + 0.0  # adding 0 turns -0 into 0
-        alike = self._known.setdefault(rounded.tobytes(), [])
+        size = 1 + sum(map(self._bits, history)) // 2000
+        self.work += size
+        if history in self._by_history:
+            return self._by_history[history]
+        # Comparing all the ratios is too slow for the large families that name a column.
+        alike = self._alike(logs) if self._column is None else []
         for node in alike[:4]:
-            if node.history == history or self._ratios(node.history) == self._ratios(history):
+            if self._ratios(node.history) == self._ratios(history):
                 return node
+            # Floats cannot tell these states apart, so every parameter's likelihood was needed.
+            self.work += size * (len(logs) // 20)
         estimate = self.observations.likeliest(history, self.observations.everyone, logs)
         node = Node(history, logs, estimate, self._closure(history, logs, estimate))
         node.following[UNINFORMATIVE] = node
         alike.append(node)
+        self._by_history[history] = node
         self.nodes.append(node)
         return node
 

@@ -77,6 +77,11 @@ class Observations:
         steps: Floats = -self.ratios[self.rows, self.columns, slots].take(self.information.place, axis=1)
         return steps
 
+    @cached_property
+    def telling(self) -> Mask:
+        """By observation, whether it moves some ratio by clearly more than the rounding of a history."""
+        return np.asarray(np.abs(self.steps).max(axis=1) > 100 * self.history_error)
+
     def chances(self, observation: int) -> ExactArray:
         """The probability of an observation under each parameter."""
         return _chances(self.family, *self.listed[observation][:3])

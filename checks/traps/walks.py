@@ -12,7 +12,7 @@ import numpy as np
 
 from certeq.checks.conditions.solved import SolvedFamily
 from certeq.checks.traps.closed import Violation, violation_of
-from certeq.checks.traps.observations import LONGEST_HISTORY, UNINFORMATIVE, Observations, groups_in
+from certeq.checks.traps.observations import LONGEST_HISTORY, Observations, groups_in
 from certeq.checks.traps.route import Offer, Route
 from certeq.checks.traps.trap import History
 from certeq.model.numeric import Floats, Indices
@@ -23,6 +23,8 @@ _LARGEST_EXPONENT = 300
 _CLOSED_ENOUGH = 0.6
 """The ρ at which a route ends. It leaves room for true parameters that tolerate fewer estimates."""
 _LONGEST_APPROACH = 60
+_PATIENCE = 20
+"""A sum that does not fall by a hundredth in so many stages will not close a trap within the longest history."""
 
 
 class Walk:
@@ -35,10 +37,10 @@ class Walk:
         self.logs = np.zeros(len(observations.everyone))
 
     def possible(self) -> Indices:
-        """The observations that can come next and tell some parameters apart."""
+        """The observations that can come next and tell some parameters apart, even in floats."""
         observations = self.observations
         played = observations.relevant[observations.rows, self.estimates[-1]]
-        return np.flatnonzero(played & (observations.kinds != UNINFORMATIVE))
+        return np.flatnonzero(played & observations.telling)
 
     def log_chances(self, possible: Indices) -> Floats:
         observations = self.observations
@@ -168,14 +170,17 @@ def _close(walk: Walk, violation: Violation) -> Offer | None:
     steps = observations.steps[inside][:, leaders]
     factors = _powers(steps[:, is_rival], _POWER)
     log_ratios = [walk.logs[leaders] - walk.logs[violation.anchor]]
+    totals: list[float] = []
     while len(history) < LONGEST_HISTORY:
         ratios = _powers(log_ratios[-1][is_rival], 1)
         unclosed = ratios @ threats.charges > _CLOSED_ENOUGH
         powers = ratios**_POWER * (threats.charges @ unclosed)
         sums = np.where(observations.relevant[rows, estimates[-1]], factors @ powers, np.inf)
         best = sums.argmin()
-        if sums[best] >= powers.sum() * (1 - 1e-6):
+        stalled = len(totals) >= _PATIENCE and sums[best] > 0.99 * totals[-_PATIENCE]
+        if stalled or sums[best] >= powers.sum() * (1 - 1e-6):
             break
+        totals.append(sums[best])
         history.append(int(inside[best]))
         log_ratios.append(log_ratios[-1] + steps[best])
         estimates.append(observations.likeliest(history, leaders, log_ratios[-1]))

@@ -1,7 +1,7 @@
 """A closed trap: one column holds the MLE for ever, with some chance (docs/theory/traps.md, "A closed trap")."""
 
 from collections.abc import Callable, Iterable, Mapping
-from functools import cached_property, lru_cache, partial
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -56,7 +56,9 @@ def check_closed(likelihoods: Likelihoods, true: int, evidence: Evidence, hold: 
     require(closed.largest_relief <= loss, "the column gains at a tolerated estimate.")
     require(offset >= closed.wait, "its offset does not cover the stages at the tolerated estimates.")
     share = quotient(rate, loss)
-    require(closed.holds_with(share), "its rate is above (1 − ρ)·d.")
+    # An exact sum over many denominators is slow, so balls come first.
+    holds = _at_most_product(share, closed.rough_margins) or _at_most_product(share, list(map(_margin, closed.terms)))
+    require(holds, "its rate is above (1 − ρ)·d.")
 
 
 def stages_near(game: CheckedGame, true: int, rival: int, played: int, column: int, lead: fmpq) -> Real:
@@ -69,82 +71,78 @@ def stages_near(game: CheckedGame, true: int, rival: int, played: int, column: i
     return quotient(arb(lead).sqrt(), arb(learned))
 
 
-class _Closed:
-    """All that does not depend on the true parameter, which has the anchor's laws in every cell played."""
+class _Closed(NamedTuple):
+    """All that does not depend on the true parameter, which has the anchor's laws in every cell played.
 
-    def __init__(self, likelihoods: Likelihoods, evidence: Evidence, hold: Hold) -> None:
-        self._game = game = likelihoods.game
-        self._likelihoods = likelihoods
-        self._hold = hold
-        self._rows = game.rows[hold.anchor]
-        leaders = likelihoods.leaders(evidence, self._groups(self._rows))
-        self._likelihood = dict(zip(leaders, likelihoods.exactly(evidence, np.array(leaders)), strict=True))
-        # One that is excluded by now will never be the MLE.
-        own = likelihoods.exactly(evidence, np.array(hold.tolerated, dtype=np.intp))
-        tolerated = [rival for rival, likelihood in zip(hold.tolerated, own, strict=True) if likelihood > 0]
-        held = {hold.anchor, *tolerated}
-        require(held <= self._likelihood.keys(), "the anchor or a tolerated estimate does not lead its group.")
-        self._threats = [leader for leader in leaders if leader not in held]
+    terms: those of each part's ρ. rough_margins: each 1 − ρ, as a ball.
+    largest_relief: the most by which a stage at a tolerated estimate loses less than one at the anchor.
+    wait: the W of the lemma.
+    """
 
-        self.largest_relief = ZERO
-        self.wait: Real = ZERO
-        losses_at_anchor = game.losses(hold.anchor, hold.anchor)
-        for rival in tolerated:
-            require(set(game.rows[rival]) <= set(self._rows), "a tolerated estimate plays another row.")
-            lead = quotient(self._likelihood[rival], self._likelihood[hold.anchor])
-            stages = stages_near(game, hold.anchor, rival, rival, hold.column, lead)
-            relief = total([losses_at_anchor[hold.column], -game.losses(hold.anchor, rival)[hold.column]])
-            self.largest_relief = max(self.largest_relief, relief)
-            if relief > 0:
-                self.wait = total([self.wait, product(stages, arb(relief))])
-
-    def holds_with(self, share: fmpq) -> bool:
-        """Whether no ρ exceeds 1, and share ≤ Π(1 − ρ)."""
-        # An exact sum over many denominators is slow, so balls come first.
-        return _at_most_product(share, self._rough_margins) or _at_most_product(share, map(_margin, self._terms))
-
-    @cached_property
-    def _rough_margins(self) -> list[Real]:
-        return [_margin(map(arb, terms)) for terms in self._terms]
-
-    @cached_property
-    def _terms(self) -> list[list[fmpq]]:
-        """The terms of each part's ρ. With no parts, all the rows form one, which bars every threat."""
-        parts = self._hold.parts or (_Part(tuple(self._rows), tuple(self._threats)),)
-        uncharged = self._threats
-        terms = []
-        for part in parts:
-            levels = self._groups(part.rows).item
-            rest = self._groups([row for row in self._rows if row not in part.rows]).item
-            twins = {
-                rest(leader): leader for leader in each(self._likelihood) if levels(leader) == levels(self._hold.anchor)
-            }
-            barred = set(map(levels, part.barred))
-            largest: dict[int, fmpq] = {}
-            for threat in uncharged:
-                if levels(threat) in barred:
-                    require(rest(threat) in twins, "a barred parameter has no twin.")
-                    ratio = quotient(self._likelihood[threat], self._likelihood[twins[rest(threat)]])
-                    largest[levels(threat)] = max(ratio, largest.get(levels(threat), ratio))
-            terms.append(list(largest.values()))
-            uncharged = [threat for threat in uncharged if levels(threat) not in barred]
-        require(not uncharged, "the leader of some group is neither tolerated nor barred.")
-        return terms
-
-    def _groups(self, rows: Iterable[int]) -> Indices:
-        return self._likelihoods.groups(tuple((row, self._hold.column) for row in rows))
+    terms: list[list[fmpq]]
+    rough_margins: list[Real]
+    largest_relief: fmpq
+    wait: Real
 
 
 @lru_cache(maxsize=1)
 def _closed_traps(likelihoods: Likelihoods) -> Callable[[Evidence, Hold], _Closed]:
     """Many true parameters have the same closed trap."""
-    return lru_cache(maxsize=1024)(partial(_Closed, likelihoods))
+    return lru_cache(maxsize=1024)(partial(_closed, likelihoods))
+
+
+def _closed(likelihoods: Likelihoods, evidence: Evidence, hold: Hold) -> _Closed:
+    game = likelihoods.game
+    anchor = hold.anchor
+    leaders = likelihoods.leaders(evidence, _groups(likelihoods, game.rows[anchor], hold.column))
+    likelihood = dict(zip(leaders, likelihoods.exactly(evidence, np.array(leaders)), strict=True))
+    # One that is excluded by now will never be the MLE.
+    listed_likelihoods = likelihoods.exactly(evidence, np.array(hold.tolerated, dtype=np.intp))
+    tolerated = [rival for rival, own in zip(hold.tolerated, listed_likelihoods, strict=True) if own > 0]
+    held = {anchor, *tolerated}
+    require(held <= likelihood.keys(), "the anchor or a tolerated estimate does not lead its group.")
+
+    largest_relief = ZERO
+    wait: Real = ZERO
+    for rival in tolerated:
+        require(set(game.rows[rival]) <= set(game.rows[anchor]), "a tolerated estimate plays another row.")
+        stages = stages_near(game, anchor, rival, rival, hold.column, quotient(likelihood[rival], likelihood[anchor]))
+        relief = total([game.losses(anchor, anchor)[hold.column], -game.losses(anchor, rival)[hold.column]])
+        largest_relief = max(largest_relief, relief)
+        if relief > 0:
+            wait = total([wait, product(stages, arb(relief))])
+    terms = _terms(likelihoods, hold, likelihood, [leader for leader in leaders if leader not in held])
+    return _Closed(terms, [_margin(map(arb, own)) for own in terms], largest_relief, wait)
+
+
+def _terms(likelihoods: Likelihoods, hold: Hold, likelihood: dict[int, fmpq], threats: list[int]) -> list[list[fmpq]]:
+    """The u(f, q) of each part. With no parts, all the rows form one, which bars every threat."""
+    rows = likelihoods.game.rows[hold.anchor]
+    uncharged = threats
+    terms = []
+    for part in hold.parts or [_Part(tuple(rows), tuple(threats))]:
+        laws = _groups(likelihoods, part.rows, hold.column).item
+        rest = _groups(likelihoods, [row for row in rows if row not in part.rows], hold.column).item
+        twins = {rest(leader): leader for leader in each(likelihood) if laws(leader) == laws(hold.anchor)}
+        barred = set(map(laws, part.barred))
+        largest: dict[int, fmpq] = {}
+        for threat in (threat for threat in uncharged if laws(threat) in barred):
+            require(rest(threat) in twins, "a barred parameter has no twin.")
+            ratio = quotient(likelihood[threat], likelihood[twins[rest(threat)]])
+            largest[laws(threat)] = max(ratio, largest.get(laws(threat), ratio))
+        terms.append(list(largest.values()))
+        uncharged = [threat for threat in uncharged if laws(threat) not in barred]
+    require(not uncharged, "the leader of some group is neither tolerated nor barred.")
+    return terms
+
+
+def _groups(likelihoods: Likelihoods, rows: Iterable[int], column: int) -> Indices:
+    return likelihoods.groups(tuple((row, column) for row in rows))
 
 
 def _margin(terms: Iterable[Real]) -> Real:
     return ONE - total(terms)
 
 
-def _at_most_product(share: fmpq, margins: Iterable[Real]) -> bool:
-    listed_margins = list(margins)
-    return all(margin >= 0 for margin in listed_margins) and bool(share <= product(*listed_margins))
+def _at_most_product(share: fmpq, margins: list[Real]) -> bool:
+    return all(margin >= 0 for margin in margins) and bool(share <= product(*margins))

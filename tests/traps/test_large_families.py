@@ -191,3 +191,12 @@ def test_the_trap_does_not_depend_on_which_parameter_is_asked_about_first():
     forwards, backwards = solve_family(family), solve_family(family)
     first = [find_trap(forwards, true) for true in range(150)]
     assert first == [find_trap(backwards, true) for true in reversed(range(150))][::-1]
+
+
+def test_laws_that_floats_barely_tell_apart_keep_the_states_few(case):
+    near = [F(1, 2) + k * F(1, 10**7) for k in (-1, 0, 1)]
+    view = case(grid([["a", "b"], ["c", "d"]], **dict.fromkeys("abcd", near)))
+    traps = {true: find_trap(view.solved, true) for true in range(81)}
+    assert sum(map(bool, traps.values())) > 40
+    for true in filter(traps.get, traps):
+        check_trap(view.checked, true, plain(traps[true]), to_fmpq(traps[true].rate))
