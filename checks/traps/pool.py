@@ -21,8 +21,9 @@ from certeq.model.numeric import Floats
 _ATTEMPTS = 400
 """How many direct attempts the pool is worth. A quarter may go to true parameters that have a route already."""
 _ATTEMPTS_EACH = 3
-_LEADING = 4
-"""So many true parameters get a full policy, each after `_ATTEMPTS_OF_LEADING` more attempts."""
+_LEADING = 3
+_OF_TOP_VALUE = 3
+"""So many true parameters of each sort get a full policy, each after `_ATTEMPTS_OF_LEADING` more attempts."""
 _ATTEMPTS_OF_LEADING = 24
 
 
@@ -77,6 +78,7 @@ class Pool:
         for true in islice(chain(spread, uncovered), searches):
             self._searched.add(true)
             self._best.search(observations_of(solved, true), _ATTEMPTS_EACH)
+        self._of_top_value = [true for true in failing if true in self._best.routes][:_OF_TOP_VALUE]
         for true in self._most_promising():
             self._best.search(observations_of(solved, true), _ATTEMPTS_OF_LEADING)
 
@@ -96,7 +98,8 @@ class Pool:
         return [true for true in order if self._solved.violating(true).any()]
 
     def _most_promising(self) -> list[int]:
-        return sorted(self._best.routes, key=lambda true: (-self._best.promise(true), true))[:_LEADING]
+        ranked = sorted(self._best.routes, key=lambda true: (-self._best.promise(true), true))
+        return list(dict.fromkeys([*ranked[:_LEADING], *self._of_top_value]))
 
     @cached_property
     def _leading(self) -> list[int]:
