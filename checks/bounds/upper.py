@@ -286,5 +286,5 @@ def loss_ceilings(
         from certeq.checks.traps.intervals import find_named_reach
 
         reach = (find_named_reach if solved.family.named_kinds else find_reach)(solved, true)
-        bound = bounds.mle(reach.estimates if reach else None)
+        bound = reach.with_visits(bounds.mle(reach.priced)) if reach else bounds.mle()
     return [bounds.at_horizon(estimator, int(stage), bound) for stage in stages]
