@@ -19,6 +19,8 @@ from certeq.model.numeric import Floats, Indices, Mask
 from certeq.model.rationals import round_down, round_up, to_fmpq, to_fraction
 
 _MOST_GUARDS = 40
+_LEAST_LEAD = 1e-50
+"""The verifier rounds a smaller one away."""
 _WIDTHS = tuple(fmpq(1, 4**power) for power in range(8))
 """The half-widths that are tried first, in standard deviations."""
 _MOST_TUNED = 6
@@ -136,7 +138,7 @@ class WayIn:
     def _beaten(self, history: Sequence[Seen], leader: int) -> Mask:
         """Whether the leader is sure to be ahead of each parameter, or level with it and before it."""
         leads = self.leads.after(history, leader)
-        beaten: Mask = (leads < 0) | ((leads == 0) & (np.arange(len(leads)) > leader))
+        beaten: Mask = (leads < -_LEAST_LEAD) | ((leads == 0) & (np.arange(len(leads)) > leader))
         beaten[leader] = False
         return beaten
 
