@@ -52,7 +52,9 @@ def load(source: GameSource, **reading: Unpack[Reading]) -> Family | ParametricF
         labels: "rows", "columns", "both" or "none", for the sides of a bare matrix that have labels.
         totals: "row", "column", "both" or "none", for the last lines of a bare matrix that are totals to leave out.
         objective: "maximize" or "minimize", for a game that does not say.
-        entries: "deterministic" if a bare matrix holds certain rewards, or "bernoulli" if chances of reward 1.
+        entries: "deterministic" if a bare matrix holds certain rewards, "bernoulli" if chances of reward 1, and
+            "gaussian" or "poisson" if the means of those laws.
+        sd: the standard deviation of Gaussian rewards, if the source gives none.
         diagonal: the entry for a blank or dashed diagonal.
         header: a table's own name for each header, as in ``{"row": "item"}``.
         ignore: a table's columns to leave out.
@@ -158,7 +160,7 @@ def _document(source: Any, reading: Reading) -> object:
         return source.to_dict()
     raise InputError(
         f"cannot load a {type(source).__name__}. Give a path, an example's name, a mapping, a frame or a certificate. "
-        "For an array, use `Family.bernoulli` or `Family.deterministic`."
+        "For an array, use `Family.bernoulli`, `deterministic`, `gaussian` or `poisson`."
     )
 
 
