@@ -134,6 +134,7 @@ def _long_named(table: Table) -> dict[str, Any]:
     if len(forms) == 1:
         ((name, form),) = forms.items()
         keys = {field.header: field.key for field in NAMED_LAWS[name].fields} | {form[0]: name}
+        places.refuse_repeat(places.keys, "the cell", "Keep one, or tell them apart under parameter.")
         matrices = {keys[header]: places.matrices(table.numbers(header)) for header in form}
     else:
         matrices = {"distributions": places.of_several_kinds(_cells_by_line(table, forms))}
@@ -185,7 +186,7 @@ class _Places:
         """For entries of which each cell has one. `diagonal` stands in if no action ever meets itself."""
         cells = dict(zip(self.keys, entries, strict=True))
         if len(cells) < len(entries):
-            self._refuse_repeat(self.keys, "the cell", "Keep one, or add a probability column if the reward is random.")
+            self.refuse_repeat(self.keys, "the cell", "Keep one, or add a probability column if the reward is random.")
         if (
             diagonal is not None
             and set(self.rows) == set(self.columns)
@@ -199,7 +200,7 @@ class _Places:
         for key, outcome, chance in zip(self.keys, outcomes, chances, strict=True):
             cells[key][outcome] = chance
         if sum(map(len, cells.values())) < len(outcomes):
-            self._refuse_repeat(list(zip(self.keys, outcomes, strict=True)), "the cell and the outcome", "Keep one.")
+            self.refuse_repeat(list(zip(self.keys, outcomes, strict=True)), "the cell and the outcome", "Keep one.")
         return self._nested(cells)
 
     def of_several_kinds(self, parts: list[dict[str, str]]) -> list[Any]:
@@ -212,7 +213,7 @@ class _Places:
             earlier.update(part)
         return self._nested(cells)
 
-    def _refuse_repeat(self, keys: list[Any], what: str, advice: str) -> None:
+    def refuse_repeat(self, keys: list[Any], what: str, advice: str) -> None:
         first: dict[object, int] = {}
         for line, key in zip(self.lines, keys, strict=True):
             if first.setdefault(key, line) != line:
