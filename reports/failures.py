@@ -4,7 +4,7 @@ from certeq.checks.certificate.document import Certificate, ParameterClaims
 from certeq.checks.conditions.claims import C3Witness, Conditions
 from certeq.model.errors import quoted
 from certeq.model.family import Family
-from certeq.reports.wording import short
+from certeq.reports.wording import has_opponent, short
 
 
 def c1_story(certificate: Certificate, conditions: Conditions) -> str | None:
@@ -15,10 +15,11 @@ def c1_story(certificate: Certificate, conditions: Conditions) -> str | None:
     family = certificate.game
     claims = certificate.parameters[family.index(witness.true)]
     which = "No x* inside the optimal set" if conditions.C1_choices == "none" else "Another choice of x*"
+    play = f"the opponent can play {family.column_label(witness.column)}: that" if has_opponent(family) else "its play"
     return (
-        f"C1 fails when {quoted(witness.true)} is true. While the estimate is {quoted(witness.estimate)}, the opponent "
-        f"can play {family.column_label(witness.column)}: that loses {short(witness.loss)} a stage, and looks the same "
-        f"under both. {_fate(claims)} {which} avoids every such trap."
+        f"C1 fails when {quoted(witness.true)} is true. While the estimate is {quoted(witness.estimate)}, {play} "
+        f"loses {short(witness.loss)} a stage, and looks the same under both. {_fate(claims)} "
+        f"{which} avoids every such trap."
     )
 
 
@@ -39,6 +40,11 @@ def _fate(claims: ParameterClaims) -> str:
 
 
 def c2_story(family: Family, witness: C3Witness) -> str:
+    if not has_opponent(family):
+        return (
+            f"C2 fails when {quoted(witness.parameter)} is true. Its optimal play looks the same as under the better "
+            f"{quoted(witness.rival)}, and so cannot rule that out."
+        )
     return (
         f"C2 fails when {quoted(witness.parameter)} is true. Against its optimal play, "
         f"{family.column_label(witness.column)} costs the opponent nothing, and looks the same as under the better "

@@ -17,23 +17,36 @@ class _Option(NamedTuple):
     bound: Fraction
 
 
+def least_at_horizon(certificate: Certificate, usual: Strategy) -> list[Strategy | None]:
+    """What has a lesser bound at the horizon than the usual advice, if anything: a strategy, or None for the mix."""
+    contest = _contest(certificate, usual)
+    return [contest[0].strategy] if contest else []
+
+
+def _contest(certificate: Certificate, usual: Strategy) -> tuple[_Option, _Option] | None:
+    """The option of least bound and the usual one, if the first is better."""
+    options = _options(certificate)
+    own = next((option for option in options if option.strategy == usual), None)
+    if own is None:
+        return None
+    best = min(options, key=lambda option: option.bound)
+    return (best, own) if best.bound < own.bound else None
+
+
 def better_at_horizon(certificate: Certificate, usual: Strategy) -> Paragraph | None:
     """The advice for the horizon, if something has a lesser bound there than the usual advice."""
     fixed = certificate.fixed_mix
-    options = _options(certificate)
-    own = next((option for option in options if option.strategy == usual), None)
-    if own is None or certificate.horizon is None:
+    contest = _contest(certificate, usual)
+    if contest is None or certificate.horizon is None:
         return None
-    best = min(options, key=lambda option: option.bound)
-    if best.bound == own.bound:
-        return None
-    advice = f"use {_named(best.strategy)}" if best.strategy else ""
+    best, own = contest
+    advice = f"use {named(best.strategy)}" if best.strategy else ""
     if fixed and not best.strategy:
         advice = f"do not learn, and play the fixed mix {_shown(fixed, certificate)}"
     loss = f"at most {at_most(best.bound)}" if best.bound else "nothing"
     return Paragraph(
         f"For {counted(certificate.horizon, 'stage')}, {advice}: it loses {loss}, whichever parameter is true. "
-        f"No proven bound is less. That of {_named(usual)} is {at_most(own.bound)}, though its real loss may be lower.",
+        f"No proven bound is less. That of {named(usual)} is {at_most(own.bound)}, though its real loss may be lower.",
         "good",
     )
 
@@ -70,5 +83,6 @@ def _shown(fixed: FixedMix, certificate: Certificate) -> str:
     return text if text.startswith("(") else f"({text})"
 
 
-def _named(strategy: Strategy) -> str:
+def named(strategy: Strategy) -> str:
+    """A strategy, for a sentence."""
     return "the plain MLE" if strategy == MLE else f"the {strategy.label} strategy"

@@ -8,10 +8,10 @@ from certeq.model.family import Family
 from certeq.reports.blocks import Paragraph
 from certeq.reports.failures import visits_violations
 from certeq.reports.named_laws import source
-from certeq.reports.recommendation import better_at_horizon, without_learning
+from certeq.reports.recommendation import better_at_horizon, least_at_horizon, without_learning
 from certeq.reports.trivial import is_tiny, loosest, loosest_at_horizon, trivial_warning
-from certeq.reports.wording import at_least, at_most, capped, counted
-from certeq.symbolic.strategies import MLE, VALUE_BIASED
+from certeq.reports.wording import at_least, at_most, capped, counted, has_opponent
+from certeq.symbolic.strategies import MLE, VALUE_BIASED, Strategy
 
 NOTHING_TO_LEARN = Paragraph(
     "There is nothing to learn: with one parameter, the learner knows the game, so C1 and C2 hold and say nothing. "
@@ -32,6 +32,11 @@ def assumptions(family: Family) -> str:
     costs = family.objective == "minimize"
     aim = "minimise cost" if costs else "maximise reward"
     loss = "excess over" if costs else "shortfall from"
+    if not has_opponent(family):
+        return (
+            f"Assumes that the rows {aim}, and that the truth is one of the listed parameters. "
+            f"The loss is the expected {loss} the best row, summed over n stages."
+        )
     return (
         f"Assumes that the rows {aim}, that the truth is one of the listed parameters, and that the opponent's column "
         f"is seen. The loss is the expected {loss} the value, summed over n stages, against the worst opponent."
@@ -46,6 +51,15 @@ def verdict(certificate: Certificate) -> list[Paragraph]:
     headline = better_at_horizon(certificate, MLE if mle_is_enough else VALUE_BIASED)
     said = _mle_is_enough(certificate) if mle_is_enough else _remedies(certificate, overruled=headline is not None)
     return [paragraph for paragraph in (headline, *said, without_learning(certificate)) if paragraph]
+
+
+def advised(certificate: Certificate) -> list[Strategy | None]:
+    """What the verdict advises, the best first. None stands for the fixed mix."""
+    usual = MLE if _is_bounded(certificate, "mle") else VALUE_BIASED
+    if certificate.fixed_mix and not certificate.fixed_mix.rate:
+        return [None]
+    slow = usual == MLE and trivial_warning(certificate, "mle") and not trivial_warning(certificate, "value-biased")
+    return [*least_at_horizon(certificate, usual), VALUE_BIASED if slow else usual]
 
 
 def _remedies(certificate: Certificate, overruled: bool) -> list[Paragraph]:
@@ -64,16 +78,22 @@ def _remedies(certificate: Certificate, overruled: bool) -> list[Paragraph]:
     return said
 
 
+def worst_cases(certificate: Certificate) -> list[tuple[Strategy, ParameterClaims]]:
+    """Each strategy with each true parameter that gives the verdict a number about it. The lower limits come first."""
+    usual = MLE if _is_bounded(certificate, "mle") else VALUE_BIASED
+    cases = [(MLE, _most_trapped(certificate)), (VALUE_BIASED, _highest_own_floor(certificate))]
+    if certificate.horizon:
+        cases.append((usual, loosest_at_horizon(certificate, usual.name)))
+    if _is_bounded(certificate, usual.name):
+        cases.append((usual, loosest(certificate, usual.name)))
+    else:
+        cases.append((usual, max(certificate.parameters, key=lambda claims: claims.value_biased.log_coefficient or 0)))
+    return [(strategy, claims) for strategy, claims in cases if claims]
+
+
 def spoken_of(certificate: Certificate) -> list[str]:
     """The parameters whose names or numbers stand in the verdict, then those in the stories of the failures."""
-    strategy = "mle" if _is_bounded(certificate, "mle") else "value-biased"
-    chosen = [_most_trapped(certificate), _highest_own_floor(certificate), _highest_floor(certificate)]
-    if certificate.horizon:
-        chosen.append(loosest_at_horizon(certificate, strategy))
-    if _is_bounded(certificate, strategy):
-        chosen.append(loosest(certificate, strategy))
-    else:
-        chosen.append(max(certificate.parameters, key=lambda claims: claims.value_biased.log_coefficient or 0))
+    chosen = [*(claims for _, claims in worst_cases(certificate)), _highest_floor(certificate)]
     names = [claims.name for claims in chosen if claims]
     trap = certificate.conditions.C1_witness
     hiding = certificate.conditions.C2_witness
@@ -190,14 +210,17 @@ def _against_the_mle(certificate: Certificate, advice: str) -> Paragraph:
     # A parameter with a smaller proven rate, or with none, may do more harm.
     worst = largest(other.largest_loss for other in certificate.parameters if other.mle.growth != "bounded")
     lead = f"{advice}: when {quoted(claims.name)} is true,"
+    opposed = has_opponent(certificate.game)
     if worst and is_tiny(rate, worst):
         text = (
-            f"{lead} its loss can be made linear. The size of the harm is not known: under the worst parameter it may "
-            f"be up to {at_most(worst)} a stage, and the proven {at_least(rate)} is only a lower limit. "
-            "`certeq confirm` measures some simple opponents."
+            f"{lead} its loss {'can be made' if opposed else 'is'} linear. The size of the harm is not known: "
+            f"under the worst parameter it may be up to {at_most(worst)} a stage, and the proven {at_least(rate)} is "
+            f"only a lower limit. `certeq confirm` measures {'some simple opponents' if opposed else 'it'}."
         )
         return Paragraph(text, "bad")
-    text = f"{lead} it can be made to lose at least {at_least(rate)} a stage in the long run."
+    text = (
+        f"{lead} it {'can be made to lose' if opposed else 'loses'} at least {at_least(rate)} a stage in the long run."
+    )
     if worst is None:
         text += " That is only a lower limit."
     elif 2 * rate < worst:

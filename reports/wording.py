@@ -5,6 +5,7 @@ from fractions import Fraction
 
 from flint import fmpq
 
+from certeq.model.family import Family
 from certeq.model.rationals import Rounded, decimal_text, magnitude, round_down, round_up, to_fmpq
 
 
@@ -67,3 +68,8 @@ def counted(count: int, noun: str) -> str:
 def percent(chance: Fraction) -> str:
     """A confidence, rounded down."""
     return f"{decimal_text(round_down(to_fmpq(100 * chance), 14))}%"
+
+
+def has_opponent(family: Family) -> bool:
+    """With one column the opponent has no choice, so no sentence speaks of one."""
+    return len(family.columns) > 1

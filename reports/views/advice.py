@@ -6,9 +6,10 @@ from certeq.model.errors import quoted
 from certeq.model.family import Family
 from certeq.reports.blocks import Block, Bullets, Paragraph
 from certeq.reports.views import measured, repair, unknowns
-from certeq.reports.wording import counted, some, stages_text
+from certeq.reports.wording import counted, short, some, stages_text
 
 _MOST_WARNINGS = 4
+_MOST_CHANGES = 4
 
 
 def blocks(advice: Advice) -> list[Block]:
@@ -58,5 +59,9 @@ def _close_call(family: Family, call: Fragility) -> str:
 
 def adjustments(family: Family) -> list[Block]:
     """The numbers that the number rule changed."""
-    changes = [f"{change.given} as {change.read_as}" for change in family.adjustments]
-    return [Paragraph(f"Read {', '.join(changes)}.", "aside")] if changes else []
+    changes = family.adjustments
+    listed = ", ".join(f"{change.given} as {short(change.read_as)}" for change in changes[:_MOST_CHANGES])
+    if len(changes) <= _MOST_CHANGES:
+        return [Paragraph(f"Read {listed}.", "aside")] if changes else []
+    text = f"Read {len(changes):,} numbers that look machine-printed as fractions, such as {listed}."
+    return [Paragraph(f"{text} `certeq solve --json` lists them all.", "aside")]

@@ -8,11 +8,13 @@ from certeq.model.bandit import BanditGame
 from certeq.model.errors import quoted
 from certeq.model.rationals import exact_text
 from certeq.reports.blocks import Block, Heading, Paragraph, Table
-from certeq.reports.wording import at_most, counted, some
+from certeq.reports.wording import at_most, counted, short, some
 
 _SHOWN_CHOICES = 5
 _SHOWN_STATES = 200
 _SHOWN_STAGES = 24
+_LONGEST = 15
+"""A fraction of more characters is shown as a decimal."""
 
 
 def blocks(solution: BanditSolution) -> Iterator[Block]:
@@ -20,7 +22,7 @@ def blocks(solution: BanditSolution) -> Iterator[Block]:
     a, b = solution.values()
     sizes = "×".join(map(str, game.shape))
     extent = f"{counted(len(game.arms), 'arm')}, {sizes} states, {counted(game.horizon, 'stage')}"
-    yield Heading(f"{game.name or 'Bandit game'}: {extent}, discount {game.discount}")
+    yield Heading(f"{game.name or 'Bandit game'}: {extent}, discount {short(game.discount)}")
     opening = f" {solution.first} starts by pulling {_arm(game, solution.policy(1))}." if game.horizon else ""
     yield Paragraph(
         f"From the state {state_label(game, solution.state)} with {solution.first} first, "
@@ -115,6 +117,6 @@ def _value(value: Value) -> str:
         return f"{value:.10g}"
     text = exact_text(value)
     rounded = f"{float(value):.10g}"
-    if value.denominator == 1 and len(text) <= 30:
+    if value.denominator == 1 and len(text) <= _LONGEST:
         return text
-    return f"{text} ({'' if Fraction(rounded) == value else '≈'}{rounded})" if len(text) <= 30 else f"≈{rounded}"
+    return f"{text} ({'' if Fraction(rounded) == value else '≈'}{rounded})" if len(text) <= _LONGEST else f"≈{rounded}"

@@ -9,7 +9,8 @@ from certeq.checks.measured.trials import MOST_DOUBTS, Doubt
 from certeq.model.boxes import can_be_priced
 from certeq.model.family import Family
 from certeq.reports.blocks import Block, Heading, Paragraph, Table
-from certeq.reports.wording import at_least, at_most, counted, mix, percent, some
+from certeq.reports.wording import at_least, at_most, counted, has_opponent, mix, percent, some
+from certeq.symbolic.strategies import MLE, VALUE_BIASED, Strategy
 
 _MOST_LINES = 12
 _MOST_COLUMNS = 6
@@ -18,6 +19,13 @@ _MOST_COLUMNS = 6
 def verdict(certificate: Certificate, measured: Measured) -> list[Paragraph]:
     """What the learner may lose, what no learning would, and the conditions."""
     return [*_losses(certificate, measured), *_fixed_mix(certificate, measured), _conditions(measured)]
+
+
+def advised(certificate: Certificate, measured: Measured) -> list[Strategy | None]:
+    """What has the least proven loss, and the better learner if that is another. None stands for the fixed mix."""
+    loss = _least_loss(measured, certificate.horizon)
+    learner = MLE if loss and loss is measured.mle else VALUE_BIASED
+    return [None, learner] if any(_fixed_mix(certificate, measured)) else [learner]
 
 
 def _losses(certificate: Certificate, measured: Measured) -> Iterator[Paragraph]:
@@ -174,6 +182,12 @@ def interval_table(family: Family, measured: Measured, most: int) -> Table:
 
 def assumptions(family: Family) -> str:
     aim = "minimise cost" if family.objective == "minimize" else "maximise reward"
+    if not has_opponent(family):
+        return (
+            f"Assumes that the rows {aim}, that the trials were independent and their number fixed in advance, and "
+            "that play meets one of the measured parameters with the same chances. The loss is expected, measured "
+            "from the true game's best row, and summed over n stages."
+        )
     return (
         f"Assumes that the rows {aim}, that the trials were independent and their number fixed in advance, that play "
         "meets one of the measured parameters with the same chances, and that the opponent's column is seen. The loss "

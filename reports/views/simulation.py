@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from certeq.model.errors import quoted
 from certeq.reports.blocks import Block, Paragraph, Table
-from certeq.reports.wording import at_least, at_most, counted, some
+from certeq.reports.wording import at_least, at_most, counted, has_opponent, some
 from certeq.sim.runs.simulation import Performance, Point, Simulation
 
 _MOST_SIDE_BY_SIDE = 4
@@ -34,7 +34,9 @@ def blocks(simulation: Simulation) -> Iterator[Block]:
     entries = simulation.strategies
     stages = stage_text(simulation.horizon)
     truth = ("the world's " if simulation.world and "=" not in simulation.true else "") + quoted(simulation.true)
-    setting = f"in {stages} stage{'s' * (simulation.horizon > 1)} against {simulation.opponent}, when {truth} is true"
+    opposed = has_opponent(simulation.family)
+    against = f" against {simulation.opponent}," * opposed
+    setting = f"in {stages} stage{'s' * (simulation.horizon > 1)}{against} when {truth} is true"
     best = min(entries, key=lambda entry: entry.loss)
     verb = "loses" if len(entries) == 1 else "has the least mean loss:"
     lead = f"{best.strategy} {verb} {measured(best.loss, best.standard_error)} {setting}."
@@ -49,13 +51,13 @@ def blocks(simulation: Simulation) -> Iterator[Block]:
     else:
         yield _spreads("Strategy", [(entry.strategy, entry.curve[-1]) for entry in entries])
     for entry in entries:
-        sentences = " ".join(filter(None, [_estimates(entry) if entry.estimates else "", _slope(entry)]))
+        sentences = " ".join(filter(None, [_estimates(entry) if entry.estimates else "", _slope(entry, opposed)]))
         if sentences:
             yield Paragraph((f"{entry.strategy}. " if len(entries) > 1 else "") + sentences)
     notes = [f"{counted(simulation.runs, 'run')}, seed {simulation.seed}. ± is one standard error."]
-    notes.append("A sample can miss rare runs that lose much, and another opponent may do more harm.")
+    notes.append(f"A sample can miss rare runs that lose much{', and another opponent may do more harm' * opposed}.")
     if any(entry.curve[-1].bound is not None for entry in entries):
-        notes.append("A bound is proven for the mean loss against any opponent.")
+        notes.append(f"A bound is proven for the mean loss{' against any opponent' * opposed}.")
     trivial = [entry.strategy for entry in entries if 0 < simulation.trivial_bound <= (entry.curve[-1].bound or 0)]
     if trivial:
         notes.append(f"At the horizon, that of {some(trivial)} is only the trivial one: the worst loss at every stage.")
@@ -120,7 +122,7 @@ def _estimates(entry: Performance) -> str:
     return f"{text} Half the runs have no wrong estimate {half}, and no run has one after stage {latest}."
 
 
-def _slope(entry: Performance) -> str:
+def _slope(entry: Performance, opposed: bool) -> str:
     """The growth per log n, unless the loss plainly grows much faster, and the floor that is proven for it."""
     slope = entry.slope
     said = []
@@ -129,9 +131,8 @@ def _slope(entry: Performance) -> str:
         since = stage_text(slope.since)
         said.append(f"From stage {since} on, the slope is {measured(slope.mean, slope.standard_error)} per log n.")
     if entry.log_floor:
-        said.append(
-            f'Against the opponent "floor" the loss is at least {at_least(entry.log_floor)}·log n in the limit.'
-        )
+        loss = 'Against the opponent "floor" the loss' if opposed else "The loss"
+        said.append(f"{loss} is at least {at_least(entry.log_floor)}·log n in the limit.")
     return " ".join(said)
 
 

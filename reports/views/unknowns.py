@@ -15,7 +15,7 @@ from certeq.model.factors import Cell
 from certeq.model.family import Family
 from certeq.model.unknowns import gives_values
 from certeq.reports.blocks import Block, Bullets, Heading, Paragraph, Table
-from certeq.reports.wording import at_least, at_most, counted, short, some
+from certeq.reports.wording import at_least, at_most, counted, has_opponent, short, some
 
 _FEW_GAMES = 12
 """So many games fit in a table of their own."""
@@ -121,8 +121,9 @@ def _cost(certificate: Certificate, summary: ByUnknown) -> Iterator[str]:
     enough = [each.name for each in summary.unknowns if each.C3_alone]
     mending = [each.name for each in summary.unknowns if not each.C2_if_known]
     how = f"in {_any_one(enough)}" if enough else "in two unknowns or more"
+    hiding = "At no cost, the opponent can hide" if has_opponent(certificate.game) else "Optimal play can hide"
     yield (
-        f"Cost: C2 fails in {overall.C2_fails:,} games. At no cost, the opponent can hide a better game that differs "
+        f"Cost: C2 fails in {overall.C2_fails:,} games. {hiding} a better game that differs "
         f"{how}. {_remedy(summary, mending, 'C2', 'the value-biased strategy')}"
     ).rstrip()
     if _FLOOR in summary.worst:
