@@ -16,6 +16,8 @@ from certeq.model.family import Family
 
 SECONDS = 0.2
 """The least CPU time of one measurement."""
+DRAWS = 8
+"""Random games for each strategy, in each line of the spreads."""
 
 
 def build_peer(folder: str) -> ctypes.CDLL:
@@ -111,3 +113,19 @@ def main(seed: int) -> None:
                 (t3, loss), (t6, _), (t12, _) = (per_run(partial(ours, 10**k), 3000) for k in (3, 6, 12))
                 ratios = ratio(c3, t3), ratio(c6, t6), ratio(t12, t6)
                 row(name, strategy, c3, t3, t6, t12, *ratios, f"{c_loss:.3g}, {loss:.3g}")
+        spreads(peer, seed)
+
+
+def spreads(peer: ctypes.CDLL, seed: int) -> None:
+    """The cost depends on how close the nearest rival happens to be, so one random game says little."""
+    header("Laws", "Parameters", "Least ratio at 1e6", "Lower quartile", "Median")
+    rng = np.random.default_rng(seed)
+    for build, unit in ((Family.bernoulli, 1000), (Family.gaussian, 1000), (Family.poisson, 100)):
+        for count in (2, 20, 200):
+            ratios = []
+            for strategy in ("mle", "value-biased") * DRAWS:
+                family = build(rng.integers(100, 901, (count, 3, 3)) / unit)
+                theirs, _ = timed(stepping(peer, family, 0), strategy, 10**5, 1, repeats=2)
+                ours, _ = timed(leaping, family, 0, strategy, 10**6, 1000, repeats=1)
+                ratios.append(10 * theirs / (ours / 1000))
+            row(build.__name__.title(), count, *(ratio(amount, 1) for amount in np.quantile(ratios, [0, 0.25, 0.5])))

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from numba import njit
 from numpy.random import Generator
@@ -41,11 +41,12 @@ def _draw_among(laws: Sequence[type[NamedLaw]]) -> _Draw:
     """A kernel that draws from the law at a given place. It is cached only as part of the kernels that call it."""
     # NumPy's Poisson sampler compiles only with reference counting.
     options = {"_nrt": True, "error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    first = njit(**options)(laws[0].draw_sums)
+    compiled: Callable[[Any], _Draw] = njit(**options)
+    first: Any = compiled(laws[0].draw_sums)
     if len(laws) == 1:
-        return njit(**options)(lambda place, rng, count, numbers: first(rng, count, numbers))
+        return compiled(lambda place, rng, count, numbers: first(rng, count, numbers))
     rest = _draw_among(laws[1:])
-    return njit(**options)(
+    return compiled(
         lambda place, rng, count, numbers: rest(place - 1, rng, count, numbers) if place else first(rng, count, numbers)
     )
 

@@ -22,6 +22,7 @@ def worst_opponents(
     """The worst opponent of each strategy at this horizon. At earlier stages another may do more harm."""
     task = f'the opponent "{WORST_CASE}"'
     estimators = [read_estimator(strategy, task) for strategy in strategies]
+    environment.family.require_finite(task, 'Try the opponent "hide", "trap" or "floor".')
     if not environment.on_the_list:
         raise InputError(f'{task} needs the truth to be on the learner\'s list. Try "hide" with a world.')
     processes = (Process(environment.solved, environment.true, estimator, exponent) for estimator in estimators)

@@ -47,7 +47,9 @@ def test_regions_follow_a_mean_through_zero_and_through_a_tie():
         assert (piece.C1, piece.C2) == (certificate.conditions.C1, certificate.conditions.C2)
         for claims in certificate.parameters:
             forms = piece.closed_forms(claims.name)
-            at = {symbol: 1 if symbol.name == "M0" else point for symbol in (forms.beta + forms.lemma_5_2_M).free_symbols}
+            at = {
+                symbol: 1 if symbol.name == "M0" else point for symbol in (forms.beta + forms.lemma_5_2_M).free_symbols
+            }
             assert float(forms.beta.subs(at)) == pytest.approx(float(claims.value_biased.beta))
             assert float(forms.lemma_5_2_M.subs(at)) == pytest.approx(float(claims.lemma_5_2.M))
     assert {piece.C2 for piece in pieces} == {True, False}

@@ -9,6 +9,7 @@ import pytest
 from flint import fmpq
 from known import ESTIMATORS
 from named_games import family_of
+from numba import njit
 from oracles import named_play
 from scipy import stats
 
@@ -16,7 +17,9 @@ import certeq
 from certeq.checks.conditions.solved import solve_family
 from certeq.checks.traps.intervals import find_interval_trap
 from certeq.model.laws import GaussianLaw, Outcome, PoissonLaw
+from certeq.sim.engine import leaping as engine
 from certeq.sim.engine.leaping import Leaping
+from certeq.sim.engine.margins import likely_length
 from certeq.sim.engine.state import estimate_after
 from certeq.sim.engine.tables import floats, tables_of
 from certeq.sim.environment.true_game import Environment
@@ -139,6 +142,26 @@ def test_the_tails_that_a_law_states_hold(truth):
     for slopes in np.random.default_rng(1).uniform(-1, 1, (200, len(means))) * [1, 0.1][: len(means)]:
         bound = slopes**2 @ variances / (2 * (1 - max(0, *(slopes * scales))))
         assert np.log(np.exp(slopes @ centred) @ weights) <= bound + 1e-9
+
+
+def test_the_length_of_a_leap_keeps_the_chance_that_it_states(monkeypatch):
+    # A run's own chance is far too small to see, so its margins are asked for the length at a chance of e^-1.
+    laws = [[[("gaussian", 0, 1), ("poisson", 3)]], [[("gaussian", 0.05, 1.05), ("poisson", 3.2)]]]
+    environment = Environment(solve_family(family_of(laws)), "t0")
+    calls = []
+    play = engine._play
+    monkeypatch.setattr(engine, "_play", lambda *arguments: (calls.append(arguments), play(*arguments)))
+    Runner(10**6, 1, 1).sample(environment, leaping(environment, "mle", "mix:1/4,3/4"))
+    _, state, margins, *_ = calls[0]
+    rng = np.random.default_rng(1)
+    reals, counts = rng.normal(size=(2000, 400)), rng.poisson(3, (2000, 400))
+    gaussian = stats.norm.logpdf(reals, 0.05, 1.05) - stats.norm.logpdf(reals)
+    poisson = counts * np.log(3.2 / 3) - 0.2
+    assert margins.variances[1] == pytest.approx(gaussian.var() / 4 + poisson.var() * 3 / 4, rel=0.01)
+    margins.amounts[1] = 1
+    length = int(njit(lambda margins, rule: likely_length(margins, rule, 1, 1.0))(margins, state.rule))
+    taken = np.where(rng.random(reals.shape) < 1 / 4, gaussian, poisson)[:, :length].cumsum(axis=1)
+    assert 0.05 < (taken.max(axis=1) >= 1).mean() < np.exp(-1)
 
 
 def binned(laws, width):
