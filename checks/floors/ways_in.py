@@ -23,7 +23,7 @@ from certeq.model.numeric import ULP, Indices, Mask
 from certeq.symbolic.likelihoods import Likelihoods
 from certeq.symbolic.strategies import Estimator
 
-MAX_STEPS = 60
+_MOST_STEPS = 60
 _MOST_STATES = 400
 _WORK = 400_000
 """The most states searched, times the square of the number of parameters."""
@@ -75,12 +75,13 @@ def find_way_in(stages: Stages, rivals: Indices, strategy: Estimator, exponent: 
         for hold in holds(tuple(map(bool, ratios))):
             escape, guards = _escape(hold, ratios, ranks, bool(history))
             chance = -negated * (1 - escape)
-            worth = float(chance) * hold.weight * bias[hold.rival]
+            # A chance that underflows is passed over, which also keeps the floor short enough to write.
+            worth = float(max(chance, fmpq(0))) * hold.weight * bias[hold.rival]
             if worth > best_worth:
                 best_worth = worth
                 plan = written(stages, strategy, exponent, {hold.rival: hold.weight}, hold.replies, chance)
                 best = replace(plan, way_in=history, kept_out=tuple(guards))
-        for step, chance, factors in observations(estimate) if len(history) < MAX_STEPS else ():
+        for step, chance, factors in observations(estimate) if len(history) < _MOST_STEPS else ():
             after = tuple(ratio * factor for ratio, factor in zip(ratios, factors, strict=True))
             heappush(queue, (negated * chance, next(order), after, (*history, step)))
     return best

@@ -204,3 +204,12 @@ def test_one_reply_serves_all_the_estimates_that_share_an_x_star():
     certificate = certeq.check(certeq.Family.bernoulli(means))
     assert [len(claims.value_biased.witness.plan.replies) for claims in certificate.parameters[:4]] == [1] * 4
     assert certeq.verify(certificate).errors == ()
+
+
+def test_a_way_in_is_sought_among_ratios_beyond_the_range_of_floats():
+    means, true = CASES["another holds"]
+    rare = F(1, 10**400)
+    family = certeq.Family.bernoulli([[[rare if mean == 0.25 else mean] for (mean,) in game] for game in means])
+    certificate = certeq.check(family)
+    assert certificate.parameters[true].value_biased.growth != "bounded"
+    assert certeq.verify(certificate).errors == ()
