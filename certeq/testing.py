@@ -5,10 +5,11 @@ A learner is given as for `certeq.simulate`: `factory(family, rng)` builds an ob
 """
 
 import os
-from collections.abc import Iterable, Iterator
+import sys
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from flint import fmpq
@@ -20,14 +21,15 @@ from certeq.files.sources import GameSource
 from certeq.files.writing import game_document
 from certeq.model.errors import InputError, quoted
 from certeq.model.family import Family
+from certeq.model.labels import Reward
 from certeq.model.normal_form import game_digest
 from certeq.model.numbers import Number, read_number
 from certeq.model.numeric import Floats
 from certeq.model.options import read_exponent
 from certeq.model.rationals import to_fraction
+from certeq.reports.wording import counted
 from certeq.sim.confirmation.judging import exceeds
 from certeq.sim.engine.custom import Factory, Responder
-from certeq.sim.environment.labels import Reward
 from certeq.sim.environment.true_game import Environment
 from certeq.sim.learners.online import Learner
 from certeq.sim.opponents.scripts import Opponent, fixed, pure, read_opponent
@@ -36,7 +38,7 @@ from certeq.sim.runs.simulation import mean_and_error
 from certeq.sim.runs.strategies import UserStrategy, engine_for, name_of, read_strategies
 from certeq.symbolic.strategies import Strategy, read_certified
 
-__all__ = ["assert_plays_like", "assert_within_bounds"]
+__all__ = ["TrivialBoundError", "assert_plays_like", "assert_within_bounds"]
 
 Opponents = str | Responder | Iterable[str | Responder] | None
 
@@ -44,6 +46,11 @@ _ROUNDING = 1e-9
 """What floats are forgiven: in a probability, or in a stage's loss as a share of the rewards' range."""
 _LONGEST_GAME = 4000
 _LONGEST_HISTORY = 20
+_MOST_NAMES = 5
+
+
+class TrivialBoundError(InputError):
+    """`assert_within_bounds` could not have failed a player that never learns, so it does not pass yours."""
 
 
 def assert_within_bounds(
@@ -53,7 +60,7 @@ def assert_within_bounds(
     strategy: str = "value-biased",
     factor: Number = 1,
     allowance: Number = 0,
-    true: str | None = None,
+    true: str | Iterable[str] | None = None,
     opponents: Opponents = None,
     horizon: Number = 1000,
     runs: Number = 50,
@@ -64,7 +71,8 @@ def assert_within_bounds(
 ) -> None:
     """Fail if a learner's mean loss is shown to exceed factor × the certified bound of `strategy` + allowance.
 
-    Passing proves nothing: a worse opponent or a later stage may exist.
+    Passing proves nothing: a worse opponent or a later stage may exist. But it does not pass unless, under each true
+    parameter, it would have caught the worst player that keeps to one x* for ever.
 
     Args:
         factory: builds the learner from the family and a NumPy `Generator`; or a name, as for `simulate`.
@@ -72,7 +80,7 @@ def assert_within_bounds(
         strategy: whose bounds to use, "mle", "value-biased" or "cost-biased".
         factor: multiplies the bound.
         allowance: is added to that.
-        true: the one true parameter to try. The default is each in turn.
+        true: the true parameter to try, or several. The default is each in turn.
         opponents: as for `simulate`, one or several. The default is best-reply, hide, saddle and each column.
         horizon: the number of stages in a run.
         runs: for each parameter and opponent.
@@ -84,6 +92,8 @@ def assert_within_bounds(
 
     Raises:
         AssertionError: with the loss, the bound, and the arguments with which `simulate` plays the same runs.
+        TrivialBoundError: in place of a pass, if the limit is too loose for that, or the runs too few.
+            Within a Hypothesis test, the example is discarded instead.
         InputError: if the game or an option is unusable.
 
     Example:
@@ -111,6 +121,7 @@ def assert_within_bounds(
     stages = runner.stages.tolist()
     matches = _matches(game, true, opponents)
     level = float(rate) / (len(stages) * sum(len(adversaries) for _, adversaries in matches))
+    missed = {}
     for environment, adversaries in matches:
         bounds = loss_ceilings(environment.solved, environment.true, certified, power, stages)
         limits = [float(times) * float(bound) + float(extra) for bound in bounds]
@@ -128,6 +139,13 @@ def assert_within_bounds(
                     f"  the chance of a false alarm is at most {float(rate):g}\n"
                     + _circumstances(family, environment, adversary, runner)
                 )
+        reason = _why_too_loose(environment, adversaries, runner, limits, level)
+        if reason:
+            missed[environment.name] = reason
+    if not any(any(_losses_without_learning(*match)) for match in matches):
+        _refuse("no player can lose anything here, so a pass would mean nothing. Try another game or other opponents.")
+    if missed:
+        _refuse(_too_loose(strategy, missed, [environment.name for environment, _ in matches]))
 
 
 def assert_plays_like(
@@ -135,7 +153,7 @@ def assert_plays_like(
     family: GameSource,
     *,
     strategy: str = "value-biased",
-    true: str | None = None,
+    true: str | Iterable[str] | None = None,
     opponents: Opponents = "uniform",
     horizon: Number = 100,
     runs: Number = 20,
@@ -151,7 +169,7 @@ def assert_plays_like(
         factory: builds the learner from the family and a NumPy `Generator`; or its name, as "module:factory".
         family: the games, as anything that `load` takes.
         strategy: the rule to compare with, as for `Learner`.
-        true: the one true parameter to try. The default is each in turn.
+        true: the true parameter to try, or several. The default is each in turn.
         opponents: as for `simulate`, one or several.
         horizon: the number of stages in a run.
         runs: for each parameter and opponent.
@@ -174,7 +192,8 @@ def assert_plays_like(
     if not isinstance(learner, UserStrategy):
         raise InputError(f"{quoted(factory)} is built in. Give a factory of your own, or name it as module:factory.")
     power = read_exponent(exponent, game)
-    compared = replace(learner, factory=partial(_ComparedLearner, learner.factory, strategy, power), imported=False)
+    paper = partial(Learner, strategy=strategy, exponent=to_fraction(power), horizon=runner.horizon)
+    compared = replace(learner, factory=partial(_ComparedLearner, learner.factory, paper), imported=False)
     for environment, adversaries in _matches(game, true, opponents):
         for adversary in adversaries:
             try:
@@ -192,14 +211,14 @@ class _ComparedLearner:
     """A user's learner, with the paper's shown the same history."""
 
     def __init__(
-        self, factory: Factory, strategy: str, exponent: fmpq, family: Family, rng: np.random.Generator
+        self, factory: Factory, paper: Callable[[Family], Learner], family: Family, rng: np.random.Generator
     ) -> None:
         self._own = factory(family, rng)
-        self._paper = Learner(family, strategy, exponent=to_fraction(exponent))
+        self._paper = paper(family)
         self._history: list[str] = []
 
     @property
-    def estimate(self) -> str:
+    def estimate(self) -> str | None:
         return self._paper.estimate
 
     def observe(self, row: int, column: int, reward: Reward) -> None:
@@ -214,9 +233,10 @@ class _ComparedLearner:
         if len(own) == len(paper) and all(abs(float(a) - b) <= _ROUNDING for a, b in zip(own, paper, strict=True)):
             return paper
         history = ["..."] * (len(self._history) > _LONGEST_HISTORY) + self._history[-_LONGEST_HISTORY:]
+        estimating = "" if self.estimate is None else f"estimates {quoted(self.estimate)} and "
         raise _Disagreement(
             f"plays [{', '.join(map(str, own))}] at stage {self._paper.stage:,}, where {self._paper.strategy} "
-            f"estimates {quoted(self.estimate)} and plays [{', '.join(map(str, paper))}].\n"
+            f"{estimating}plays [{', '.join(map(str, paper))}].\n"
             f"  history of (row, column, reward): {', '.join(history) or 'none'}"
         )
 
@@ -227,20 +247,27 @@ def _learner(factory: Factory | str) -> Strategy:
 
 
 def _matches(
-    game: Family, true: str | None, opponents: Opponents
+    game: Family, true: str | Iterable[str] | None, opponents: Opponents
 ) -> list[tuple[Environment, list[Opponent | Responder]]]:
     """Each true parameter with its opponents."""
     solved = solve_family(game)
-    environments = [Environment(solved, name) for name in (game.names if true is None else [true])]
+    names = game.names if true is None else _one_or_several(true)
+    if not names:
+        raise InputError("true: the list is empty. Give at least one parameter, or leave it out.")
+    environments = [Environment(solved, name) for name in names]
     if opponents is None:
         return [(environment, list(_usual_opponents(environment))) for environment in environments]
-    given = list(opponents) if isinstance(opponents, Iterable) and not isinstance(opponents, str) else [opponents]
+    given = _one_or_several(opponents)
     if not given:
         raise InputError('opponents: the list is empty. Give at least one, such as "best-reply".')
     return [
         (environment, [one if callable(one) else read_opponent(str(one), environment) for one in given])
         for environment in environments
     ]
+
+
+def _one_or_several(given: object) -> list[Any]:
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
 
 
 def _usual_opponents(environment: Environment) -> Iterator[Opponent]:
@@ -281,6 +308,60 @@ def _least_loss(environment: Environment, adversary: Opponent | Responder) -> fm
         mix = adversary.fixed
         return min(sum((y * loss for y, loss in zip(mix, row, strict=True)), fmpq(0)) for row in environment.shortfalls)
     return min(map(min, environment.shortfalls))
+
+
+def _losses_without_learning(environment: Environment, adversaries: list[Opponent | Responder]) -> list[float]:
+    """Against each opponent, the most that one x* loses a stage. If no x* loses to any of them, that of one row."""
+
+    def most(plays: list[list[fmpq]], adversary: Opponent | Responder) -> float:
+        if isinstance(adversary, Opponent) and adversary.fixed is not None:
+            mix = adversary.fixed
+            plays = [[sum((y * loss for y, loss in zip(mix, play, strict=True)), fmpq(0))] for play in plays]
+        return float(max(fmpq(0), *map(max, plays)))
+
+    at_x_star = [most(environment.losses, adversary) for adversary in adversaries]
+    return at_x_star if any(at_x_star) else [most(environment.shortfalls, adversary) for adversary in adversaries]
+
+
+def _why_too_loose(
+    environment: Environment, adversaries: list[Opponent | Responder], runner: Runner, limits: list[float], level: float
+) -> str | None:
+    """Why the worst player that never learns would pass under this parameter, although it loses. None if it fails."""
+    stages = runner.stages.tolist()
+    rates = _losses_without_learning(environment, adversaries)
+    if not any(rates):
+        return None
+    for adversary, rate in zip(adversaries, rates, strict=True):
+        losses = np.broadcast_to(rate * runner.stages[:, None], (len(stages), runner.runs))
+        if _last_crossing(environment, adversary, stages, losses, limits, level) is not None:
+            return None
+    most = max(rates) * runner.horizon
+    reason = f"by stage {runner.horizon:,} the limit is {limits[-1]:.4g}, and such a player loses {most:.4g}"
+    if limits[-1] < most * (1 - _ROUNDING):
+        return (
+            f"{reason}, which {counted(runner.runs, 'run')} cannot show to be more. Give more runs or a longer horizon"
+        )
+    return f"{reason} at most. Give a longer horizon, a lower limit or another strategy's bound"
+
+
+def _too_loose(strategy: str, missed: dict[str, str], tried: list[str]) -> str:
+    """missed: the reason for each parameter under which the test has no power."""
+    name, reason = next(iter(missed.items()))
+    message = f"a player that never learns would pass the {strategy} bound when {quoted(name)} is true: {reason}."
+    if len(missed) > 1:
+        message += f" The same holds for {len(missed):,} of the {len(tried):,} parameters."
+    others = [name for name in tried if name not in missed]
+    if others:
+        message += f" Or keep to parameters where it would not, as in true={others[:_MOST_NAMES]!r}."
+    return message
+
+
+def _refuse(message: str) -> NoReturn:
+    """Within a Hypothesis test, discard the example. Hypothesis fails a test that has no others."""
+    hypothesis = sys.modules.get("hypothesis")
+    if hypothesis and hypothesis.currently_in_test_context():
+        hypothesis.reject()
+    raise TrivialBoundError(message)
 
 
 def _circumstances(source: object, environment: Environment, adversary: Opponent | Responder, runner: Runner) -> str:

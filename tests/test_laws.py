@@ -27,7 +27,7 @@ chances = (
 def laws_of(*given):
     terms = [list(zip(OUTCOMES, map(to_fmpq, law), strict=True)) for law in given]
     family = Family.from_laws(terms, np.arange(len(given)).reshape(-1, 1, 1))
-    return [family.law(k, 0, 0) for k in range(len(given))]
+    return [family.cell_law(k, 0, 0) for k in range(len(given))]
 
 
 def holds(enclosure, number):

@@ -6,10 +6,11 @@ from certeq.files.loading import load_family
 from certeq.files.logs import read_log
 from certeq.files.options import Reading, takes_reading
 from certeq.files.sources import GameSource, TableSource, place_of
-from certeq.model.errors import located
+from certeq.model.errors import InputError, located, quoted
 from certeq.model.numbers import Number
 from certeq.sim.learners.online import Learner
 from certeq.sim.learners.replay import Replay, replay_log
+from certeq.symbolic.strategies import Baseline, read_strategy
 
 __all__ = ["Learner", "replay"]
 
@@ -28,7 +29,7 @@ def replay(
     Args:
         family: the games, as anything that `load` takes.
         log: a table, as a file or a pandas frame, with the headers row, column and reward.
-        strategy: as for `Learner`.
+        strategy: as for `Learner`, but no baseline.
         exponent: the c of K_t = t^c. The default is 3/2, or that of a certificate given as the game.
         **reading: the keywords of `load`. `header`, `ignore` and `encoding` apply to the log too.
 
@@ -44,6 +45,8 @@ def replay(
         >>> certeq.replay("safe-row", log=log, strategy="mle").estimate
         't0'
     """
+    if isinstance(read_strategy(strategy), Baseline):
+        raise InputError(f"the strategy {quoted(strategy)} has no estimate to follow. Play it with certeq.Learner.")
     learner = Learner(load_family(family, **reading), strategy, exponent=exponent)
     stages = read_log(log, learner.family, reading)
     with located(place_of(log)):

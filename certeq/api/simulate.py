@@ -9,7 +9,7 @@ from certeq.files.options import Reading, takes_reading
 from certeq.files.sources import GameSource
 from certeq.model.expansion import game_between
 from certeq.model.numbers import Number
-from certeq.model.options import read_exponent
+from certeq.model.options import SIMULATED_HORIZON, read_exponent
 from certeq.model.progress import Progress
 from certeq.sim.engine.custom import Responder
 from certeq.sim.environment.true_game import Environment
@@ -25,7 +25,7 @@ def simulate(
     true: str,
     strategy: StrategyLike | Sequence[StrategyLike] = "value-biased",
     opponent: str | Responder = "best-reply",
-    horizon: Number = 100_000,
+    horizon: Number = SIMULATED_HORIZON,
     runs: Number = 1000,
     seed: Number | None = None,
     exponent: Number | None = None,

@@ -56,7 +56,13 @@ def read_log(source: TableSource, family: Family, reading: Reading | None = None
 
 def _table(source: TableSource, word: str, reading: Reading) -> Table:
     grids = read_grids(source if is_frame(source) else Path(place_of(source)), reading.get("encoding"))
-    table = find_table(grids, ["row", "column"], ["reward", "cost", "signal", "count"], [word, "count"], reading)
+    try:
+        table = find_table(grids, ["row", "column"], ["reward", "cost", "signal", "count"], [word, "count"], reading)
+    except InputError as error:
+        if 'no header "column"' not in str(error):
+            raise
+        hint = 'If the column was never seen, no estimator applies: play "exp3" with certeq.Learner.'
+        raise InputError(f"{error} {hint}") from None
     if table is None:
         lines = [cells for grid in grids for _, cells in grid.head()]
         raise missing_headers(["row", "column", word], max(lines, key=len, default=[]))

@@ -87,6 +87,10 @@ class RationalFunction(PolynomialRatio):
     def __hash__(self) -> int:
         return hash(str(self))
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        # FLINT cannot pickle polynomials in several symbols.
+        return _from_terms, (self.numerator.context().nvars(), _terms(self.numerator), _terms(self.denominator))
+
     def text(self, symbols: Sequence[str]) -> str:
         """An expression that `read_expression` reads back."""
         return re.sub(r"x([0-9]+)", lambda match: symbols[int(match[1])], str(self)).replace("^", "**")
@@ -98,6 +102,15 @@ class RationalFunction(PolynomialRatio):
 def ring_of(count: int) -> fmpq_mpoly_ctx:
     """The polynomials in so many symbols. FLINT takes ASCII names only, so symbol k is always xk."""
     return fmpq_mpoly_ctx.get(tuple(f"x{k}" for k in range(count)))
+
+
+def _terms(polynomial: fmpq_mpoly) -> dict[tuple[int, ...], fmpq]:
+    return {tuple(map(int, powers)): coefficient for powers, coefficient in polynomial.to_dict().items()}
+
+
+def _from_terms(count: int, numerator: dict[Any, Any], denominator: dict[Any, Any]) -> RationalFunction:
+    ring = ring_of(count)
+    return RationalFunction(ring.from_dict(numerator), ring.from_dict(denominator))
 
 
 def _refuse_large_product(left: fmpq_mpoly, right: fmpq_mpoly) -> None:

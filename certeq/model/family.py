@@ -14,7 +14,9 @@ from numpy.typing import NDArray
 
 from certeq.model.arrays import read_array
 from certeq.model.collector import without_collection
+from certeq.model.distributions import Distribution, distribution_of
 from certeq.model.errors import InputError, located, quoted, unknown
+from certeq.model.labels import read_action
 from certeq.model.laws import FiniteLaw, GaussianLaw, Law, NamedLaw, PoissonLaw
 from certeq.model.laws import Outcome as Outcome
 from certeq.model.laws.distinct import Terms, distinct_laws
@@ -88,7 +90,12 @@ class Layout:
 
     def find(self, name: object) -> int | None:
         """The position of the parameter with this name, if any. One such as "a=1/2,b=1" may be "b=1,a=0.5" too."""
-        return self.names.index(str(name)) if str(name) in self.names else find_game(self.names, name)
+        position = self._positions.get(str(name))
+        return find_game(self.names, name) if position is None else position
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return {name: position for position, name in enumerate(self.names)}
 
     def index(self, name: object) -> int:
         """As `find`, but an `InputError` says why there is no such parameter."""
@@ -273,7 +280,7 @@ class Family(Layout):
 
         Example:
             >>> certeq.Family.gaussian([[[0], [-1]], [[0], [1]]], sd=0.5).law(1, 1, 0)
-            <GaussianLaw mean 1, sd 1/2>
+            <gaussian law: mean 1, sd 1/2>
         """
         return cls.named(GaussianLaw, means, sd, **labels)
 
@@ -293,7 +300,7 @@ class Family(Layout):
 
         Example:
             >>> certeq.Family.poisson([[[4, 1], [1, 6]]], objective="minimize").law(0, 1, 1)
-            <PoissonLaw rate 6>
+            <poisson law: rate 6>
         """
         return cls.named(PoissonLaw, means, **labels)
 
@@ -342,7 +349,61 @@ class Family(Layout):
         own = {"names": [self.names[parameter]], "pins": [self.pins[parameter]]}
         return Family.from_laws(laws, ids.reshape(1, *self.shape[1:]), **self.details | own)
 
-    def law(self, parameter: int, row: int, column: int) -> Law:
+    def mean(self, parameter: int | str, row: int | str, column: int | str) -> Fraction:
+        """Give the mean reward of one cell, or its mean cost if the objective is to minimize.
+
+        Args:
+            parameter: by name, or by position from 0.
+            row: likewise.
+            column: likewise.
+
+        Returns:
+            The exact mean.
+
+        Raises:
+            InputError: if there is no such parameter, row or column.
+
+        Example:
+            >>> certeq.load("inspection").mean("weak-scanner", "road", 1)
+            Fraction(1, 5)
+        """
+        return self.law(parameter, row, column).mean
+
+    def law(self, parameter: int | str, row: int | str, column: int | str) -> Distribution:
+        """Give the law of one cell's reward or cost.
+
+        Args:
+            parameter: by name, or by position from 0.
+            row: likewise.
+            column: likewise.
+
+        Returns:
+            A `Distribution`. One with finitely many outcomes is also a mapping from each to its probability.
+
+        Raises:
+            InputError: if there is no such parameter, row or column.
+
+        Example:
+            >>> law = certeq.load("inspection").law("weak-scanner", "road", "road")
+            >>> law, law.likelihood(1)
+            (<finite law {0: 4/5, 1: 1/5}>, Fraction(1, 5))
+        """
+        position = self.index(parameter) if isinstance(parameter, str) else parameter
+        law_id = self.law_ids.item(
+            read_action("parameter", position, self.names),
+            read_action("row", row, self.rows),
+            read_action("column", column, self.columns),
+        )
+        if law_id not in self._distributions:
+            self._distributions[law_id] = distribution_of(self.laws[law_id])
+        return self._distributions[law_id]
+
+    @cached_property
+    def _distributions(self) -> dict[int, Distribution]:
+        return {}
+
+    def cell_law(self, parameter: int, row: int, column: int) -> Law:
+        """The law in certeq's own types, by positions."""
         return self.laws[int(self.law_ids[parameter, row, column])]
 
     @cached_property

@@ -8,6 +8,7 @@ from certeq.model.laws import FiniteLaw
 from certeq.model.numbers import read_number
 
 DEFAULT_EXPONENT = fmpq(3, 2)
+SIMULATED_HORIZON = 100_000
 MAX_HORIZON = 10**18
 MAX_TRUNCATION = 10**6
 MAX_PARAMETERS = 20_000

@@ -51,7 +51,7 @@ class Mover:
         family = self.family
         ids = family.law_ids[:, row, column]
         parameters = tuple(np.flatnonzero(ids == ids[parameter]).tolist()) if shared else (parameter,)
-        own = family.law(parameter, row, column)
+        own = family.cell_law(parameter, row, column)
         if isinstance(own, NamedLaw):
             if outcome is not None:
                 raise InputError(f"that cell has a {own.kind} law, whose mean is what moves. Name no outcome.")

@@ -91,7 +91,7 @@ def _read_stage(game: CheckedGame, given: object) -> tuple[_Seen, int]:
     require(len(entry) == 4, "a stage must be a row, a column, its outcomes and a leader.")
     row = integer(entry[0], 0, game.height - 1)
     column = game.column(entry[1])
-    law = game.family.law(0, row, column)
+    law = game.family.cell_law(0, row, column)
     if not isinstance(law, NamedLaw):
         require(text(entry[2]) in game.outcomes, f"there is no outcome {quoted(entry[2])}.")
         index = str(game.outcomes[entry[2]])
@@ -110,7 +110,7 @@ def _read_stage(game: CheckedGame, given: object) -> tuple[_Seen, int]:
 
 def _chance(game: CheckedGame, true: int, seen: _Seen) -> Real:
     """The probability of the outcomes under the true parameter."""
-    law = game.family.law(true, seen.row, seen.column)
+    law = game.family.cell_law(true, seen.row, seen.column)
     low, high = seen.ends
     if isinstance(law, FiniteLaw):
         return law.chance(int(cast(str, seen.low)))

@@ -43,7 +43,7 @@ def game_section(certificate: Certificate, lines: Sequence[ParameterClaims]) -> 
 
 
 def _cell(family: Family, parameter: int, row: int, column: int, binary: bool) -> str:
-    law = family.law(parameter, row, column)
+    law = family.cell_law(parameter, row, column)
     mean = short(law.mean)
     if not isinstance(law, FiniteLaw):
         named = cast(NamedLaw, law)

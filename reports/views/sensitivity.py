@@ -119,7 +119,7 @@ def _shared_cells(family: Family, laws: SharedLaws) -> tuple[str, ...]:
 
 def _quantity(family: Family, entry: Entry) -> str:
     kind = "cost" if family.objective == "minimize" else "reward"
-    if isinstance(family.law(0, entry.row, entry.column), NamedLaw):
+    if isinstance(family.cell_law(0, entry.row, entry.column), NamedLaw):
         return f"the mean {kind}"
     return f"the {kind}" if entry.outcome is None else f"the chance of {kind} {entry.outcome}"
 

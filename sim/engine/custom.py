@@ -11,10 +11,10 @@ import numpy as np
 from certeq.checks.worst_case.policy import ANY_ESTIMATE
 from certeq.model.errors import CerteqError, InputError, quoted
 from certeq.model.family import Family
+from certeq.model.labels import Reward, as_reward, read_action
 from certeq.model.laws import FiniteLaw, NamedLaw, Outcome
 from certeq.model.numeric import Floats
 from certeq.sim.engine.batch import PROGRESS, STOP, Batch
-from certeq.sim.environment.labels import Reward, as_reward, read_action
 from certeq.sim.environment.true_game import Environment
 from certeq.sim.opponents.scripts import REPLY_TIE, Opponent
 

@@ -71,20 +71,20 @@ class Environment:
 
     def law(self, row: int, column: int) -> Law:
         """The cell's true law."""
-        return self.world.law(self.true, row, column)
+        return self.world.cell_law(self.true, row, column)
 
     @cached_property
     def other_kind(self) -> tuple[int, int] | None:
         """A cell in which the true law is of another kind than the learner's, if there is one."""
         cells = product(*map(range, self.family.shape[1:])) if self.named_laws else ()
-        return next(((i, j) for i, j in cells if self.law(i, j).kind != self.family.law(0, i, j).kind), None)
+        return next(((i, j) for i, j in cells if self.law(i, j).kind != self.family.cell_law(0, i, j).kind), None)
 
     def require_same_kinds(self, task: str) -> None:
         if self.other_kind:
             row, column = self.other_kind
             raise InputError(
                 f"at {self.family.row_label(row)}, {self.family.column_label(column)}, the world has a "
-                f"{self.law(row, column).kind} law and the learner a {self.family.law(0, row, column).kind} one, "
+                f"{self.law(row, column).kind} law and the learner a {self.family.cell_law(0, row, column).kind} one, "
                 f"but {task} needs one kind. Give both the same kind, or play an estimator against best-reply."
             )
 

@@ -1,43 +1,81 @@
-"""An estimator, played online."""
+"""`certeq.Learner`: any built-in strategy, played online."""
 
 import json
 from bisect import bisect
-from contextlib import suppress
+from collections.abc import Mapping
 from fractions import Fraction
 from functools import lru_cache
-from itertools import accumulate
 from random import Random
+from typing import Any, Protocol
 
 import numpy as np
+from flint import fmpq
 
-from certeq.checks.conditions.solved import solve_family
+from certeq.checks.conditions.solved import SolvedFamily, solve_family
 from certeq.files.loading import load_family
 from certeq.files.sources import GameSource
 from certeq.model.errors import InputError, located, quoted, unknown
-from certeq.model.laws import Outcome
-from certeq.model.normal_form import game_digest, listed, record
-from certeq.model.numbers import Number
-from certeq.model.options import read_exponent
-from certeq.model.rationals import to_fractions
-from certeq.sim.environment.labels import read_action, read_outcome
-from certeq.sim.learners.history import History
-from certeq.sim.learners.sums import named_cells, powers_of, read_sums, sums_entries
-from certeq.symbolic.likelihoods import Event
-from certeq.symbolic.strategies import Estimator, read_estimator
+from certeq.model.normal_form import game_digest, record
+from certeq.model.numbers import Number, read_count
+from certeq.model.options import SIMULATED_HORIZON, read_exponent
+from certeq.sim.environment.true_game import Environment
+from certeq.sim.learners.estimating import EstimatorPlayer
+from certeq.symbolic.strategies import Baseline, Estimator, Strategy, read_strategy
 
 _FORMAT = "certeq-learner/1"
+_HEADING = ("format", "game_digest", "strategy")
 
 # A simulation builds a learner for every run.
 _solved = lru_cache(maxsize=1)(solve_family)
+_environment = lru_cache(maxsize=1)(Environment)
+
+
+class OnlinePlayer(Protocol):
+    """The state of one form of strategy. `Learner` has the same members, and describes them."""
+
+    @property
+    def stage(self) -> int: ...
+
+    @property
+    def estimate(self) -> str | None: ...
+
+    @property
+    def mixed_action(self) -> tuple[Fraction, ...] | tuple[float, ...]: ...
+
+    @property
+    def cumulative(self) -> list[float]:
+        """The running sums of the mixed action. The last is exactly 1."""
+
+    def observe(self, row: object, column: object, reward: object) -> None: ...
+
+    def saved(self) -> dict[str, Any]:
+        """The state as JSON data, with the `stage`, and the `exponent` or `horizon` if the strategy has one."""
+
+    def restore(self, state: Mapping[str, Any]) -> None:
+        """Go from a fresh start to what `saved` gave, or raise an `InputError`."""
+
+
+def _player_for(solved: SolvedFamily, strategy: Strategy, exponent: fmpq, horizon: int) -> OnlinePlayer:
+    match strategy:
+        case Estimator():
+            return EstimatorPlayer(solved, strategy, exponent)
+        case Baseline():
+            from certeq.sim.learners.baseline import BaselinePlayer
+
+            # Any parameter serves, as the range of the payoffs is that of the whole family.
+            return BaselinePlayer(_environment(solved, solved.family.names[0]), strategy, horizon)
+    raise InputError(f"the strategy {quoted(strategy.name)} cannot be played online: no player has its form of rule.")
 
 
 class Learner:
-    """A player that estimates the game and plays as if certain, one observation at a time. Ties are settled exactly.
+    """A strategy that plays one observation at a time, by the rule that `simulate` plays. It can be pickled.
 
     Args:
         family: the games, as anything that `load` takes.
-        strategy: "mle" (4.1), "value-biased" (5.3) or "cost-biased" (5.19).
+        strategy: an estimator, whose ties are settled exactly: "mle" (4.1), "value-biased" (5.3) or "cost-biased"
+            (5.19). Or a baseline: "ucb", "thompson" or "exp3". Only "exp3" can do without the opponent's column.
         exponent: the c of K_t = t^c. The default is 3/2, or that of a certificate given as the game.
+        horizon: the number of stages that "ucb" and "exp3" are tuned to. They may play on past it.
 
     Raises:
         InputError: if the game or an option is unusable.
@@ -50,34 +88,38 @@ class Learner:
     """
 
     def __init__(
-        self, family: GameSource, strategy: str | Estimator = "value-biased", *, exponent: Number | None = None
+        self,
+        family: GameSource,
+        strategy: str | Strategy = "value-biased",
+        *,
+        exponent: Number | None = None,
+        horizon: Number = SIMULATED_HORIZON,
     ) -> None:
-        self._estimator = read_estimator(strategy, "a Learner")
+        self._strategy = read_strategy(strategy)
         self.family = load_family(family)
-        self.strategy = self._estimator.name
+        self.strategy = self._strategy.name
         self._exponent = read_exponent(exponent, self.family)
+        self._horizon = read_count(horizon, "horizon")
+        self._start()
+
+    def _start(self) -> None:
         self._solved = _solved(self.family)
-        self._outcomes = {str(outcome): k for k, outcome in enumerate(self.family.outcomes)}
-        self._named = named_cells(self.family)
-        self._history = History(self.family, self._exponent)
-        self._spellings: dict[object, Event] = {}
-        self._mixes: dict[int, tuple[tuple[Fraction, ...], list[float]]] = {}
-        self._estimate: int | None = None
+        self._player = _player_for(self._solved, self._strategy, self._exponent, self._horizon)
 
     @property
     def stage(self) -> int:
         """The stage about to be played, counted from 1."""
-        return self._history.stage
+        return self._player.stage
 
     @property
-    def estimate(self) -> str:
-        """The name of the parameter that the next stage is played for."""
-        return self.family.names[self._chosen()]
+    def estimate(self) -> str | None:
+        """The name of the parameter that the next stage is played for. A baseline has None."""
+        return self._player.estimate
 
     @property
-    def mixed_action(self) -> tuple[Fraction, ...]:
-        """x* of the estimate: the probability of each row."""
-        return self._mix()[0]
+    def mixed_action(self) -> tuple[Fraction, ...] | tuple[float, ...]:
+        """The probability of each row: exactly x* of the estimate, or a baseline's floats."""
+        return self._player.mixed_action
 
     def act(self, rng: np.random.Generator | Random | None = None) -> int:
         """Draw a row from the mixed action. The learner does not change.
@@ -97,18 +139,19 @@ class Learner:
         """
         if rng is not None and not hasattr(rng, "random"):
             raise InputError(f"{quoted(rng)} is no generator. Pass numpy.random.default_rng(seed), the same each time.")
-        return bisect(self._mix()[1], (rng or np.random.default_rng()).random())
+        return bisect(self._player.cumulative, (rng or np.random.default_rng()).random())
 
-    def observe(self, row: int | str, column: int | str, reward: Number | np.bool_) -> None:
+    def observe(self, row: int | str, column: int | str | None, reward: Number | np.bool_) -> None:
         """Take in one stage.
 
         Args:
-            row: the row that was played, by position or name.
-            column: the opponent's column, by position or name.
+            row: the row that was played, by position or name. For "exp3" it must have come from `mixed_action`.
+            column: the opponent's column, by position or name. For "exp3" it may be None.
             reward: the reward or cost. A side signal is written as in "1@alarm".
 
         Raises:
             InputError: if no parameter allows the observation. The learner then does not change.
+                "ucb" and "exp3" take any reward within the range of the game's.
 
         Example:
             >>> learner = certeq.Learner("safe-row", strategy="mle")
@@ -116,31 +159,16 @@ class Learner:
             >>> learner.estimate
             't1'
         """
-        try:
-            event = self._spellings[row, column, type(reward), reward]
-        except (KeyError, TypeError):
-            cell = self._cell(row, column)
-            outcome = read_outcome(reward)
-            if cell in self._named:
-                self._observe_number(cell, outcome)
-                return
-            event = self._event(cell, outcome)
-            with suppress(TypeError):
-                self._spellings[row, column, type(reward), reward] = event
-        self._add(event, 1)
+        self._player.observe(row, column, reward)
 
     def to_json(self) -> str:
         """Save the whole state, for `from_json`.
 
         Returns:
-            JSON text. It holds counts, and exact sums for Gaussian and Poisson cells, so only their digits grow.
+            JSON text. It holds counts and sums, or a baseline's scores, so only their digits grow with the stages.
         """
-        counts = [[*cell, str(self.family.outcomes[k]), n] for (*cell, k), n in sorted(self._history.counts.items())]
-        options = {"strategy": self.strategy, "exponent": str(self._exponent), "stage": self.stage}
-        state = {"format": _FORMAT, "game_digest": self._digest(), **options, "counts": counts}
-        if self._named:
-            state["sums"] = sums_entries(self._history.sums)
-        return json.dumps(state)
+        heading = {"format": _FORMAT, "game_digest": self._digest(), "strategy": self.strategy}
+        return json.dumps(heading | self._player.saved())
 
     @classmethod
     def from_json(cls, family: GameSource, text: str | bytes) -> "Learner":
@@ -151,7 +179,7 @@ class Learner:
             text: what `to_json` returned.
 
         Returns:
-            A `Learner` at the same stage, with the same estimate.
+            A `Learner` at the same stage, with the same mixed action.
 
         Raises:
             InputError: if the text is damaged, or was saved for another game.
@@ -168,78 +196,30 @@ class Learner:
                 document = json.loads(text)
             except (ValueError, TypeError, RecursionError) as error:
                 raise InputError(f"it is not JSON text ({error}). Pass what to_json() gave.") from None
-            saved = record(document, {"format", "game_digest", "strategy", "exponent", "stage", "counts"}, {"sums"})
+            saved = record(document, {*_HEADING, "stage"}, set(document) if isinstance(document, dict) else None)
             if saved["format"] != _FORMAT:
                 raise unknown("format", saved["format"], [_FORMAT])
-            learner = cls(family, saved["strategy"], exponent=saved["exponent"])
+            options = {name: saved[name] for name in ("exponent", "horizon") if name in saved}
+            learner = cls(family, saved["strategy"], **options)
             if saved["game_digest"] != learner._digest():
                 raise InputError("it was saved for another game, or another x*. Load it with the game that it played.")
-            for entry in map(listed, listed(saved["counts"])):
-                if list(map(type, entry)) != [int, int, str, int] or not 0 < entry[3] <= 10**18:
-                    raise InputError(f"{quoted(entry)} is not a row, a column, an outcome and a positive count.")
-                learner._add(learner._event(learner._cell(entry[0], entry[1]), read_outcome(entry[2])), entry[3])
-            for entry in map(listed, listed(saved.get("sums", []))):
-                if not learner._history.add_sums(*read_sums(entry, learner._named)):
-                    raise InputError(f"no parameter allows the sums {quoted(entry)}. Restore an earlier copy.")
+            learner._player.restore({key: entry for key, entry in saved.items() if key not in _HEADING})
             if learner.stage != saved["stage"]:
                 raise InputError("its counts do not add up to its stage, so it is damaged. Restore an earlier copy.")
         return learner
 
+    def __getstate__(self) -> dict[str, Any]:
+        """For pickle and copy: the player as its saved state, and nothing that the family gives again."""
+        return vars(self) | {"_solved": None, "_player": self._player.saved()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._start()
+        self._player.restore(state["_player"])
+
     def __repr__(self) -> str:
-        return f"<Learner {self.strategy}: stage {self.stage:,}, estimate {quoted(self.estimate)}>"
+        estimate = "" if self.estimate is None else f", estimate {quoted(self.estimate)}"
+        return f"<Learner {self.strategy}: stage {self.stage:,}{estimate}>"
 
     def _digest(self) -> str:
         return game_digest(self.family.pinned(self._solved.x_star))
-
-    def _cell(self, row: object, column: object) -> tuple[int, int]:
-        return read_action("row", row, self.family.rows), read_action("column", column, self.family.columns)
-
-    def _event(self, cell: tuple[int, int], outcome: Outcome) -> Event:
-        event = *cell, self._outcomes.get(str(outcome), -1)
-        if cell in self._named or not self._history.is_possible(event):
-            raise self._excluded(*cell, outcome)
-        return event
-
-    def _described(self, row: int, column: int, outcome: Outcome) -> str:
-        word = "cost" if self.family.objective == "minimize" else "reward"
-        return f"the {word} {quoted(outcome)} at {self.family.row_label(row)}, {self.family.column_label(column)}"
-
-    def _add(self, event: Event, count: int) -> None:
-        if not self._history.add(event, count):
-            row, column, place = event
-            raise self._ruled_out(row, column, self.family.outcomes[place])
-        self._estimate = None
-
-    def _observe_number(self, cell: tuple[int, int], outcome: Outcome) -> None:
-        try:
-            powers = powers_of(outcome, self._named[cell])
-        except InputError as error:
-            raise InputError(
-                f"{self.family.row_label(cell[0])}, {self.family.column_label(cell[1])}: {error}"
-            ) from None
-        if not self._history.add_sums(cell, powers):
-            if self._history.powers(cell)[1].logs.max() == -np.inf:
-                raise self._excluded(*cell, outcome)
-            raise self._ruled_out(*cell, outcome)
-        self._estimate = None
-
-    def _excluded(self, row: int, column: int, outcome: Outcome) -> InputError:
-        return InputError(f"no parameter allows {self._described(row, column, outcome)}. Check it, or widen the game.")
-
-    def _ruled_out(self, row: int, column: int, outcome: Outcome) -> InputError:
-        described = self._described(row, column, outcome)
-        return InputError(
-            f"earlier stages ruled out every parameter that allows {described}. Check it, or widen the game."
-        )
-
-    def _mix(self) -> tuple[tuple[Fraction, ...], list[float]]:
-        chosen = self._chosen()
-        if chosen not in self._mixes:
-            mix = to_fractions(self._solved.x_star[chosen])
-            self._mixes[chosen] = mix, [float(total) for total in accumulate(mix)]
-        return self._mixes[chosen]
-
-    def _chosen(self) -> int:
-        if self._estimate is None:
-            self._estimate = self._history.estimate(self._estimator, self._solved.ranks)
-        return self._estimate

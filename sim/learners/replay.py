@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from fractions import Fraction
+from typing import cast
 
 from certeq.files.logs import LoggedStage
 from certeq.files.tables import csv_text
@@ -50,7 +51,7 @@ class Replay(Result):
 
 
 def replay_log(learner: Learner, log: Iterable[LoggedStage]) -> Replay:
-    first = learner.estimate
+    first, _ = _choice(learner)
     steps = []
     for line, row, column, outcome in log:
         text = str(outcome)
@@ -58,5 +59,10 @@ def replay_log(learner: Learner, log: Iterable[LoggedStage]) -> Replay:
             learner.observe(row, column, text)
         except InputError as error:
             raise InputError(f"line {line}: {error}") from None
-        steps.append(Step(learner.stage - 1, row, column, text, learner.estimate, learner.mixed_action))
-    return Replay(learner.strategy, first, learner.estimate, learner.mixed_action, tuple(steps), learner)
+        steps.append(Step(learner.stage - 1, row, column, text, *_choice(learner)))
+    return Replay(learner.strategy, first, *_choice(learner), tuple(steps), learner)
+
+
+def _choice(learner: Learner) -> tuple[str, tuple[Fraction, ...]]:
+    """The estimate and the exact mixed action of a learner that is no baseline."""
+    return cast(tuple[str, tuple[Fraction, ...]], (learner.estimate, learner.mixed_action))

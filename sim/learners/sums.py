@@ -30,7 +30,7 @@ class NamedCell(NamedTuple):
 @lru_cache(maxsize=1)
 def named_cells(family: Family) -> dict[Cell, NamedCell]:
     """The cells whose laws are named."""
-    laws = {cell: family.law(0, *cell) for cell in np.ndindex(family.shape[1:])} if family.named_kinds else {}
+    laws = {cell: family.cell_law(0, *cell) for cell in np.ndindex(family.shape[1:])} if family.named_kinds else {}
     return {
         (row, column): NamedCell(type(law), len(law.coefficients))
         for (row, column), law in laws.items()

@@ -15,8 +15,8 @@ from certeq.checks.traps.walks import estimates_along
 from certeq.checks.worst_case.policy import ANY_ESTIMATE, Policy, endless
 from certeq.model.errors import InputError, located, quoted, unknown
 from certeq.model.family import Mix
+from certeq.model.labels import read_action
 from certeq.model.numbers import NumberReader
-from certeq.sim.environment.labels import read_action
 from certeq.sim.environment.true_game import Environment
 from certeq.sim.opponents.hiding import hiding_columns
 

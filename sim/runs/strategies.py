@@ -12,7 +12,7 @@ from certeq.model.errors import InputError, quoted
 from certeq.model.family import Family
 from certeq.model.rationals import to_fraction
 from certeq.sim.engine.batch import Engine
-from certeq.sim.engine.custom import Custom, Factory, Responder
+from certeq.sim.engine.custom import Custom, Factory, Player, Responder
 from certeq.sim.environment.true_game import Environment
 from certeq.sim.learners.online import Learner
 from certeq.sim.opponents.scripts import Opponent
@@ -78,15 +78,24 @@ def engine_for(
             return Leaping(environment, strategy, exponent, opponent)
         case Estimator():
             return Custom(environment, partial(_learner, strategy, exponent), opponent, None)
-        case Baseline():
-            from certeq.sim.engine.baselines import BaselineLearner, Stepping
+        case Baseline() if isinstance(opponent, Opponent):
+            from certeq.sim.engine.baselines import Stepping
 
-            if isinstance(opponent, Opponent):
-                return Stepping(environment, strategy, horizon, opponent.fixed)
-            factory = partial(BaselineLearner, environment, Stepping(environment, strategy, horizon, None))
-            return Custom(environment, factory, opponent, None)
+            return Stepping(environment, strategy, horizon, opponent.fixed)
+        case Baseline():
+            environment.require_same_kinds("this strategy")
+            return Custom(environment, partial(_baseline, environment, strategy, horizon), opponent, None)
     raise InputError(f"the strategy {quoted(strategy.name)} cannot be simulated: no engine plays its form of rule.")
 
 
 def _learner(estimator: Estimator, exponent: fmpq, family: Family, rng: np.random.Generator) -> Learner:
     return Learner(family, estimator, exponent=to_fraction(exponent))
+
+
+def _baseline(
+    environment: Environment, baseline: Baseline, horizon: int, family: Family, rng: np.random.Generator
+) -> Player:
+    """Not a `Learner`, since the range of the payoffs must cover the world's too."""
+    from certeq.sim.learners.baseline import BaselinePlayer
+
+    return BaselinePlayer(environment, baseline, horizon)

@@ -29,8 +29,8 @@ def laws(family):
 
 def test_a_spread_may_differ_by_cell_and_by_parameter():
     family = certeq.load(GAUSSIAN)
-    assert family.law(1, 1, 0) == GaussianLaw(fmpq(1), fmpq(1, 2))
-    assert family.law(0, 1, 0) == GaussianLaw(fmpq(1), fmpq(2))
+    assert family.cell_law(1, 1, 0) == GaussianLaw(fmpq(1), fmpq(1, 2))
+    assert family.cell_law(0, 1, 0) == GaussianLaw(fmpq(1), fmpq(2))
     assert laws(family) == laws(certeq.Family.gaussian(MEANS, sd=[[[2, 2], [2, 2]], [[2, 2], [0.5, 2]]]))
 
 

@@ -68,7 +68,11 @@ def test_lemma_5_3_a_rival_that_stays_likely_yields_about_log_k_of_information(c
                 return 0
             return sum(
                 float(x)
-                * float(family.law(case.true, i, step.column).hellinger(family.law(rival, i, step.column), s).lower)
+                * float(
+                    family.cell_law(case.true, i, step.column)
+                    .hellinger(family.cell_law(rival, i, step.column), s)
+                    .lower
+                )
                 for i, x in enumerate(case.truth.x_star[step.estimate])
             )
 

@@ -125,7 +125,7 @@ def test_actions_follow_the_mixed_action():
         ({"counts": [[0, 0, "1", -1]]}, "positive count"),
         ({"counts": [[0, 0, "7", 1]]}, "no parameter allows"),
         ({"game_digest": "other"}, "another game"),
-        ({"strategy": "ucb"}, "not an estimator"),
+        ({"strategy": "ucb"}, '"horizon" is missing'),
         ({"strategy": "mel"}, "unknown strategy"),
         ({"exponent": "1"}, "out of range"),
     ],

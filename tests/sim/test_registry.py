@@ -136,7 +136,7 @@ def test_what_needs_certified_bounds_refuses_the_toy(toy):
 @pytest.mark.parametrize(
     ("call", "reason"),
     [
-        (lambda: certeq.Learner("safe-row", "other"), "is not an estimator, which a Learner needs"),
+        (lambda: certeq.Learner("safe-row", "other"), "cannot be played online"),
         (lambda: certeq.simulate("safe-row", true="t0", strategy="other"), "cannot be simulated"),
         (lambda: certeq.worst_case("safe-row", true="t0", strategy="other", horizon=2), "is not an estimator"),
         (lambda: certeq.export("safe-row", "prism", true="t0", strategy="other", horizon=2), "is not an estimator"),

@@ -1,17 +1,20 @@
 import math
 import re
+from contextlib import suppress
 from fractions import Fraction
 from functools import partial
 
+import numpy as np
 import pytest
-from hypothesis import Phase, find, given, settings
+from hypothesis import HealthCheck, Phase, find, given, settings
 from hypothesis import strategies as st
+from hypothesis.errors import Unsatisfiable, UnsatisfiedAssumption
 from oracles import play
 from oracles.conditions import truth_of
 
 import certeq
 from certeq.strategies import families
-from certeq.testing import assert_plays_like, assert_within_bounds
+from certeq.testing import TrivialBoundError, assert_plays_like, assert_within_bounds
 
 STRATEGIES = ("mle", "value-biased", "cost-biased")
 TWO_ROWS = certeq.Family.deterministic([[[1], [0]]])
@@ -52,6 +55,67 @@ def test_the_papers_learners_keep_within_their_own_bounds(family, strategy):
     assert_within_bounds(papers(strategy), family, strategy=strategy, horizon=20, runs=10, error_rate=0.01)
 
 
+class Constant(Stubborn):
+    def __init__(self, mix, family, rng):
+        self.mixed_action = mix
+
+
+@pytest.mark.parametrize("strategy", STRATEGIES)
+@pytest.mark.parametrize("game", ["jammer", "near-tie", "inspection", "informative"])
+def test_the_worst_player_that_never_learns_never_passes(game, strategy):
+    family = certeq.load(game)
+    parameters = certeq.check(family, bounds=False).parameters
+    for true in parameters:
+        means = np.array([[family.mean(true.name, row, column) for column in family.columns] for row in family.rows])
+        sign = -1 if family.objective == "minimize" else 1
+        worst = min((claims.x_star for claims in parameters), key=lambda x: min(sign * np.array(x) @ means))
+        if min(sign * np.array(worst) @ means) < sign * true.value:
+            options = {"strategy": strategy, "true": true.name, "opponents": "best-reply", "horizon": 30, "runs": 20}
+            with pytest.raises((AssertionError, TrivialBoundError)):
+                assert_within_bounds(partial(Constant, worst), family, **options)
+
+
+def test_hypothesis_discards_a_trivial_bound_and_cannot_pass_on_those_alone():
+    @settings(suppress_health_check=list(HealthCheck))
+    @given(st.sampled_from(["t0", "t1"]))
+    def run(allowance, true):
+        assert_within_bounds(Stubborn, "safe-row", strategy="mle", true=true, horizon=10, allowance=allowance)
+
+    run(0)
+    with pytest.raises(Unsatisfiable):
+        run(100)
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        (
+            {"strategy": "mle"},
+            r'the mle bound when "t1" is true: .* limit is 16.67, .* loses 16.67 at most.*\[\'t0\'\]',
+        ),
+        ({"allowance": 1000}, "The same holds for 2 of the 2 parameters.$"),
+        ({"true": "t0", "runs": 2}, "which 2 runs cannot show to be more"),
+    ],
+)
+def test_a_bound_that_a_player_who_never_learns_would_pass_is_refused(options, cause):
+    with pytest.raises(TrivialBoundError, match=cause):
+        assert_within_bounds(Stubborn, "safe-row", **{"horizon": 100, "runs": 20, **options})
+
+
+def test_opponents_against_whom_nobody_loses_are_refused_and_a_real_test_passes():
+    with pytest.raises(TrivialBoundError, match="no player can lose anything"):
+        assert_within_bounds(Stubborn, "inspection", opponents="saddle", horizon=10)
+    assert_within_bounds(papers("value-biased"), "safe-row", true=["t0", "t1"], opponents="best-reply", runs=15)
+
+
+def test_a_baseline_is_compared_at_the_horizon_of_the_call():
+    def exp3(family, rng):
+        return certeq.Learner(family, "exp3", horizon=30)
+
+    assert_plays_like(exp3, "safe-row", strategy="exp3", horizon=30, runs=2)
+    assert "where exp3 plays" in failure(assert_plays_like, exp3, "safe-row", strategy="exp3", horizon=31, runs=2)
+
+
 def test_the_mle_is_caught_in_its_trap_and_the_message_replays_the_runs():
     message = failure(assert_within_bounds, papers("mle"), "safe-row", horizon=100, runs=20, seed=7)
     loss, stage = re.search(r"loses (\S+) .* by stage (\d+), above the value-biased bound", message).groups()
@@ -62,17 +126,22 @@ def test_the_mle_is_caught_in_its_trap_and_the_message_replays_the_runs():
 
 
 def test_the_bound_is_that_of_the_chosen_strategy_parameter_and_factor():
-    check = partial(failure, assert_within_bounds, Stubborn, "safe-row", horizon=100, runs=20)
+    check = partial(failure, assert_within_bounds, Stubborn, "safe-row", horizon=100, runs=40)
     assert check()
     assert "(eased to " in check(factor=2)
-    assert not check(strategy="mle")
+    assert not check(strategy="mle", true="t0")
     assert not check(true="t0")
     assert check(factor=1000)  # the bound at stage 1 is 0
-    assert not check(factor=1000, allowance=1)
+    assert check(true="t1", horizon=1000, allowance=1, factor=100)
+    with pytest.raises(TrivialBoundError):
+        check(true="t1", factor=1000, allowance=1)
 
 
 def test_a_bad_learner_is_caught_on_a_tiny_game_that_the_message_rebuilds():
-    caught = partial(failure, assert_within_bounds, Stubborn, opponents="best-reply", horizon=2, runs=5)
+    def caught(family):
+        with suppress(UnsatisfiedAssumption):
+            return failure(assert_within_bounds, Stubborn, family, opponents="best-reply", horizon=2, runs=5)
+
     family = find(families(), caught, settings=settings(phases=[Phase.generate, Phase.shrink]))
     assert math.prod(family.shape) <= 8
     assert f"game: {family!r}\n" in caught(family)
@@ -157,7 +226,7 @@ def test_summed_floats_are_caught_at_a_tie():
         ({"opponents": []}, "the list is empty"),
         ({"opponents": "bestreply"}, "best-reply"),
         ({"true": "t9"}, "unknown parameter"),
-        ({"strategy": "ucb"}, '"ucb" (has no certified bounds|is not an estimator)'),
+        ({"strategy": "ubc"}, 'unknown strategy "ubc"'),
         ({"runs": 0}, "runs"),
     ],
 )

@@ -49,8 +49,8 @@ def hidden_pairs(certificate):
     games = list(enumerate(certificate.parameters))
     for (played, believed), (other, truth), column in product(games, games, range(len(family.columns))):
         rows = believed.relevant_rows
-        if all(family.law(played, row, column) == family.law(other, row, column) for row in rows):
-            earned = sum(believed.x_star[row] * Fraction(str(family.law(other, row, column).mean)) for row in rows)
+        if all(family.cell_law(played, row, column) == family.cell_law(other, row, column) for row in rows):
+            earned = sum(believed.x_star[row] * Fraction(str(family.cell_law(other, row, column).mean)) for row in rows)
             yield played, other, column, sign * (truth.value - earned), sign * (truth.value - believed.value) > 0
 
 

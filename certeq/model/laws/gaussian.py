@@ -46,6 +46,10 @@ class GaussianLaw(NamedLaw):
     def at_most(self, outcome: fmpq) -> arb:
         return (arb((self.mean - outcome) / self.sd) / arb(2).sqrt()).erfc() / 2
 
+    def log_density_at(self, outcome: fmpq) -> float:
+        deviate = float(min(abs(outcome - self.mean) / self.sd, _LIMIT**10))
+        return -deviate * deviate / 2 - math.log(float(self.sd) * math.sqrt(math.tau))
+
     @property
     def tails(self) -> tuple[Tail, ...]:
         variance = self.sd**2

@@ -135,6 +135,10 @@ class NamedLaw(Law):
     def at_most(self, outcome: fmpq) -> arb:
         """The chance of an outcome up to this one, at the working precision."""
 
+    @abstractmethod
+    def log_density_at(self, outcome: fmpq) -> float:
+        """The whole log-density at an outcome that the kind allows, for a user's own learner."""
+
     # What the simulator uses. A law's statistics are the powers 1 and 2 of an outcome less the `origin`.
 
     @property

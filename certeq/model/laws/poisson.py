@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from flint import arb, fmpq
 
 from certeq.model.laws.named import Coefficient, Field, Functions, NamedLaw, Tail
+from certeq.model.precision import working_precision
 
 if TYPE_CHECKING:
     from numpy.random import Generator
@@ -33,6 +34,13 @@ class PoissonLaw(NamedLaw):
 
     def at_most(self, outcome: fmpq) -> arb:
         return arb(0) if outcome < 0 else arb(self.mean).gamma_upper(arb(outcome.floor() + 1), regularized=1)
+
+    def log_density_at(self, outcome: fmpq) -> float:
+        if not self.mean:
+            return -math.inf if outcome else 0.0
+        # In floats, the terms would cancel at a large mean.
+        with working_precision(128):
+            return float(outcome * arb(self.mean).log() - self.mean - arb(outcome + 1).lgamma())
 
     @property
     def tails(self) -> tuple[Tail, ...]:

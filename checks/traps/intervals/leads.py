@@ -58,7 +58,7 @@ class Leads:
 
     def chance(self, true: int, seen: Seen) -> fmpq:
         """A lower bound on the probability of the outcomes, under the true parameter."""
-        law = self._family.law(true, seen.row, seen.column)
+        law = self._family.cell_law(true, seen.row, seen.column)
         if isinstance(law, FiniteLaw):
             return law.chance(_place(seen))
         named = cast(NamedLaw, law)

@@ -180,7 +180,7 @@ class _Searches:
     def _outcomes(self, true: int, row: int, column: int) -> Iterator[tuple[Seen, float]]:
         """The outcomes to try in a cell, each with its cost."""
         family = self._solved.family
-        law = family.law(true, row, column)
+        law = family.cell_law(true, row, column)
         if isinstance(law, FiniteLaw):
             yield from ((Seen(row, column, fmpq(place), fmpq(place)), -float_log(chance)) for place, chance in law)
             return

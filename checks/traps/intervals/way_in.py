@@ -107,7 +107,7 @@ class WayIn:
 
     def widened(self, true: int) -> "WayIn | None":
         """With intervals in place of its single outcomes, as likely under this truth as a short search finds."""
-        laws = {seen: self.violation.solved.family.law(true, seen.row, seen.column) for seen in self.history}
+        laws = {seen: self.violation.solved.family.cell_law(true, seen.row, seen.column) for seen in self.history}
         named = {seen: law for seen, law in laws.items() if isinstance(law, NamedLaw)}
 
         def attempt(widths: dict[Seen, list[fmpq | None]]) -> tuple[fmpq, WayIn]:
@@ -157,7 +157,7 @@ class WayIn:
 
     def _stage(self, seen: Seen, leader: int) -> IntervalStage:
         family = self.violation.solved.family
-        if isinstance(family.law(0, seen.row, seen.column), FiniteLaw):
+        if isinstance(family.cell_law(0, seen.row, seen.column), FiniteLaw):
             return IntervalStage(seen.row, seen.column, str(family.outcomes[int(cast(fmpq, seen.low).p)]), leader)
         low, high = (None if end is None else to_fraction(end) for end in (seen.low, seen.high))
         return IntervalStage(seen.row, seen.column, (low, high), leader)

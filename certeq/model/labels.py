@@ -15,8 +15,11 @@ Reward = int | Fraction | float | str
 
 
 def read_action(kind: str, given: object, names: Sequence[str]) -> int:
-    """A row or a column. An integer is a position. Text is a name, or a position if no name is another number."""
-    position = int(given) if isinstance(given, Integral) else _position_of(kind, str(given), names)
+    """A row, a column or a parameter.
+
+    An integer is a position. Text is a name, or a position if no name is another number.
+    """
+    position = int(given) if isinstance(given, int | Integral) else _position_of(kind, str(given), names)
     if not 0 <= position < len(names):
         raise InputError(f"there is no {kind} {position}. They count from 0 to {len(names) - 1}.")
     return position
