@@ -82,7 +82,7 @@ class Violation:
         groups = self.groups
         close = np.flatnonzero((logs >= self._tops(logs)[groups] - observations.history_error) & (logs > -np.inf))
         if len(set(groups[close].tolist())) == len(close):
-            return close[close != self.anchor]
+            return np.asarray(close[close != self.anchor])
         _, firsts, places = np.unique(groups[close], return_index=True, return_inverse=True)
         leaders = close[firsts]
         laws = observations.laws_seen(history, close)

@@ -147,7 +147,7 @@ def _lead_group(walk: Walk | None, violation: Violation, detours: bool) -> Walk 
 def _playing(walk: Walk, rows: Indices) -> Walk | None:
     """Go on until the MLE plays one of these rows."""
     observations = walk.observations
-    playing = observations.relevant[rows].any(axis=0)
+    playing = np.asarray(observations.relevant[rows].any(axis=0))
     # Of parameters that play cannot tell apart so far, only the first can lead.
     cells = observations.telling_cells(observations.rows_of(walk.estimates))
     firsts = np.unique(groups_in(observations.family, cells), return_index=True)[1]

@@ -11,6 +11,7 @@ from oracles import play
 from oracles import traps as oracle
 
 import certeq
+from certeq.checks.certificate.stored import stored_certificate
 from certeq.checks.conditions.solved import solve_family
 from certeq.checks.traps import Reach, find_trap
 from certeq.checks.traps.dominance import by_single_leaders
@@ -156,7 +157,11 @@ def test_the_mle_is_decided_and_verified(name):
     certificate = certeq.check(LARGE[name](), horizon=1000)
     growths = Counter(claims.mle.growth for claims in certificate.parameters)
     assert growths["open"] <= 0.02 * growths.total()
-    assert certeq.verify(certificate.to_dict()).valid
+    document = certificate.to_dict()
+    assert certeq.verify(document).valid
+    assert [claims.mle for claims in stored_certificate(document).parameters] == [
+        claims.mle for claims in certificate.parameters
+    ]
 
 
 def test_the_largest_rate_is_near_what_the_trap_opponent_gets():
