@@ -4,9 +4,12 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Unpack
 
+from flint import fmpq
+
 from certeq.checks.certificate.advice import Advice, advice_on
 from certeq.checks.certificate.certify import certify
 from certeq.checks.certificate.document import Certificate
+from certeq.checks.certificate.max_loss import judge, read_max_loss
 from certeq.checks.certificate.requirements import read_requirements, unmet
 from certeq.checks.conditions.solved import solve_family
 from certeq.files.loading import load_family
@@ -33,6 +36,7 @@ def check(
     exponent: Number | None = None,
     truncation: Number | None = None,
     require: str | Iterable[str] | None = None,
+    max_loss: Number | None = None,
     **reading: Unpack[Reading],
 ) -> Certificate:
     """Decide C1, C2 and C3 under each true parameter, and how each strategy's worst-case loss grows.
@@ -46,6 +50,8 @@ def check(
         exponent: the c of K_t = t^c. The default is 3/2, or that of a certificate given as the game.
         truncation: the M0 of (2.9). The default makes I equal Î wherever that is finite.
         require: "C1", "C2" or "bounded", or several, which must be proven.
+        max_loss: one strategy, or the fixed mix, must be proven to lose at most this by `horizon`, under every
+            parameter. For counts, that is at the `confidence`.
         **reading: the keywords of `load`.
 
     Returns:
@@ -53,7 +59,7 @@ def check(
 
     Raises:
         InputError: if the game or an option is unusable, or the family is too large.
-        RequirementError: if something in `require` is not proven.
+        RequirementError: if something in `require`, or `max_loss`, is not proven.
         SolverError: if a solver fails. That is never a verdict.
 
     Example:
@@ -69,6 +75,7 @@ def check(
     requirements = read_requirements(require)
     stages = None if horizon is None else read_count(horizon, "horizon", most=MAX_HORIZON)
     power = None if exponent is None else read_exponent(exponent, game)
+    limit = read_max_loss(max_loss, has_horizon=stages is not None)
     if not bounds and (tune or stages):
         raise InputError(f"{'--tune' if tune else '--horizon'} is about bounds. Drop it, or drop --no-bounds.")
     if tune:
@@ -81,17 +88,22 @@ def check(
         from certeq.api.repair import repair as find_repair
 
         certificate = replace(certificate, repair=find_repair(game))
-    enforce(certificate, requirements)
+    enforce(certificate, requirements, limit)
     return certificate
 
 
-def enforce(certificate: Certificate, requirements: list[str]) -> None:
-    """Raise unless the certificate proves what is required."""
-    if not requirements:
-        return
-    reasons = unmet(certificate.to_dict(), requirements)
+def enforce(certificate: Certificate, requirements: list[str], limit: fmpq | None = None) -> str | None:
+    """Raise unless the certificate proves what is required. With a limit on the loss, tell what keeps within it."""
+    if not requirements and limit is None:
+        return None
+    document = certificate.to_dict()
+    reasons = unmet(document, requirements)
+    judgement = None if limit is None else judge(document, limit, document["horizon"])
+    if judgement and not judgement.passes:
+        reasons.append(judgement.reason)
     if reasons:
         raise RequirementError(" Also, ".join(reasons))
+    return judgement.reason if judgement else None
 
 
 def advise(certificate: Certificate) -> Advice:

@@ -14,8 +14,9 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from certeq.api.sweeping import provenance
 from certeq.api.sweeping.journal import Journal
-from certeq.api.sweeping.lines import Code, Line, check_symbols, line_of
+from certeq.api.sweeping.lines import Code, Line, check_symbols, enforce_max_loss, line_of
 from certeq.api.sweeping.tasks import Axis, Task, count_games, read_grid, tasks_of
+from certeq.checks.certificate.max_loss import read_max_loss
 from certeq.files.loading import find_file
 from certeq.files.options import Reading, check_values, takes_reading
 from certeq.files.output import check_output
@@ -73,6 +74,7 @@ class Sweep:
         Raises:
             InputError: if an error would take the place of one of the file's answers, if no game gets an answer, or
                 if another sweep is writing the file. The file is then kept as it was.
+            RequirementError: once the file is whole, unless every game is proven within `max_loss`.
 
         Example:
             >>> certeq.sweep(["safe-row", "jammer"], jobs=1).save("verdicts.csv")
@@ -88,6 +90,8 @@ class Sweep:
             except ClusterError as error:
                 raise ClusterError(f"{error} The lines so far are kept, and the same sweep resumes.") from error
             journal.finish(failures)
+        if self.checking["max_loss"] is not None:
+            enforce_max_loss(journal.within_max_loss, len(keys))
         return failures
 
     def _fill(self, journal: Journal, code: Code, progress: Progress | None) -> list[Line]:
@@ -155,6 +159,7 @@ def sweep(
     grid: Mapping[str, Axis] | None = None,
     bounds: bool = True,
     horizon: Number | None = None,
+    max_loss: Number | None = None,
     exponent: Number | None = None,
     simulate: bool = False,
     true: str | None = None,
@@ -173,6 +178,7 @@ def sweep(
         grid: for each symbol, its values: a sequence, "a,b,c", or "low:high:count" for even steps with both ends.
         bounds: as for `check`.
         horizon: the stage at which to bound the loss, and up to which to simulate, 10^6 by default for the latter.
+        max_loss: as for `check`. Each line then has `within_max_loss`, and `save` raises unless all are true.
         exponent: the c of K_t = t^c, 3/2 by default.
         simulate: also play each game.
         true: the true parameter in play. The default is each in turn.
@@ -203,7 +209,11 @@ def sweep(
     reading_json = json.dumps(given, default=str)
     stages = None if horizon is None else read_count(horizon, "horizon")
     power = None if exponent is None else str(read_exponent(exponent))
-    checking = {"bounds": bounds, "horizon": stages if bounds else None, "exponent": power}
+    checking: dict[str, Any] = {"bounds": bounds, "horizon": stages if bounds else None, "exponent": power}
+    limit = read_max_loss(max_loss, has_horizon=stages is not None)
+    if limit is not None and not bounds:
+        raise InputError("--max-loss is about bounds. Drop it, or drop --no-bounds.")
+    checking["max_loss"] = None if limit is None else str(limit)
     simulating = None
     if simulate:
         simulating = _read_play(strategy, stages or 10**6, runs, seed)

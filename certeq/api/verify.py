@@ -9,6 +9,7 @@ from typing import Any, Unpack
 
 from flint import fmpq
 
+from certeq.checks.certificate.max_loss import judge, read_max_loss
 from certeq.checks.certificate.requirements import read_requirements, unmet
 from certeq.checks.verifier.certificate import check_certificate
 from certeq.checks.verifier.claims import Claim, Verification
@@ -19,7 +20,8 @@ from certeq.model.bandit import CERTIFICATE_FORMAT as BANDIT_FORMAT
 from certeq.model.bandit_form import bandit_digest
 from certeq.model.errors import InputError, quoted
 from certeq.model.measurements import read_confidence
-from certeq.model.numbers import Number, read_number
+from certeq.model.numbers import Number, read_count, read_number
+from certeq.model.options import MAX_HORIZON
 from certeq.model.rationals import read_literal, to_fmpq
 from certeq.model.results import Result
 
@@ -29,6 +31,8 @@ def verify(
     certificate: Result | Mapping[str, Any] | Source,
     *,
     require: str | Iterable[str] | None = None,
+    max_loss: Number | None = None,
+    horizon: Number | None = None,
     game: GameSource | None = None,
     effort: Number | None = None,
     float_filter: bool = True,
@@ -39,10 +43,13 @@ def verify(
     Args:
         certificate: a `Certificate`, its JSON as a mapping, or the path of a JSON file or an HTML report.
         require: "C1", "C2" or "bounded", or several. The result is not valid unless the certificate proves them.
+        max_loss: likewise, unless it proves that one strategy, or the fixed mix, loses at most this by `horizon`,
+            under every parameter. One of the `notes` then names it.
+        horizon: the number of stages for `max_loss`. The default is the certificate's own.
         game: anything that `load` takes. The certificate must then have its labels, laws, order and pins.
         effort: the most work to do, about a second of one core to the unit. The default grows with the game.
         float_filter: let floats with a proven error spare work on a large certificate. The verdict is the same.
-        **reading: the keywords of `load`, for `game`. For counts, `require` insists on at least its `confidence`.
+        **reading: the keywords of `load`, for `game`. For counts, both gates insist on at least its `confidence`.
 
     Returns:
         A `Verification`, with the claims that are proved or the reasons why not. A false or malformed certificate is
@@ -62,6 +69,12 @@ def verify(
     if not isinstance(float_filter, bool):
         raise InputError(f"float_filter: {quoted(float_filter)} is not True or False.")
     requirements = read_requirements(require)
+    # Without a horizon of the reader's, the certificate may yet have one.
+    most = read_max_loss(max_loss, has_horizon=True)
+    stages = None if horizon is None else read_count(horizon, "horizon", most=MAX_HORIZON)
+    if stages and most is None:
+        raise InputError("--horizon only says where --max-loss applies. Give that too, or drop it.")
+    gate = "--require" if requirements else "" if most is None else "--max-loss"
     limit = None if effort is None else _read_effort(effort)
     notes = []
     document: Any = certificate.to_dict() if isinstance(certificate, Result) else certificate
@@ -72,8 +85,8 @@ def verify(
         if Path(certificate).suffix.lower() in PAGE_SUFFIXES:
             notes.append("Only the certificate embedded in the page was checked. The page's text was not checked.")
     if isinstance(document, Mapping) and document.get("format") == BANDIT_FORMAT:
-        if requirements:
-            raise InputError("--require is about matrix games, and this certificate is of a bandit game. Drop it.")
+        if gate:
+            raise InputError(f"{gate} is about matrix games, and this certificate is of a bandit game. Drop it.")
         result = _verify_bandit(document, game, limit)
         return replace(result, notes=(*notes, *result.notes))
 
@@ -82,6 +95,11 @@ def verify(
         return replace(result, notes=tuple(notes))
     measured = document.get("measured")
     errors = unmet(document, requirements)
+    stages = stages or document["horizon"]
+    most = read_max_loss(max_loss, has_horizon=stages is not None)
+    judgement = judge(document, most, stages) if most is not None and stages else None
+    if judgement and not judgement.passes:
+        errors.append(judgement.reason)
     from_counts = measured is not None
     if game is not None:
         from certeq.files.loading import load_family
@@ -91,8 +109,10 @@ def verify(
         from_counts = from_counts or family.measurements is not None
     if from_counts:
         notes += _notes_on_counts(measured)
-        errors += _too_weak(measured, read_confidence(reading.get("confidence"))) if requirements else []
+        errors += _too_weak(measured, read_confidence(reading.get("confidence"))) if gate else []
         result = replace(result, claims=_without_the_model(result.claims))
+    if judgement and not errors:
+        notes.append(judgement.reason)
     return replace(result, valid=not errors, errors=tuple(errors), notes=tuple(notes))
 
 

@@ -10,12 +10,14 @@ from certeq.cli.common import (
     FILE_HELP,
     FILES,
     JSON,
+    MAX_LOSS,
     OUTPUT,
     REQUIRE,
     TRUNCATION,
     emit,
     open_family,
     reading_options,
+    say,
 )
 from certeq.files.options import Reading
 from certeq.files.output import write_atomically
@@ -35,6 +37,7 @@ from certeq.model.errors import InputError
 @click.option("--repaired", type=Path, metavar="PATH", help="Write the game with those signals (.yaml, .json or .csv).")
 @click.option("--advice", type=Path, metavar="PATH", help="Write the answers by unknown, and all other advice.")
 @REQUIRE
+@MAX_LOSS
 @EXPONENT
 @TRUNCATION
 @reading_options
@@ -49,6 +52,7 @@ def command(
     repaired: Path | None,
     advice: Path | None,
     require: Sequence[str],
+    max_loss: str | None,
     exponent: str | None,
     truncation: str | None,
     reading: Reading,
@@ -66,12 +70,15 @@ def command(
     certeq check inspection
     certeq check game.yaml --horizon 1e6 -o certificate.json
     certeq check game.yaml --require bounded
+    certeq check game.yaml --horizon 1e6 --max-loss 500
     """
     from certeq.api.check import advise, check, enforce
+    from certeq.checks.certificate.max_loss import read_max_loss
     from certeq.checks.certificate.requirements import read_requirements
 
     family = open_family(files, reading, output, repaired, advice)
     requirements = read_requirements(require)
+    limit = read_max_loss(max_loss, has_horizon=horizon is not None)
     form = repaired and repaired.suffix.lower().removeprefix(".").replace("yml", "yaml")
     if repaired and form not in ("yaml", "json", "csv"):
         raise InputError(f"--repaired {repaired}: give a path that ends in .yaml, .json or .csv.")
@@ -91,4 +98,6 @@ def command(
     if advice:
         write_atomically(advice, advise(certificate).to_json())
     emit(certificate, as_json, output)
-    enforce(certificate, requirements)
+    within_limit = enforce(certificate, requirements, limit)
+    if within_limit and not as_json:
+        say(f"\n{within_limit}\n")

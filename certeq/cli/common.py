@@ -38,6 +38,11 @@ REQUIRE = click.option(
     metavar="C1|C2|bounded",
     help="Exit 1 unless this is proven. `bounded` is of the value-biased loss.",
 )
+MAX_LOSS = click.option(
+    "--max-loss",
+    metavar="X",
+    help="Exit 1 unless one strategy or the fixed mix is proven to lose at most X by --horizon, under every parameter.",
+)
 TRUE_NAME = click.option("--true", metavar="NAME", required=True, help="The parameter that is in fact true.")
 
 _READ = "certeq.read"

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from certeq.cli.common import EXPONENT, complain, progress_bar, reading_options, say, settings_of
+from certeq.cli.common import EXPONENT, MAX_LOSS, complain, progress_bar, reading_options, say, settings_of
 from certeq.cli.playing import allow_local_modules
 from certeq.files.options import Reading
 from certeq.model.progress import Progress
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 @click.option("--output", "-o", type=Path, metavar="PATH", help="A .jsonl or .csv file. Default: print JSON lines.")
 @click.option("--bounds/--no-bounds", default=True, help="--no-bounds keeps to the conditions and constants.")
 @click.option("--horizon", metavar="N", help="Bound, and simulate, the loss at stage N.")
+@MAX_LOSS
 @click.option("--simulate", is_flag=True, help="Also simulate, by default for 1e6 stages.")
 @click.option("--true", metavar="NAME", help="Simulate under this parameter only.")
 @click.option("--strategy", metavar="S", default="value-biased", help="As in `certeq simulate`.")
@@ -45,6 +46,7 @@ def command(
     output: Path | None,
     bounds: bool,
     horizon: str | None,
+    max_loss: str | None,
     simulate: bool,
     true: str | None,
     strategy: str,
@@ -68,7 +70,6 @@ def command(
     certeq sweep scanner-range --grid p=0:1:101 --simulate -o grid.jsonl
     """
     from certeq.api.sweep import sweep
-    from certeq.api.sweeping.lines import no_answer
     from certeq.reports.wording import counted
 
     allow_local_modules([strategy])
@@ -77,6 +78,7 @@ def command(
         grid=settings_of(grid, "--grid"),
         bounds=bounds,
         horizon=horizon,
+        max_loss=max_loss,
         exponent=exponent,
         simulate=simulate,
         true=true,
@@ -90,24 +92,29 @@ def command(
     )
     # A bar would tangle with lines that go to the same screen.
     with progress_bar("Sweeping", shown=bool(output) or not sys.stdout.isatty()) as progress:
-        failures = games.save(output, progress) if output else _print_lines(games, progress)
-    if len(failures) == len(games):
-        raise no_answer(failures[0])
+        failures = games.save(output, progress) if output else _print_lines(games, progress, max_loss is not None)
     if output and not as_json:
         say(f"Wrote {counted(len(games), 'line')} to {output}\n")
     if failures:
         complain(f"{counted(len(failures), 'game')} got no answer. The first: {failures[0].error}")
 
 
-def _print_lines(games: "Sweep", progress: Progress) -> "list[Line]":
-    """Print JSON lines for as long as anyone reads them, and return those that failed."""
+def _print_lines(games: "Sweep", progress: Progress, gated: bool) -> "list[Line]":
+    """Print JSON lines, and return those that failed. Only a gate on the loss goes on when nobody reads them."""
+    from certeq.api.sweeping.lines import enforce_max_loss, no_answer
     from certeq.api.sweeping.records import json_line
 
     failures = []
+    within = 0
     for done, line in enumerate(games, 1):
-        if not say(json_line(line)):
+        if not say(json_line(line)) and not gated:
             break
         if line.error:
             failures.append(line)
+        within += bool(line.within_max_loss)
         progress(done, len(games))
+    if len(failures) == len(games):
+        raise no_answer(failures[0])
+    if gated:
+        enforce_max_loss(within, len(games))
     return failures

@@ -40,7 +40,7 @@ def _unmet_by_counts(measured: Mapping[str, Any], requirement: str) -> str | Non
     if requirement == "bounded":
         return (
             "a bounded loss is required, which counts can never prove: errors in the measured rates may lose a little "
-            "at every stage. Require C1 or C2 instead."
+            "at every stage. Limit the loss with --max-loss and --horizon instead, or require C1 or C2."
         )
     if measured[requirement] is True:
         return None

@@ -23,6 +23,7 @@ class Journal:
     until the end: new lines gather in a draft beside it, and `finish` puts the two together.
 
     missing: the positions of the games that neither has a line for.
+    within_max_loss: how many lines so far, kept or new, are proven within the limit on the loss.
     """
 
     def __init__(self, path: Path, symbols: Sequence[str], keys: Sequence[str]) -> None:
@@ -33,6 +34,7 @@ class Journal:
         self._files = ExitStack()
         self._output: BinaryIO | None = None
         self.missing: list[int] = []
+        self.within_max_loss = 0
 
     def __enter__(self) -> "Journal":
         with self._errors(), ExitStack() as files:
@@ -47,6 +49,7 @@ class Journal:
         kept = {key_of(record): record for record in (*self._drafted, *self._old)}
         self._records = [kept.get(key) for key in self._keys]
         self.missing = [position for position, record in enumerate(self._records) if record is None]
+        self.within_max_loss = sum(map(self._format.is_within_max_loss, filter(None, self._records)))
         self._in_place = self._continues_the_file()
         return self
 
@@ -65,6 +68,7 @@ class Journal:
     def add(self, position: int, line: Line) -> None:
         """Store the line of the next missing game."""
         record = self._format.record(line)
+        self.within_max_loss += bool(line.within_max_loss)
         if not self._in_place:
             self._records[position] = record
         if self._in_place or not line.error:

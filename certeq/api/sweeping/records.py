@@ -24,6 +24,9 @@ _COLUMNS = (
     "measured.confidence",
     *(f"measured.{strategy}.{name}" for strategy in ("mle", "value_biased") for name in _MEASURED),
     *("floor", "M", "simulated.true", "simulated.loss", "simulated.standard_error", "game_digest"),
+    *("mle.trivial", "value_biased.trivial", "measured.mle.trivial", "measured.value_biased.trivial", "largest_loss"),
+    *("fixed_mix.rate", "fixed_mix.bound_at_horizon", "least_loss.strategy", "least_loss.bound_at_horizon"),
+    "within_max_loss",
 )
 
 Point = tuple[str, frozenset[tuple[str, str]]]
@@ -58,6 +61,11 @@ class JsonLines:
                     points.add((fields["game"], frozenset(fields["set"].items())))
         return points
 
+    def is_within_max_loss(self, record: bytes) -> bool:
+        with suppress(ValueError):
+            return json.loads(record).get("within_max_loss") is True
+        return False
+
 
 class CsvLines:
     """The format of a sweep's .csv file."""
@@ -85,6 +93,10 @@ class CsvLines:
                     settings = zip(header[1:error_column], row[1:error_column], strict=True)
                     points.add((row[0], frozenset(settings)))
         return points
+
+    def is_within_max_loss(self, record: bytes) -> bool:
+        # It is the last cell before the key, and neither is ever quoted.
+        return record.rsplit(b",", 2)[-2] == csv_text([[True]]).strip().encode()
 
 
 def format_of(path: Path, symbols: Sequence[str]) -> JsonLines | CsvLines:
