@@ -120,6 +120,7 @@ def spreads(peer: ctypes.CDLL, seed: int) -> None:
     """The cost depends on how close the nearest rival happens to be, so one random game says little."""
     header("Laws", "Parameters", "Least ratio at 1e6", "Lower quartile", "Median")
     rng = np.random.default_rng(seed)
+    leaping(certeq.load("jammer"), 0, "mle", 10, 1)
     for build, unit in ((Family.bernoulli, 1000), (Family.gaussian, 1000), (Family.poisson, 100)):
         for count in (2, 20, 200):
             ratios = []

@@ -14,8 +14,9 @@ from certeq.files.tables import Table, as_typed, counts_lines, find_table, missi
 from certeq.files.text import check_values
 from certeq.model.errors import InputError, located, quoted, unknown
 from certeq.model.family import Family, Outcome
+from certeq.model.laws import Law, NamedLaw
 from certeq.model.matrices import is_frame
-from certeq.model.numbers import NumberReader, read_count
+from certeq.model.numbers import NumberReader, read_count, read_measurement
 
 
 class LoggedStage(NamedTuple):
@@ -41,8 +42,10 @@ def read_log(source: TableSource, family: Family, reading: Reading | None = None
         for header, cells in table.others.items():
             _question_signal(header, cells, table, signals)
             _question_count(header, cells, table, word)
-        outcomes = {text: _outcome(text, signals) for text in set(texts)}
-        stages = list(map(LoggedStage, table.lines, rows, columns, map(outcomes.__getitem__, texts)))
+        real = {cell: _is_real(family.cell_law(0, *cell)) for cell in set(zip(rows, columns, strict=True))}
+        keys = list(zip(texts, map(real.__getitem__, zip(rows, columns, strict=True)), strict=True))
+        outcomes = {key: _outcome(*key, signals) for key in set(keys)}
+        stages = list(map(LoggedStage, table.lines, rows, columns, map(outcomes.__getitem__, keys)))
         if "count" not in table.columns or not stages:
             return stages
         if "count" not in (reading.get("header") or {}) and (
@@ -73,10 +76,15 @@ def _table(source: TableSource, word: str, reading: Reading) -> Table:
     return table
 
 
-def _outcome(text: str, signals: dict[str, str]) -> Outcome:
+def _is_real(law: Law) -> bool:
+    return isinstance(law, NamedLaw) and not law.integers
+
+
+def _outcome(text: str, real: bool, signals: dict[str, str]) -> Outcome:
     reward, _, signal = text.partition("@")
     signal = signal.strip()
-    return Outcome(NumberReader().number(reward), signals.get(normalize("NFC", signal), signal))
+    number = read_measurement(reward, "reward") if real else NumberReader().number(reward)
+    return Outcome(number, signals.get(normalize("NFC", signal), signal))
 
 
 def _question_signal(header: str, cells: list[str], table: Table, signals: dict[str, str]) -> None:

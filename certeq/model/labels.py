@@ -8,7 +8,7 @@ import numpy as np
 
 from certeq.model.errors import InputError, unknown
 from certeq.model.laws import Outcome
-from certeq.model.numbers import read_number
+from certeq.model.numbers import read_measurement, read_number
 from certeq.model.rationals import to_fraction
 
 Reward = int | Fraction | float | str
@@ -34,12 +34,13 @@ def _position_of(kind: str, given: str, names: Sequence[str]) -> int:
     raise unknown(kind, given, names)
 
 
-def read_outcome(given: object) -> Outcome:
-    """A reward, or text such as "1@alarm". True and False are 1 and 0."""
+def read_outcome(given: object, real: bool = False) -> Outcome:
+    """A reward, or text such as "1@alarm". True and False are 1 and 0. real: whether the cell allows every number."""
     if isinstance(given, bool | np.bool_):
         given = int(given)
     reward, _, signal = given.partition("@") if isinstance(given, str) else (given, "", "")
-    return Outcome(read_number(reward, "reward"), signal.strip())
+    read = read_measurement if real else read_number
+    return Outcome(read(reward, "reward"), signal.strip())
 
 
 def as_reward(outcome: Outcome) -> Reward:

@@ -119,6 +119,12 @@ def read_number(given: object, name: str) -> fmpq:
         return NumberReader().number(given)
 
 
+def read_measurement(given: object, name: str) -> fmpq:
+    """A real outcome, as it is written. The rule would take one float in thousands for a fraction, by chance."""
+    with located(name):
+        return _as_written(given)[0]
+
+
 def read_count(given: object, name: str, *, least: int = 1, most: int = 10**18) -> int:
     """An option's whole number, which may be written as 1e12."""
     number = read_number(given, name)

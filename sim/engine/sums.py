@@ -39,8 +39,7 @@ class NamedTable(NamedTuple):
 
 def _draw_among(laws: Sequence[type[NamedLaw]]) -> _Draw:
     """A kernel that draws from the law at a given place. It is cached only as part of the kernels that call it."""
-    # NumPy's Poisson sampler compiles only with reference counting.
-    options = {"_nrt": True, "error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    options = {"_nrt": False, "error_model": "numpy", "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
     compiled: Callable[[Any], _Draw] = njit(**options)
     first: Any = compiled(laws[0].draw_sums)
     if len(laws) == 1:

@@ -58,11 +58,10 @@ class EstimatorPlayer:
             event = self._spellings[row, column, type(reward), reward]
         except (KeyError, TypeError):
             cell = self._cell(row, column)
-            outcome = read_outcome(reward)
             if cell in self._named:
-                self._observe_number(cell, outcome)
+                self._observe_number(cell, read_outcome(reward, real=not self._named[cell].kind.integers))
                 return
-            event = self._event(cell, outcome)
+            event = self._event(cell, read_outcome(reward))
             with suppress(TypeError):
                 self._spellings[row, column, type(reward), reward] = event
         self._add(event, 1)

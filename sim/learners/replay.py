@@ -8,8 +8,13 @@ from typing import cast
 from certeq.files.logs import LoggedStage
 from certeq.files.tables import csv_text
 from certeq.model.errors import InputError
+from certeq.model.rationals import decimal_text, to_fraction
 from certeq.model.results import HIDDEN, Result
 from certeq.sim.learners.online import Learner
+from certeq.sim.learners.sums import named_cells
+
+_MANY_PLACES = 10**40
+"""A real reward is shown as a decimal if this clears its denominator."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +57,7 @@ class Replay(Result):
 
 def replay_log(learner: Learner, log: Iterable[LoggedStage]) -> Replay:
     first, _ = _choice(learner)
+    named = named_cells(learner.family)
     steps = []
     for line, row, column, outcome in log:
         text = str(outcome)
@@ -59,6 +65,8 @@ def replay_log(learner: Learner, log: Iterable[LoggedStage]) -> Replay:
             learner.observe(row, column, text)
         except InputError as error:
             raise InputError(f"line {line}: {error}") from None
+        if (row, column) in named and not _MANY_PLACES % outcome.reward.q:
+            text = decimal_text(to_fraction(outcome.reward))
         steps.append(Step(learner.stage - 1, row, column, text, *_choice(learner)))
     return Replay(learner.strategy, first, *_choice(learner), tuple(steps), learner)
 

@@ -126,6 +126,31 @@ def test_a_block_draw_has_the_law_of_the_sums(count):
     assert stats.kstest((totals - 3e5 * count) / (3e5 * count) ** 0.5, "norm").pvalue > 1e-3
 
 
+@pytest.mark.parametrize("mean", [0.01, 4, 29, 31, 200])
+def test_poisson_draws_have_the_poisson_law_into_its_lower_tail(mean):
+    rng = np.random.default_rng(1)
+    law = stats.poisson(mean)
+    draws = [PoissonLaw.draw_sums(rng, 1, [mean])[0] for _ in range(40_000)]
+    edges = np.unique(law.ppf([2e-4, 1e-3, 0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.999]))
+    counts = np.bincount(np.searchsorted(edges, draws), minlength=len(edges) + 1)
+    expected = np.diff([0, *law.cdf(edges), 1]) * len(draws)
+    assert stats.chisquare(counts, expected).pvalue > 1e-3
+
+
+def test_a_poisson_draw_steps_back_from_a_wait_that_overshoots():
+    class Late:
+        """The wait for 15 arrivals takes twice the time, so each of the first 14 is in time with a chance of 1/2."""
+
+        random = np.random.default_rng(1).random
+
+        def standard_gamma(self, arrivals):
+            assert arrivals == 15
+            return 64
+
+    draws = np.array([PoissonLaw.draw_sums(Late(), 1, [32])[0] for _ in range(4000)])
+    assert (draws.mean(), draws.var()) == pytest.approx((7, 3.5), abs=0.2)
+
+
 @pytest.mark.parametrize(
     "truth", [GaussianLaw(fmpq(3), fmpq(2)), PoissonLaw(fmpq(1, 10)), PoissonLaw(fmpq(20))], ids=repr
 )

@@ -65,6 +65,15 @@ def test_decimals_add_up_exactly_so_their_tie_goes_to_the_first_parameter():
         assert learner.estimate == "t1"
 
 
+def test_a_real_reward_near_a_fraction_is_kept_as_written_or_the_sums_would_grow():
+    family = certeq.Family.gaussian([[[0]], [[1]]])
+    learner = certeq.Learner(family)
+    learner.observe(0, 0, 1000 / 7001)
+    assert Fraction(json.loads(learner.to_json())["sums"][0][3]) == Fraction(repr(1000 / 7001))
+    log = pd.DataFrame({"row": [0], "column": [0], "reward": [1000 / 7001]})
+    assert certeq.replay(family, log=log).learner.to_json() == learner.to_json()
+
+
 def test_the_state_holds_only_sums():
     learner = certeq.Learner(certeq.Family.gaussian([[[0]], [[1]]]))
     learner.observe(0, 0, 0.3712)
@@ -119,6 +128,6 @@ def test_damaged_sums_are_refused(entry):
 def test_replay_takes_real_rewards_and_names_the_line_of_a_bad_count():
     log = pd.DataFrame({"row": [0, 0], "column": [0, 0], "reward": [3, 0.3712]})
     steps = certeq.replay(certeq.Family.gaussian([[[0]], [[3.5]]]), log=log, strategy="mle").stages
-    assert [(step.outcome, step.estimate) for step in steps] == [("3", "t1"), ("232/625", "t0")]
+    assert [(step.outcome, step.estimate) for step in steps] == [("3", "t1"), ("0.3712", "t0")]
     with pytest.raises(certeq.InputError, match=r"line 3: .* is no count"):
         certeq.replay(certeq.Family.poisson([[[1]], [[3]]]), log=log)

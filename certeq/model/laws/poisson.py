@@ -48,15 +48,32 @@ class PoissonLaw(NamedLaw):
 
     @staticmethod
     def draw_sums(rng: "Generator", count: int, numbers: Sequence[float]) -> tuple[float, float]:
-        # NumPy's sampler loses digits at a large mean, so most arrivals are passed in one Gamma wait.
-        # That wait overshoots the whole with a chance below 1e-30.
+        """The arrivals of a Poisson process: most are passed in Gamma waits, and the last few found by inversion.
+
+        `Generator.poisson` loses digits at a large mean, and in a kernel it needs reference counting, which adds 20 ns
+        to every draw and makes threads share a counter.
+        """
         time = count * numbers[0]
         total = 0.0
-        while time > 1e6:
-            arrivals = (time - 12 * math.sqrt(time)) // 1
+        while time > 30:
+            arrivals = (time - (2 + math.log(time) / 4) * math.sqrt(time)) // 1
+            wait = rng.standard_gamma(arrivals)
+            if wait > time:
+                # Too many. Each earlier arrival is the latest of those before it, which are uniform.
+                while wait > time:
+                    arrivals -= 1
+                    wait *= rng.random() ** (1 / arrivals) if arrivals else 0.0
+                return total + arrivals, 0.0
             total += arrivals
-            time -= rng.standard_gamma(arrivals)
-        return total + rng.poisson(max(time, 0.0)), 0.0
+            time -= wait
+        draw = rng.random()
+        mass = math.exp(-time)
+        arrivals = 0.0
+        while draw > mass > 1e-18:
+            draw -= mass
+            arrivals += 1
+            mass *= time / arrivals
+        return total + arrivals, 0.0
 
     @staticmethod
     def mean_log_ratio(ours: Sequence[Any], theirs: Sequence[Any], functions: Functions) -> Any:
