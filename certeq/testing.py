@@ -6,8 +6,9 @@ A learner is given as for `certeq.simulate`: `factory(family, rng)` builds an ob
 
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from fractions import Fraction
 from functools import partial
 from typing import Any, NoReturn
 
@@ -229,7 +230,7 @@ class _ComparedLearner:
     @property
     def mixed_action(self) -> Any:
         own = list(self._own.mixed_action)
-        paper = self._paper.mixed_action
+        paper: Sequence[Fraction | float] = self._paper.mixed_action
         if len(own) == len(paper) and all(abs(float(a) - b) <= _ROUNDING for a, b in zip(own, paper, strict=True)):
             return paper
         history = ["..."] * (len(self._history) > _LONGEST_HISTORY) + self._history[-_LONGEST_HISTORY:]

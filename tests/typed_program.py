@@ -32,8 +32,8 @@ def right_calls(game: certeq.GameSource, horizon: certeq.Number, log: Path) -> N
 
     learner = certeq.Learner(game, "mle")
     assert_type(learner.mixed_action, tuple[Fraction, ...] | tuple[float, ...])
-    assert_type(game.mean("t0", 0, 0), Fraction)
-    assert_type(game.law("t0", 0, 0).log_likelihood(1), float)
+    assert_type(learner.family.mean("t0", 0, 0), Fraction)
+    assert_type(learner.family.law("t0", 0, 0).log_likelihood(1), float)
     assert_type(certeq.replay(game, log=log).learner, certeq.Learner)
     assert_type(certeq.simulate(game, true="t0", strategy=["mle", own_learner], horizon=1e9).loss, float)
     assert_type(certeq.confirm(game, runs=100).refuted, bool)

@@ -202,7 +202,7 @@ class Information:
 
     def is_infinite(self, true: int, other: int, mix: Sequence[fmpq], column: int) -> bool:
         """Whether Î is infinite under a mixed row."""
-        law = self.solved.family.law
+        law = self.solved.family.cell_law
         return any(law(true, row, column).is_excluded_by(law(other, row, column)) for row, w in enumerate(mix) if w)
 
     @cached_property
