@@ -8,7 +8,6 @@ from flint import fmpq
 
 from benchmarks.measuring import header, row, timed
 from certeq.checks.conditions.solved import solve_family
-from certeq.checks.floors.any_learner import best_coefficient
 from certeq.checks.traps import find_reach, find_trap
 from certeq.model.family import Family, Outcome
 
@@ -75,10 +74,6 @@ def verdicts(solved):
     )
 
 
-def floors(solved):
-    return sum(best_coefficient(solved, true).floor is not None for true in range(len(solved.values)))
-
-
 def open_shares(seed, failures=500):
     header("Sharing", "Laws", "C1 failures", "Linear", "Bounded", "Open")
     for how, kind in product(SHARING, LAWS):
@@ -103,11 +98,11 @@ def large_families(seed, count):
 
 
 def costs(seed, count):
-    header(f"{count:,} parameters of 10×10", "C1 failures", "Open", "Seconds", "C3 failures", "Floors", "Seconds")
+    header(f"{count:,} parameters of 10×10", "C1 failures", "Open", "Seconds")
     for name, family in large_families(seed, count):
         solved = solve_family(family)
-        (trapping, found), (flooring, floored) = timed(verdicts, solved, repeats=1), timed(floors, solved, repeats=1)
-        row(name, found.total(), found["open"], trapping, sum(map(bool, solved.c3_failures)), floored, flooring)
+        trapping, found = timed(verdicts, solved, repeats=1)
+        row(name, found.total(), found["open"], trapping)
 
 
 def main(seed):
