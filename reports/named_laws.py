@@ -24,7 +24,7 @@ def own_proofs(kinds: Iterable[str]) -> Paragraph:
     """kinds: how each named law is called."""
     return Paragraph(
         f"This game has {' and '.join(kinds)} laws, and the paper assumes finitely many rewards. So every claim here "
-        "rests on certeq's own proofs (docs/theory/named-laws.md), and the constants use Î, with no truncation.",
+        "rests on certeq's own proofs (docs/theory/named-laws.md), and for those laws I is Î wherever that is finite.",
         "aside",
     )
 

@@ -16,8 +16,8 @@ _OWN_RESULTS = {
     "(Theorem 4.1)": "(B2)",
     "(Theorem 5.1)": "(B3)",
     "(Theorem 5.2)": "(B4)",
-    "Lemma 5.2:": "d ≤ M·Î, as in Lemma 5.2:",
-    "Lemma 6.1:": "d ≤ −δ + M·Î, as in Lemma 6.1:",
+    "Lemma 5.2:": "d ≤ M·I, as in Lemma 5.2:",
+    "Lemma 6.1:": "d ≤ −δ + M·I, as in Lemma 6.1:",
 }
 
 

@@ -53,8 +53,7 @@ def check_mle(truth: Truth, given: object) -> Iterator[Proved]:
     require(witness.get("trap" if is_named else "interval_trap") is None, "the trap is for another kind of law.")
     reach = witness.get("reach")
     if reach is not None:
-        reached = check_named_reach(truth.game, reach) if is_named else check_reach(truth.game, truth.true, reach)
-        priced, loss_of_visits = reached
+        priced, loss_of_visits = (check_named_reach if is_named else check_reach)(truth.game, truth.true, reach)
         estimates = np.array(sorted(priced), dtype=np.intp)
 
     if growth == "bounded" and truth.conditions.c1[truth.true]:

@@ -212,12 +212,13 @@ def _closed_forms(region: Region, where: str) -> Iterator[Block]:
         ]
         yield Table(("estimate", "column", "loss d", "divergence Î"), rows)
         limit = "" if forms.lemma_6_1_delta.is_infinite else f" up to {formula(forms.lemma_6_1_delta)}"
+        theorem = "B3" if any(isinstance(law, NamedFormula) for law in family.laws) else "Theorem 5.1"
         needed = "any M" if forms.lemma_6_1_M == 0 else f"M = {formula(forms.lemma_6_1_M)}"
         yield Bullets(
             [
                 f"Lemma 5.2: M = {formula(forms.lemma_5_2_M)}",
                 f"Lemma 6.1: any delta{limit}, with {needed}",
-                f"Theorem 5.1: β = {formula(forms.beta)}",
+                f"{theorem}: β = {formula(forms.beta)}",
             ]
         )
 

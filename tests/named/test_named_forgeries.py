@@ -85,6 +85,24 @@ def test_equal_laws_put_a_trap_out_of_reach():
     assert certeq.verify(certificate).valid
 
 
+def test_a_certain_truth_is_never_left_if_it_comes_first():
+    means = [[[1], [0]], [[1], [5]]]
+    certificate = certeq.check(Family.poisson(means, objective="minimize"))
+    assert (certificate.parameters[0].C1, certificate.parameters[0].mle.bound) == (False, 0)
+    assert certeq.verify(certificate).valid
+    later = certeq.check(Family.poisson(means[::-1], objective="minimize")).to_dict()
+    assert later["parameters"][1]["mle"]["growth"] == "linear"
+    claim = certificate.to_dict()["parameters"][0]["mle"]
+    claim["witness"]["reach"]["estimates"] = [1]
+    assert "laws of its own" in errors_of(changed(later, ("parameters", 1, "mle"), claim))
+
+
+def test_a_lead_below_the_verifiers_rounding_is_not_relied_on():
+    close = 2 + Fraction(1, 10**200)
+    family = Family.poisson([[[1], [3]], [[1], [close]], [[1], [2]], [[1], [0.5]]])
+    assert certeq.verify(certeq.check(family)).valid
+
+
 @pytest.mark.parametrize("family", [GAME, COUNTS])
 def test_a_trap_holds_at_least_as_often_as_its_rate_says(family):
     certificate = certeq.check(family)

@@ -59,6 +59,10 @@ class FiniteLaw(Law):
     def key(self) -> tuple[tuple[str, fmpq], ...]:
         return tuple((str(outcome), chance) for outcome, chance in self.items())
 
+    @property
+    def is_certain(self) -> bool:
+        return len(self.places) == 1
+
     def is_excluded_by(self, other: Self) -> bool:
         return not all(self._chances_under(other))
 

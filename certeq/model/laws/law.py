@@ -47,6 +47,11 @@ class Law(ABC):
     def key(self) -> Hashable:
         """A value that two laws of this kind share exactly when they are the same distribution."""
 
+    @property
+    @abstractmethod
+    def is_certain(self) -> bool:
+        """Whether it has only one outcome."""
+
     @abstractmethod
     def kullback_leibler(self, other: Self) -> Enclosure | None:
         """Î of (2.8), from this law to the other. None if it is infinite."""

@@ -200,7 +200,7 @@ class NamedLaw(Law):
     @property
     def is_certain(self) -> bool:
         """Whether the outcome is always 0. Every other law of the kind allows all outcomes."""
-        return any(argument == 0 for _, argument in self.log_density(self.numbers))
+        return not self.mean and any(argument == 0 for _, argument in self.log_density(self.numbers))
 
     @property
     def log_chance_of_zero(self) -> Any:

@@ -6,23 +6,41 @@ import numpy as np
 
 from certeq.checks.conditions.solved import SolvedFamily
 from certeq.checks.traps.reach import Reach
+from certeq.model.numeric import Mask
 
 
 def find_named_reach(solved: SolvedFamily, true: int) -> Reach | None:
-    """A proof that every trap is out of reach, if equal laws give one. Where C1 holds they always do."""
-    estimates = distinct_estimates(solved)
-    return None if solved.violating(true)[list(estimates)].any() else Reach(estimates, ())
+    """A proof that every trap is out of reach, if one is found. Where C1 holds there always is one."""
+    estimates = reachable(solved, true)
+    return None if solved.violating(true)[estimates].any() else Reach(tuple(np.flatnonzero(estimates).tolist()), ())
+
+
+def reachable(solved: SolvedFamily, true: int) -> Mask:
+    """A set that the MLE never leaves, by what can be seen on the rows that it plays.
+
+    Any other has an earlier one's laws there, or comes after the truth and differs only where that is certain.
+    """
+    ids = solved.law_ids
+    laws = solved.family.laws
+    is_random = np.array([[not laws[law].is_certain for law in row] for row in ids[true].tolist()])
+    could_lead = ((ids != ids[true]) & is_random).any(axis=2)
+    could_lead[: true + 1] = True
+    rows = solved.relevant_rows[0]
+    while True:
+        estimates: Mask = _firsts(solved, rows) & could_lead[:, rows].any(axis=1)
+        played = tuple(np.flatnonzero(_relevant(solved)[estimates].any(axis=0)).tolist())
+        if played == rows:
+            return estimates
+        rows = played
+
+
+@lru_cache(maxsize=64)
+def _firsts(solved: SolvedFamily, rows: tuple[int, ...]) -> Mask:
+    """Whether each parameter is the first with its laws on these rows."""
+    firsts: dict[bytes, int] = {}
+    return np.array([firsts.setdefault(laws.tobytes(), k) == k for k, laws in enumerate(solved.law_ids[:, rows])])
 
 
 @lru_cache(maxsize=1)
-def distinct_estimates(solved: SolvedFamily) -> tuple[int, ...]:
-    """A set that the MLE never leaves: on the rows that it plays, every other parameter has an earlier one's laws."""
-    estimates = [0]
-    while True:
-        rows = sorted({row for estimate in estimates for row in solved.relevant_rows[estimate]})
-        firsts: dict[bytes, int] = {}
-        for parameter, laws in enumerate(np.ascontiguousarray(solved.law_ids[:, rows])):
-            firsts.setdefault(laws.tobytes(), parameter)
-        if len(firsts) == len(estimates):
-            return tuple(estimates)
-        estimates = list(firsts.values())
+def _relevant(solved: SolvedFamily) -> Mask:
+    return np.array([list(map(bool, x)) for x in solved.x_star])

@@ -12,7 +12,7 @@ from flint import fmpq
 from certeq.checks.conditions.information import information_of
 from certeq.checks.conditions.solved import SolvedFamily
 from certeq.checks.traps.intervals.leads import Leads, Seen
-from certeq.checks.traps.intervals.reach import distinct_estimates
+from certeq.checks.traps.intervals.reach import reachable
 from certeq.checks.traps.intervals.way_in import Violation, WayIn, spread_of
 from certeq.checks.traps.intervals.witness import IntervalTrap
 from certeq.model.laws import FiniteLaw, NamedLaw
@@ -65,7 +65,6 @@ class _Searches:
         self._leads = Leads(solved.family)
         firsts: dict[str, int] = {}
         self._mixes = np.array([firsts.setdefault(str(x), k) for k, x in enumerate(solved.x_star)])
-        self._reachable = np.isin(np.arange(self._count), distinct_estimates(solved))
         self._way_in = cache(self._search)
         self._options = lru_cache(maxsize=4)(self._options_under)
 
@@ -81,7 +80,7 @@ class _Searches:
 
     def _violations(self, true: int) -> Iterator[tuple[int, int]]:
         """For each mix and column that break C1 within reach, the first parameter with the mix; worst first."""
-        played, columns = np.nonzero(self._solved.violating(true) & self._reachable[:, None])
+        played, columns = np.nonzero(self._solved.violating(true) & reachable(self._solved, true)[:, None])
         firsts = np.unique(self._mixes[played] * self._solved.family.shape[2] + columns, return_index=True)[1]
         losses = self._information.losses(true)[columns[firsts], self._information.place[played[firsts]]]
         worst = firsts[np.argsort(-losses, kind="stable")]
