@@ -36,7 +36,7 @@ from certeq.model.rationals import read_literal, upper_end
 
 MAX_STAGES = 1000
 _LARGEST_END = 10**40
-_FARTHEST = 1000
+_FARTHEST = 50
 """An interval must come within so many standard deviations of the true mean, or its chance is not worked out."""
 _UNIT = 2**200
 _UNBOUNDED = 2**2000
@@ -118,7 +118,9 @@ def _chance(game: CheckedGame, true: int, seen: _Seen) -> Real:
     if named.is_certain:
         return ONE if low == 0 else ZERO
     gap = max([ZERO, ZERO if low is None else low - named.mean, ZERO if high is None else named.mean - high])
-    require(power(gap, 2) <= _FARTHEST**2 * named.variance, "an interval is too far from the true mean.")
+    # A small count is near, however rare it is.
+    variance = named.variance + named.integers
+    require(power(gap, 2) <= _FARTHEST**2 * variance, "an interval is too far from the true mean.")
     require(named.integers or low is None or low != high, "an interval is a single point.")
 
     def between() -> Real:

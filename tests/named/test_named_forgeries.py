@@ -97,6 +97,13 @@ def test_a_certain_truth_is_never_left_if_it_comes_first():
     assert "laws of its own" in errors_of(changed(later, ("parameters", 1, "mle"), claim))
 
 
+def test_a_way_in_that_is_shared_with_a_far_truth_is_dropped_for_it():
+    family = Family.poisson([[[10**9], [mean * 10**9]] for mean in (5, 2, 2.0001, 0.9999)])
+    assert certeq.verify(certeq.check(family)).valid
+    far = Family.gaussian([[[0], [mean]] for mean in (1, 2, 10**4, -1)])
+    assert certeq.verify(certeq.check(far)).valid
+
+
 def test_a_lead_below_the_verifiers_rounding_is_not_relied_on():
     close = 2 + Fraction(1, 10**200)
     family = Family.poisson([[[1], [3]], [[1], [close]], [[1], [2]], [[1], [0.5]]])

@@ -18,6 +18,8 @@ from certeq.model.precision import float_log
 
 _ERROR = 1e-11
 """Each lead is raised by this share of its terms' sizes, which covers their roundings and those of a long sum."""
+_FARTHEST = 50
+"""Outcomes more standard deviations than this from the true mean count as impossible, as in the verifier."""
 _UNBOUNDED = 1e250
 _EXCLUDED = -1e280
 """These stand for ±∞. A parameter that an outcome excludes stays behind, whatever else is seen."""
@@ -64,6 +66,10 @@ class Leads:
         named = cast(NamedLaw, law)
         if named.is_certain:
             return fmpq(seen.low is None or seen.low <= 0)
+        gaps = [fmpq(0) if seen.low is None else seen.low - named.mean]
+        gaps.append(fmpq(0) if seen.high is None else named.mean - seen.high)
+        if max(fmpq(0), *gaps) ** 2 > _FARTHEST**2 * (named.variance + named.integers):
+            return fmpq(0)
 
         def ends() -> list[arb]:
             below = arb(0) if seen.low is None else named.at_most(seen.low - named.integers)

@@ -22,7 +22,7 @@ from certeq.model.precision import float_log
 MAX_STAGES = 200
 _DEVIATIONS = (0, -1, 1, -2, 2, -4, 4, -8, 8, -20, 20)
 """The outcomes that are tried, in standard deviations from the true mean."""
-_FARTHEST = 100
+_FARTHEST = 40
 _COST_WEIGHTS = (0.3, 0.003)
 """How much a history's improbability counts against its progress, in each attempt."""
 _FEW_PARAMETERS = 20
@@ -191,9 +191,9 @@ class _Searches:
             points = [fmpq(whole) for point in points for whole in (point.floor(), point.ceil()) if whole >= 0]
             points.append(fmpq(0))
         for point in {str(point): point for point in points}.values():
-            if abs(point - named.mean) <= _FARTHEST * spread:
-                cost = 1 + float((point - named.mean) / spread) ** 2 / 2 if spread else 0.0
-                yield Seen(row, column, point, point), cost
+            density = named.log_density_at(point)
+            if abs(point - named.mean) <= _FARTHEST * (spread + named.integers) and density > -np.inf:
+                yield Seen(row, column, point, point), -density - (0 if named.integers else float_log(spread))
 
 
 @lru_cache(maxsize=1)

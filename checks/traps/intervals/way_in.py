@@ -23,6 +23,8 @@ _LEAST_LEAD = 1e-50
 """The verifier rounds a smaller one away."""
 _WIDTHS = tuple(fmpq(1, 4**power) for power in range(8))
 """The half-widths that are tried first, in standard deviations."""
+_WIDENINGS = (None, fmpq(4), fmpq(2), fmpq(3, 2), fmpq(5, 4))
+"""Then each end is removed, or moved out by each of these factors that helps."""
 _MOST_TUNED = 6
 """So many of a history's distinct observations have their own ends tuned."""
 
@@ -116,8 +118,8 @@ class WayIn:
             return way.chance(true), way
 
         chance = fmpq(0)
-        for width in _WIDTHS:
-            trial: dict[Seen, list[fmpq | None]] = {seen: [width, width] for seen in named}
+        for start in _WIDTHS:
+            trial: dict[Seen, list[fmpq | None]] = {seen: [start, start] for seen in named}
             found, way = attempt(trial)
             if found > chance:
                 chance, best, widths = found, way, trial
@@ -126,13 +128,15 @@ class WayIn:
         if not chance:
             return None
         for seen, side in ((seen, side) for seen in list(named)[:_MOST_TUNED] for side in (0, 1)):
-            start = cast(fmpq, widths[seen][side])
-            for wider in (None, start * 16, start * 4, start * 2):
+            for factor in _WIDENINGS:
+                width = widths[seen][side]
+                if width is None:
+                    break
+                wider = None if factor is None else width * factor
                 trial = widths | {seen: [wider, widths[seen][1]] if side == 0 else [widths[seen][0], wider]}
                 found, way = attempt(trial)
                 if found > chance:
                     chance, best, widths = found, way, trial
-                    break
         return best
 
     def _beaten(self, history: Sequence[Seen], leader: int) -> Mask:
