@@ -14,6 +14,9 @@ from certeq.model.numeric import Floats, Mask
 
 _MOST_CELLS = 16
 """Levels are put in order only if the factor has no more cells than this that differ in their laws."""
+_APART = 1 + fmpq(1, 10**9)
+_LARGEST_BESIDE_A_LOGARITHM = 10**6
+"""The verifier compares logarithms at one precision, so levels are put in order only within these limits."""
 
 _Position = tuple[str, fmpq]
 """A ray from the true level's natural parameters, and a number that rises along it."""
@@ -43,7 +46,9 @@ class NamedOrder:
     def beyond(self, level: int) -> Mask:
         """By level, whether its natural parameters lie further along the same ray."""
         near = self._positions[level]
-        return np.array([bool(near and far and far[0] == near[0] and far[1] > near[1]) for far in self._positions])
+        return np.array(
+            [bool(near and far and far[0] == near[0] and far[1] > near[1] * _APART) for far in self._positions]
+        )
 
     def cap(self, level: int) -> float:
         """About three standard deviations above the mean of r, so that little is cut off."""
@@ -51,9 +56,18 @@ class NamedOrder:
         return 1.25 * mean + 3 * math.sqrt(2 * mean) + 0.05
 
 
+def _are_comparable(true: NamedLaw, law: NamedLaw) -> bool:
+    """Whether each coefficient of r is rational, or has a logarithm that is well clear of rounding."""
+    for ours, theirs in zip(true.coefficients, law.coefficients, strict=True):
+        ratio = max(ours.argument / theirs.argument, theirs.argument / ours.argument)
+        if ratio != 1 and (ratio < _APART or abs(ours.plain - theirs.plain) > _LARGEST_BESIDE_A_LOGARITHM):
+            return False
+    return True
+
+
 def _position(true: Sequence[NamedLaw], laws: Sequence[NamedLaw]) -> _Position | None:
     """None unless the differences of the natural parameters are all rational, or are a single logarithm."""
-    if any(law.is_certain for law in (*true, *laws)):
+    if any(law.is_certain for law in (*true, *laws)) or not all(map(_are_comparable, true, laws)):
         return None
     pairs = [
         pair

@@ -25,5 +25,8 @@ def check_named_reach(game: CheckedGame, true: int, witness: object) -> Reached:
     is_random = np.array([not game.family.laws[law].is_certain for law in each(law_ids[true].ravel().tolist())])
     could_lead = ((law_ids != law_ids[true]).reshape(game.count, -1) & is_random).any(axis=1)
     others = set(firsts.values()) - estimates
-    require(all(other > true and not could_lead[other] for other in others), "a parameter outside the estimates has laws of its own.")
+    require(
+        all(other > true and not could_lead[other] for other in others),
+        "a parameter outside the estimates has laws of its own.",
+    )
     return Reached(estimates)
