@@ -71,7 +71,8 @@ class Piece:
         """An exact point of the polytope, with about these weights on its vertices."""
         whole = np.rint(weights / weights.max() * 10**7).astype(int).tolist()
         used = [(weight, y) for weight, y in zip(whole, self.polytope.vertices, strict=True) if weight]
-        return tuple(sum(weight * y[j] for weight, y in used) / sum(whole) for j in range(self.points.shape[1]))
+        columns = range(self.points.shape[1])
+        return tuple(sum((weight * y[j] for weight, y in used), fmpq(0)) / sum(whole) for j in columns)
 
     def proven(self) -> tuple[list[fmpq], fmpq] | None:
         """The row in short decimals, and a number above every x·Δ(y)/x·Î_θ(y). None if it proves no limit."""
