@@ -20,6 +20,8 @@ _ERROR = 1e-11
 """Each lead is raised by this share of its terms' sizes, which covers their roundings and those of a long sum."""
 _FARTHEST = 50
 """Outcomes more standard deviations than this from the true mean count as impossible, as in the verifier."""
+_FAINT = 1e-100
+"""The verifier cannot tell the sign of a smaller slope."""
 _UNBOUNDED = 1e250
 _EXCLUDED = -1e280
 """These stand for ±∞. A parameter that an outcome excludes stays behind, whatever else is seen."""
@@ -107,7 +109,7 @@ class Leads:
             leads = np.max([at(peak), *(at(end) for end in (low, high) if math.isfinite(end))], axis=0)
         for end, sign in ((low, -1), (high, 1)):
             if math.isinf(end):
-                leads[(square > 0) | ((square == 0) & (sign * linear > 0))] = _UNBOUNDED
+                leads[(square > 0) | ((square == 0) & (sign * linear > -_FAINT) & (linear != 0))] = _UNBOUNDED
         if certain[own] and high > 0:
             leads[~certain] = _UNBOUNDED
         if certain.any():
