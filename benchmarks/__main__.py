@@ -7,7 +7,7 @@ from importlib import import_module
 
 SUITES = (
     *("features", "games", "checks", "simulation", "worst_case", "regions", "bandit", "files"),
-    *("tightness", "grids", "traps", "floors", "large_traps", "reach", "counts", "named_laws"),
+    *("tightness", "grids", "traps", "floors", "large_traps", "reach", "counts", "unknowns", "named_laws"),
 )
 
 if __name__ == "__main__":

@@ -72,7 +72,8 @@ class RationalFunction(PolynomialRatio):
         denominator = self.denominator(*values)
         if not denominator:
             raise InputError(_DIVISION_BY_ZERO)
-        return self.numerator(*values) / denominator
+        number: fmpq = self.numerator(*values) / denominator
+        return number
 
     def __pow__(self, power: int) -> "RationalFunction":
         one = self.constant(1, self.numerator.context())

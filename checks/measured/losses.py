@@ -150,7 +150,7 @@ class LossSearch:
         unplayed = ~self._x.any(axis=0)
         harmless = (ids == ids[self._true]) | unplayed[:, None]
         in_each_cell = (self._information[0] > _NEGLIGIBLE) | harmless[:, None]
-        never_gains = np.asarray(in_each_cell.all(axis=(2, 3, 4)))
+        never_gains = np.count_nonzero(~in_each_cell, axis=(2, 3, 4)) == 0
         largest_s = {}
         for index, s in enumerate(_EXPONENTS):
             top = int(ranks[~never_gains[index]].min(initial=ranks[self._true])) - 1
