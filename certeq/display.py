@@ -1,6 +1,6 @@
 """The display of results in Python. It loads `certeq.reports` only when something is shown."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -22,12 +22,13 @@ class LazyDisplay:
 
         return as_html(result)
 
-    def plot(self, result: "Simulation", axes: "Axes | None") -> "Axes":
-        from certeq.reports.plots.loss import draw_loss
+    def plot(self, result: "Simulation", axes: "Axes | None", **layout: Any) -> "Axes":
+        from certeq.reports.plots.loss import Layout, draw_loss
 
+        chosen = Layout.read([entry.strategy for entry in result.strategies], **layout)
         if axes is None:
             from matplotlib import pyplot
 
             axes = pyplot.subplots(layout="constrained")[1]
-        draw_loss(axes, result)
+        draw_loss(axes, result, chosen)
         return axes

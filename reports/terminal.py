@@ -7,7 +7,7 @@ from rich.console import Console, RenderableType
 from rich.table import Table as Grid
 from rich.text import Text
 
-from certeq.reports.blocks import Block, Bullets, Code, Figure, Heading, Paragraph, Table
+from certeq.reports.blocks import Block, Bullets, Code, Heading, Paragraph, Table
 
 _STYLES = {"plain": "", "good": "bold green", "bad": "bold red", "caution": "bold yellow", "aside": "dim"}
 # A name must not be able to move the cursor or recolour the screen.
@@ -33,7 +33,7 @@ def _renderable(block: Block) -> RenderableType:
             return _text(text, "bold")
         case Paragraph(text, tone):
             return _text(text, _STYLES[tone])
-        case Code(text) | Figure(caption=text):
+        case Code(text):
             return Text("\n".join(map(printable, text.splitlines())))
         case Bullets(items):
             grid = Grid.grid(padding=(0, 1))
@@ -54,6 +54,7 @@ def _renderable(block: Block) -> RenderableType:
             captioned.add_row(grid)
             captioned.add_row(_text(caption, "dim"))
             return captioned
+    raise TypeError(f"a terminal cannot show a {type(block).__name__}")
 
 
 def _text(text: str, style: str = "") -> Text:

@@ -73,3 +73,12 @@ def percent(chance: Fraction) -> str:
 def has_opponent(family: Family) -> bool:
     """With one column the opponent has no choice, so no sentence speaks of one."""
     return len(family.columns) > 1
+
+
+def bias(exponent: Fraction) -> str:
+    """K_t, as a power of the stage t."""
+    return f"t^({exponent})"
+
+
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]

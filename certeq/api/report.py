@@ -1,6 +1,9 @@
 """`certeq.report`."""
 
+import json
+import os
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Unpack, cast
 
 from certeq.api.check import check
@@ -16,7 +19,9 @@ from certeq.model.numbers import Number
 from certeq.model.parametric import ParametricFamily
 from certeq.model.progress import Progress
 from certeq.reports.pages.page import Report
+from certeq.reports.plots.loss import Layout
 from certeq.sim.runs.runner import Runner
+from certeq.sim.runs.simulation import Simulation
 
 SIMULATED_STAGES = 10**6
 _OWN_EFFORT = 10**9
@@ -25,25 +30,32 @@ _OWN_EFFORT = 10**9
 
 @takes_reading
 def report(
-    source: GameSource | BanditSource,
+    source: GameSource | BanditSource | Simulation,
     *,
     horizon: Number | None = None,
     simulate: bool = True,
     runs: Number | None = None,
     seed: Number = 1,
     exponent: Number | None = None,
+    legend: Mapping[str, str] | None = None,
+    scale: str | None = None,
+    title: str | None = None,
     progress: Progress | None = None,
     **reading: Unpack[Reading],
 ) -> Report:
-    """Make a report on a game, a certificate, a family with symbols, or a bandit game.
+    """Make a report on a game, a certificate, a family with symbols, a bandit game, or a simulation.
 
     Args:
         source: anything that `load` or `load_bandit` takes. A certificate is verified first.
+            The result of `simulate` gives a comparison of its strategies, as they were played.
         horizon: how far to simulate, 10^6 by default. For a game, its certificate also gets the bounds at that stage.
         simulate: False leaves out simulated play and the worst case, which take most of the time.
         runs: for each simulation. The default is 1,000, or 200 for over 20 parameters.
         seed: fixes the simulations.
         exponent: the c of K_t = t^c, 3/2 by default. A certificate has its own.
+        legend: for a simulation, as in `Simulation.plot`.
+        scale: likewise.
+        title: likewise.
         progress: is called with the work done and the total.
         **reading: the keywords of `load`.
 
@@ -58,6 +70,16 @@ def report(
         >>> certeq.report("safe-row", simulate=False).text("md").splitlines()[0]
         '# Safe row: 2 parameters, 2 rows × 2 columns'
     """
+    if isinstance(source, Simulation):
+        from certeq.reports.pages.comparison import comparison_report
+
+        if reading or (horizon, runs, seed, exponent) != (None, None, 1, None):
+            raise InputError("a simulation is reported as it was played. Give the options of play to `simulate`.")
+        return comparison_report(
+            source, Layout.read([each.strategy for each in source.strategies], legend, scale, title)
+        )
+    if (legend, scale, title) != (None, None, None):
+        raise InputError("legend, scale and title are for a comparison. Give `report` the result of `simulate`.")
     kind, given = kind_of(source, reading.get("encoding"))
     if kind.endswith("certificate"):
         if reading.get("set") or exponent is not None:
@@ -88,7 +110,25 @@ def report(
     if horizon is None:
         horizon = certificate.horizon or SIMULATED_STAGES
     runner = Runner.read(horizon, runs, seed, None)
-    return family_report(certificate, document, Sampling(runner, progress) if simulate else None)
+    sampling = Sampling(runner, progress) if simulate else None
+    return family_report(certificate, document, sampling, _game_code(source, reading))
+
+
+def _game_code(source: object, reading: Reading) -> str:
+    """A line of Python that loads the game again. It names no folder, as a report is for others to read."""
+    sources = source if isinstance(source, list | tuple) else [source]
+    files = [Path(each).name for each in sources if isinstance(each, str | os.PathLike)]
+    if len(files) < len(sources):
+        return 'game = certeq.load("report.html")  # this report, as HTML, or its certificate'
+    options = [f"{key}={_literal(value)}" for key, value in reading.items() if value is not None]
+    return f"game = certeq.load({', '.join([_literal(files if len(files) > 1 else files[0]), *options])})"
+
+
+def _literal(option: object) -> str:
+    """Text, a number, or a list or mapping of them, as Python. Any other number is given by its text."""
+    if isinstance(option, Mapping):
+        option = {str(key): value for key, value in option.items()}
+    return json.dumps(option, ensure_ascii=False, default=str)
 
 
 def _on_symbols(family: ParametricFamily) -> Report:

@@ -13,7 +13,7 @@ from certeq.files.output import check_output
 @click.command(epilog=FILE_HELP)
 @FILES
 @click.option("--output", "-o", type=Path, metavar="PATH", help="A .html, .md or .tex file. Default: print Markdown.")
-@click.option("--fragment", is_flag=True, help="Only the bare tables, for your own document.")
+@click.option("--fragment", is_flag=True, help="Only the proposition and the tables, for your own paper.")
 @click.option("--horizon", metavar="N", help="Bound the loss at stage N, and simulate that far. Default: 1e6.")
 @click.option(
     "--simulate/--no-simulate", default=True, help="--no-simulate leaves out the plots of the loss, for speed."
@@ -33,7 +33,7 @@ def command(
     exponent: str | None,
     reading: Reading,
 ) -> None:
-    """Write a report to attach to a paper.
+    """Write a report: what to play, what it costs, why, and how to check it.
 
     It takes a game, or a stored certificate, which it verifies first. A game with free symbols gets a report on its
     regions, and a bandit game one on its values and policies. The HTML page is self-contained and embeds the

@@ -5,7 +5,17 @@ from pathlib import Path
 
 import click
 
-from certeq.cli.common import EXPONENT, FILE_HELP, FILES, JSON, TRUE_NAME, noted, progress_bar, reading_options
+from certeq.cli.common import (
+    EXPONENT,
+    FILE_HELP,
+    FILES,
+    JSON,
+    TRUE_NAME,
+    noted,
+    progress_bar,
+    reading_options,
+    settings_of,
+)
 from certeq.cli.playing import DATA_OUTPUT, JOBS, SEED, allow_local_modules, emit_data
 from certeq.files.loading import load, load_family
 from certeq.files.options import Reading
@@ -35,6 +45,11 @@ from certeq.model.family import Family
 @SEED
 @click.option("--world", metavar="FILE", help="Draw the outcomes from this family's parameter --true instead.")
 @click.option("--plot", type=Path, metavar="FILE", help="Draw the curves in a .pdf, .svg or .png file.")
+@click.option("--report", type=Path, metavar="FILE", help="Write the comparison as a .html, .md or .tex report.")
+@click.option("--fragment", is_flag=True, help="In --report, only the table and the figure, for your own paper.")
+@click.option("--legend", multiple=True, metavar="S=TEXT", help="What --plot and --report call a strategy.")
+@click.option("--scale", metavar="linear|log|panels", help="The axis of the loss; panels gives each strategy its own.")
+@click.option("--title", metavar="TEXT", help="The figure's title, which may be empty.")
 @click.option("--no-bounds", is_flag=True, help="Leave out the certified bounds.")
 @JOBS
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
@@ -52,6 +67,11 @@ def command(
     seed: str | None,
     world: str | None,
     plot: Path | None,
+    report: Path | None,
+    fragment: bool,
+    legend: Sequence[str],
+    scale: str | None,
+    title: str | None,
     no_bounds: bool,
     jobs: str | None,
     scheduler: str | None,
@@ -78,13 +98,17 @@ def command(
         --strategy mle --strategy value-biased --plot loss.png
     """
     from certeq.api.simulate import simulate
-    from certeq.reports.plots import figure_format, save_figure
-    from certeq.reports.plots.loss import draw_loss
+    from certeq.reports.pages.comparison import comparison_report
+    from certeq.reports.plots import save_figure
+    from certeq.reports.plots.loss import Layout, draw_loss
 
-    for path in filter(None, (output, plot)):
-        check_output(path, [*files, world] if world else files)
-    if plot and figure_format(plot) and output and plot.resolve() == output.resolve():
-        raise InputError(f"{plot} is named for both the plot and the data. Give each its own file.")
+    _check_outputs([*files, world] if world else files, output, plot, report)
+    if fragment and not report:
+        raise InputError("--fragment is a form of --report. Add that, as in --report comparison.tex.")
+    if (legend or scale or title is not None) and not (plot or report):
+        raise InputError("--legend, --scale and --title shape a figure. Add --plot or --report.")
+    names = list(dict.fromkeys(strategy or ["value-biased"]))
+    layout = Layout.read(names, settings_of(legend, "--legend", "mle=Plain"), scale, title)
     family, real = _games(files, world, reading)
     noted(family, files)
     allow_local_modules(strategy)
@@ -106,7 +130,24 @@ def command(
         )
     emit_data(result, as_json, output)
     if plot:
-        save_figure(plot, lambda axes: draw_loss(axes, result))
+        save_figure(plot, lambda axes: draw_loss(axes, result, layout), layout.size(result))
+    if report:
+        comparison_report(result, layout).save(report, fragment=fragment)
+
+
+def _check_outputs(inputs: Sequence[str], data: Path | None, plot: Path | None, report: Path | None) -> None:
+    from certeq.reports.pages.page import read_format
+    from certeq.reports.plots import figure_format
+
+    for path in filter(None, (data, plot, report)):
+        check_output(path, inputs)
+    if plot:
+        figure_format(plot)
+    if report:
+        read_format(report.suffix)
+    for kind, other in (("plot", plot), ("report", report)):
+        if other and data and other.resolve() == data.resolve():
+            raise InputError(f"{other} is named for both the {kind} and the data. Give each its own file.")
 
 
 def _games(files: Sequence[str], world: str | None, reading: Reading) -> tuple[Family, Family | None]:

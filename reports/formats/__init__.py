@@ -1,1 +1,1 @@
-"""Blocks as HTML, Markdown and LaTeX. Each format escapes all text, and has `document` and `fragment`."""
+"""Blocks as HTML, Markdown and LaTeX. Each format escapes all text, and has `whole` and `fragment`."""

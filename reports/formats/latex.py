@@ -1,112 +1,167 @@
 """LaTeX that pdflatex compiles with only the standard packages, whatever the names hold."""
 
-import re
-import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Sequence
+from itertools import count
 
-from certeq.reports.blocks import Block, Bullets, Code, Figure, Heading, Paragraph, Table
-from certeq.reports.terminal import printable
+from certeq.reports.blocks import (
+    Block,
+    Bullets,
+    Code,
+    Document,
+    Figure,
+    Fold,
+    Heading,
+    Panels,
+    Paragraph,
+    Proposition,
+    Table,
+)
+from certeq.reports.formats.latex_text import Typesetter, escaped
 
 _PREAMBLE = r"""\documentclass[10pt]{article}
 \usepackage[T1]{fontenc}
-\usepackage{lmodern,amssymb,array,booktabs,longtable,graphicx}
+\usepackage{lmodern,amssymb,array,booktabs,float,graphicx}
 \usepackage[margin=22mm]{geometry}
 \setlength{\parindent}{0pt}
 \setlength{\parskip}{1ex}
-\setlength{\tabcolsep}{4pt}
-\setlength{\LTleft}{0pt}
-\setlength{\LTpre}{0.5ex}
-\setlength{\LTpost}{0pt}
 \sloppy
+\raggedbottom
 \begin{document}"""
+_NEEDS = r"% Needs \usepackage[T1]{fontenc} and \usepackage{amssymb,array,booktabs,graphicx}."
 _LINE = 108
-"""About how many characters of a table fit across the page."""
-
-_GREEK = (
-    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho varsigma sigma tau upsilon phi "
-    "chi psi omega Gamma Delta Theta Lambda Pi Sigma Phi Psi Omega"
-)
-_SIGNS = "le ge lesssim gtrsim approx ne cdot times infty in to cup pm"
-_MATH = zip("αβγδεζηθικλμνξπρςστυφχψωΓΔΘΛΠΣΦΨΩ≤≥≲≳≈≠·×∞∈→∪±", f"{_GREEK} {_SIGNS}".split(), strict=True)
-_SPECIAL = {
-    **{character: rf"\ensuremath{{\{name}}}" for character, name in _MATH},
-    **{character: "\\" + character for character in "#$%&_{}"},
-    # Braces keep these from forming ligatures, or from being read as an argument of the line break before them.
-    **{character: f"{{{character}}}" for character in "[]*-<>,"},
-    "\\": r"\textbackslash{}",
-    "^": r"\textasciicircum{}",
-    "~": r"\textasciitilde{}",
-    '"': r"\textquotedbl{}",
-    "'": r"\textquotesingle{}",
-    "`": r"\textasciigrave{}",
-    "−": r"\ensuremath{-}",
-    "√": r"\ensuremath{\surd}",
-    "⁺": r"\ensuremath{^+}",
-}
-_NATIVE = set("ßÆæØøŒœŁłÐðÞþ€£§°…–—‘’“”«»¿¡")
-_ACCENTS = set("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327\u0328")
+_PAPER_LINE = 84
+"""About how many characters of a table fit across the report's page, and across that of a plain article."""
+_UNBROKEN = 24
+"""A cell or a word of so many characters is never broken. A table that is then too wide is scaled down."""
+_MOST_LINES = 40
+"""A longer table is cut into several, as a float cannot break across pages."""
+_SHRINK = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}"
 
 
-def escaped(text: str) -> str:
-    """The text as LaTeX. A character that its fonts lack is written as its code point."""
-    # A long word may break anywhere, or it would run off the page.
-    pieces = re.split(r"(?<=\S{20})(?=\S)", unicodedata.normalize("NFC", printable(text)))
-    return r"\allowbreak{}".join("".join(map(_character, piece)) for piece in pieces)
+def whole(document: Document) -> str:
+    writer = _Writer(document, in_paper=False)
+    title = rf"{{\LARGE\bfseries {escaped(document.title)}\par}}"
+    return "\n\n".join([_PREAMBLE, title, writer.blocks(document.blocks), r"\end{document}"]) + "\n"
 
 
-def _character(character: str) -> str:
-    if character in _SPECIAL:
-        return _SPECIAL[character]
-    parts = unicodedata.normalize("NFD", character)
-    accented = ord(character) < 0x180 and parts[0].isascii() and set(parts[1:]) <= _ACCENTS
-    return character if accented or character in _NATIVE else f"{{[}}U+{ord(character):04X}]"
+def fragment(document: Document) -> str:
+    return f"{_NEEDS}\n\n{_Writer(document, in_paper=True).blocks(document.blocks)}\n"
 
 
-def document(title: str, blocks: Sequence[Block], links: Mapping[str, str]) -> str:
-    parts = filter(None, (_block(block, links) for block in blocks))
-    return "\n\n".join([_PREAMBLE, rf"{{\LARGE\bfseries {escaped(title)}\par}}", *parts, r"\end{document}"]) + "\n"
+def proposition(block: Proposition, document: Document) -> str:
+    return _Writer(document, in_paper=True).blocks([block])
 
 
-def fragment(tables: Sequence[Table]) -> str:
-    parts = (f"% {printable(table.caption)}\n" * bool(table.caption) + _table(table, "tabular") for table in tables)
-    return "\n\n".join([r"% Needs \usepackage[T1]{fontenc} and \usepackage{amssymb,array,booktabs}.", *parts]) + "\n"
+class _Writer:
+    """in_paper: whether tables and figures float, across both columns if the paper has two."""
+
+    def __init__(self, document: Document, in_paper: bool) -> None:
+        self.document = document
+        self.in_paper = in_paper
+        self.text = Typesetter(document.names)
+        self.unnamed = count(1)
+
+    def blocks(self, blocks: Iterable[Block]) -> str:
+        return "\n\n".join(filter(None, map(self._block, blocks)))
+
+    def _block(self, block: Block) -> str:
+        match block:
+            case Heading(text, tag):
+                return _heading("section", text, tag)
+            case Fold(title, blocks, tag):
+                content = self.blocks(blocks)
+                return content and f"{_heading('subsection', title, tag)}\n\n{content}"
+            case Paragraph(text, tone):
+                style = {"plain": "", "aside": r"\small "}.get(tone, r"\bfseries\boldmath ")
+                return rf"{{{style}{self.text(text)}\par}}"
+            case Bullets(items):
+                return self._list("itemize", items)
+            case Code(text):
+                lines = "\\\\\n".join(map(_code, text.splitlines()))
+                return rf"{{\ttfamily\small\raggedright {lines}\par}}"
+            case Proposition():
+                return self._proposition(block)
+            case Figure(name, caption=caption):
+                return self._figures(name, [block], caption)
+            case Panels(name, figures, caption):
+                return self._figures(name, figures, caption)
+            case Table():
+                return self._table(block)
+
+    def _list(self, kind: str, items: Iterable[str]) -> str:
+        return _environment(kind, [rf"\item {self.text(item)}" for item in items])
+
+    def _proposition(self, block: Proposition) -> str:
+        statement = [rf"\label{{prop:{self.document.label}}}", self.text(block.assumptions)]
+        lines = [
+            r"\ifdefined\proposition\else\newtheorem{proposition}{Proposition}\fi",
+            _environment("proposition", [*statement, self._list("enumerate", block.claims)]),
+            rf"\noindent\emph{{Source.}} {self.text(block.source)}",
+        ]
+        return "\n".join(lines)
+
+    def _float(self, kind: str, lines: Sequence[str]) -> str:
+        if self.in_paper:
+            return _environment(f"{kind}*", [r"\centering", *lines], "[tp]")
+        return _environment(kind, [r"\centering", *lines], "[H]")
+
+    def _caption(self, text: str, kind: str, name: str) -> str:
+        return rf"\caption{{{self.text(text)}}}\label{{{kind}:{self.document.label}-{name}}}"
+
+    def _figures(self, name: str, figures: Sequence[Figure], caption: str) -> str:
+        links = self.document.links
+        if any(figure.name not in links for figure in figures):
+            return ""
+        most = 0.32 if len(figures) == 3 else 0.48 if len(figures) > 1 else 1
+        pictures = [
+            rf"\includegraphics[width={min(figure.size[0] / 7, most):.2f}\linewidth]{{{links[figure.name]}}}"
+            for figure in figures
+        ]
+        floating = self._float("figure", [*pictures, self._caption(caption, "fig", name)])
+        # A report that has lost its folder still compiles. In a paper, a missing figure should be an error.
+        return floating if self.in_paper else rf"\IfFileExists{{{links[figures[0].name]}}}{{{floating}}}{{}}"
+
+    def _table(self, table: Table) -> str:
+        name = table.name or f"table-{next(self.unnamed)}"
+        title = table.title or ", ".join(filter(None, table.header))
+        caption = f"{title}. {table.caption}".strip() if table.title or not table.caption else table.caption
+        natural = [max(map(len, column)) for column in zip(table.header, *table.rows, strict=True)]
+        widths = _widths(natural, _PAPER_LINE if self.in_paper else _LINE)
+        columns = "".join(map(_column, natural, widths))
+        tallest = max(-(-own // width) for own, width in zip(natural, widths, strict=True))
+        size = max(_MOST_LINES // max(tallest, 1), 1)
+        parts = []
+        for part, first in enumerate(range(0, len(table.rows), size), 1):
+            rows = map(self._row, table.rows[first : first + size])
+            lines = [r"\toprule", self._row(table.header), r"\midrule", *rows, r"\bottomrule"]
+            heading = (f"{title}, continued.", "tab", f"{name}-{part}") if first else (caption, "tab", name)
+            body = _environment("tabular", lines, f"{{@{{}}{columns}@{{}}}}")
+            style = r"\smallskip\small\setlength{\tabcolsep}{4pt}"
+            parts.append(self._float("table", [self._caption(*heading), style, f"{_SHRINK}{{%\n{body}}}"]))
+        return "\n\n".join(parts)
+
+    def _row(self, cells: Sequence[str]) -> str:
+        return " & ".join(map(self.text, cells)) + r" \\"
 
 
-def _block(block: Block, links: Mapping[str, str]) -> str:
-    match block:
-        case Heading(text, tag):
-            return rf"\section*{{{escaped(text)}" + (rf" \textmd{{\small ({tag})}}" if tag else "") + "}"
-        case Paragraph(text, tone):
-            style = {"plain": "", "aside": r"\small "}.get(tone, r"\bfseries ")
-            return rf"{{{style}{escaped(text)}\par}}"
-        case Bullets(items):
-            return "\n".join([r"\begin{itemize}", *(rf"\item {escaped(item)}" for item in items), r"\end{itemize}"])
-        case Code(text):
-            return r"{\ttfamily " + "\\\\\n".join(map(escaped, text.splitlines())) + r"\par}"
-        case Figure(name, caption=caption, size=(width, _)):
-            if name not in links:
-                return ""
-            picture = rf"\includegraphics[width={min(width / 7, 1):.2f}\linewidth]{{{links[name]}}}"
-            whole = rf"\begin{{minipage}}{{\linewidth}}{picture}\par\small {escaped(caption)}\end{{minipage}}"
-            return rf"\IfFileExists{{{links[name]}}}{{{whole}}}{{}}"
-        case Table(caption=caption, rows=rows):
-            # A short table stays on one page, with its caption.
-            kind = "tabular" if len(rows) < 16 else "longtable"
-            note = escaped(caption)
-            body = rf"\small{_table(block, kind)}" + (rf"\par\smallskip {note}" if note else "")
-            return rf"\parbox{{\linewidth}}{{{body}}}\smallskip" if kind == "tabular" else rf"{{{body}\par}}"
+def _environment(name: str, lines: Iterable[str], arguments: str = "") -> str:
+    return "\n".join([rf"\begin{{{name}}}{arguments}", *lines, rf"\end{{{name}}}"])
 
 
-def _table(table: Table, environment: str) -> str:
-    header, *rows = (" & ".join(map(escaped, row)) + r" \\" for row in (table.header, *table.rows))
-    rule = r"\midrule" + (r"\endhead" if environment == "longtable" else "")
-    opening = rf"\begin{{{environment}}}{{@{{}}{_columns(table)}@{{}}}}"
-    return "\n".join([opening, r"\toprule", header, rule, *rows, r"\bottomrule", rf"\end{{{environment}}}"])
+def _heading(level: str, text: str, tag: str) -> str:
+    return rf"\{level}*{{{escaped(text)}" + (rf" \textmd{{\small ({tag})}}" if tag else "") + "}"
 
 
-def _columns(table: Table) -> str:
-    """Natural widths if they fit. Otherwise the widest columns share what the others leave, and wrap."""
-    widths = [max(map(len, column)) + 2 for column in zip(table.header, *table.rows, strict=True)]
-    most = max((most for most in range(4, _LINE) if sum(min(width, most) for width in widths) <= _LINE), default=4)
-    wrapped = rf">{{\raggedright\arraybackslash}}p{{{(most - 2) / _LINE:.3f}\linewidth}}"
-    return "".join("l" if width <= most else wrapped for width in widths)
+def _code(line: str) -> str:
+    return r"\mbox{}" + escaped(line).replace("  ", "~~").replace("'", r"\textquotesingle{}")
+
+
+def _widths(natural: Sequence[int], line: int) -> list[int]:
+    """In characters: the natural widths if they fit. Otherwise the widest columns share what the others leave."""
+    fitting = (most for most in range(_UNBROKEN, line) if sum(min(own, most) + 2 for own in natural) <= line)
+    most = max(fitting, default=_UNBROKEN)
+    return [max(min(own, most), 1) for own in natural]
+
+
+def _column(natural: int, width: int) -> str:
+    return "l" if natural <= width else rf">{{\raggedright\arraybackslash}}p{{{width / 2}em}}"

@@ -1,8 +1,10 @@
-"""The section that sets the proven bounds over simulated play."""
+"""The proven bounds over simulated play."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import partial
+
+from flint import fmpq
 
 from certeq.checks.certificate.document import Certificate, ParameterClaims
 from certeq.checks.conditions.solved import SolvedFamily
@@ -11,20 +13,33 @@ from certeq.checks.worst_case.result import CurvePoint
 from certeq.model.errors import quoted
 from certeq.model.progress import Progress
 from certeq.model.rationals import to_fmpq
-from certeq.reports.blocks import Block, Figure, Heading, Paragraph, Table
+from certeq.reports.blocks import Block, Figure, Panels, Table
 from certeq.reports.plots.evidence import Evidence, draw_evidence
-from certeq.reports.selection import worst_first
+from certeq.reports.plots.style import PANEL
+from certeq.reports.recommendation import named
 from certeq.reports.trivial import bound_cell
+from certeq.reports.verdict import worst_cases
 from certeq.reports.views.simulation import measured
-from certeq.reports.wording import at_least, at_most
-from certeq.sim.confirmation.predictions import STRATEGIES, simple_opponents
+from certeq.reports.wording import at_least, at_most, counted, has_opponent
+from certeq.sim.confirmation.predictions import simple_opponents
 from certeq.sim.environment.true_game import Environment
+from certeq.sim.opponents.scripts import Opponent
 from certeq.sim.runs.runner import Runner, share_of
 from certeq.sim.runs.simulation import compare
-from certeq.symbolic.strategies import Estimator
+from certeq.sim.runs.strategies import engine_for
+from certeq.symbolic.strategies import MLE, VALUE_BIASED, Estimator, Strategy
 
-_MOST_PICTURED = 3
+_ALL_PICTURED = 2
+"""So many parameters are all drawn. Of more, only those that give the verdict its numbers."""
+_TRIAL_SHARE = 8
+_TRIAL_HORIZON = 10**4
 _WORST_CASE_EFFORT = 0.3
+_WORST_CASE_STAGES = {4: 1000, 20: 20}
+"""How far the worst case reaches, for at most so many parameters."""
+_LEAST_STAGES = 10
+"""A worst case that ends before this stage says nothing of learning."""
+
+Case = tuple[Strategy, ParameterClaims]
 
 
 @dataclass(frozen=True)
@@ -33,70 +48,113 @@ class Sampling:
     progress: Progress | None = None
 
 
-def evidence_section(certificate: Certificate, solved: SolvedFamily, sampling: Sampling) -> Iterator[Block]:
+def evidence_blocks(
+    certificate: Certificate, solved: SolvedFamily, learner: Strategy, sampling: Sampling
+) -> list[Block]:
+    """The pictures, and then their numbers."""
     runner = sampling.runner
-    shown = worst_first(certificate, _MOST_PICTURED)
-    yield Heading("The bounds over simulated play", "proven and simulated")
-    yield Paragraph(
-        f"Dashed blue is simulated, and proves nothing: the mean of {runner.runs:,} runs with seed {runner.seed}, "
-        "against the worst of several simple opponents. All else is proven, and is about the worst of all opponents. "
-        "The curves are worked out for this report, and are not part of the certificate."
-        + (f" Only {len(shown)} of the parameters are drawn." if len(shown) < len(certificate.parameters) else "")
-    )
-    rows = []
-    for k, claims in enumerate(shown):
-        progress = share_of(sampling.progress, k, len(shown))
-        evidence = [_evidence(certificate, solved, claims, strategy, runner, progress) for strategy in STRATEGIES]
-        caption = f"The loss when {quoted(claims.name)} is true."
-        yield Figure(f"loss-{k + 1}", partial(draw_evidence, evidence=evidence), caption, (7, 3.2))
-        rows += [_row(entry, claims) for entry in evidence]
-    header = ("if true", "strategy", "simulated loss", "proven bound", "proven worst case")
-    caption = f"The loss at n = {runner.horizon:,}, with its standard error"
-    if solved.family.named_kinds:
-        yield Table(header[:-1], rows, f"{caption}. The worst case itself needs finitely many outcomes.")
-    else:
-        yield Table(header, rows, f"{caption}; the worst case at a smaller n.")
-
-
-def _evidence(
-    certificate: Certificate,
-    solved: SolvedFamily,
-    claims: ParameterClaims,
-    strategy: Estimator,
-    runner: Runner,
-    progress: Progress | None,
-) -> Evidence:
-    environment = Environment(solved, claims.name)
+    cases = _cases(certificate, learner)
     exponent = to_fmpq(certificate.exponent)
-    opponents = simple_opponents(environment, claims)
-    worst = max(
-        opponents, key=lambda opponent: compare(environment, [strategy], opponent, exponent, runner, False).loss
+    found = [
+        _evidence(solved, case, exponent, runner, share_of(sampling.progress, k, len(cases)))
+        for k, case in enumerate(cases)
+    ]
+    panels = [
+        Figure(
+            f"loss-{k + 1}",
+            partial(draw_evidence, evidence=found[k]),
+            f"The loss of {named(strategy)} when {quoted(claims.name)} is true.",
+            PANEL,
+        )
+        for k, (strategy, claims) in enumerate(cases)
+    ]
+    opposed = has_opponent(solved.family)
+    caption = (
+        f"The loss up to stage n. Solid lines and dots are proven{', for the worst opponent' * opposed}, but are not "
+        "in the certificate. Dashed lines are simulated, and prove nothing: the mean of "
+        f"{counted(runner.runs, 'run')} with seed {runner.seed}, and two standard errors each way"
+        f"{', against the simple opponent that did most harm in a short trial' * opposed}."
     )
-    simulation = compare(environment, [strategy], worst, exponent, runner, True, progress)
-    witness = None if strategy.biased else claims.mle.witness
-    process = None if solved.family.named_kinds else Process(solved, environment.true, strategy, exponent)
-    worst_case = _worst_case(process, runner.horizon) if process else []
+    if any(map(_is_above_the_truth, found)):
+        caption += " A few rare runs can lift a sample's mean above what is proven."
+    if len(certificate.parameters) > _ALL_PICTURED:
+        caption += " Only the games that give the verdict its numbers are drawn."
+    return [Panels("loss", panels, caption), _table(cases, found, opposed)]
+
+
+def _is_above_the_truth(evidence: Evidence) -> bool:
+    means = {point.stage: point.loss for point in evidence.simulation.curve}
+    limits = [(point.stage, point.upper) for point in evidence.worst_case]
+    limits += [(point.stage, point.bound) for point in evidence.simulation.curve if point.bound is not None]
+    return any(means.get(stage, 0) > 1.05 * limit for stage, limit in limits)
+
+
+def _cases(certificate: Certificate, learner: Strategy) -> list[Case]:
+    strategies = list(dict.fromkeys([learner, VALUE_BIASED, MLE]))
+    if len(certificate.parameters) <= _ALL_PICTURED:
+        return [(strategy, claims) for claims in certificate.parameters for strategy in strategies]
+    cases = worst_cases(certificate)
+    _, loosest = cases[-1]
+    pictured = {strategy for strategy, _ in cases}
+    cases += [(strategy, loosest) for strategy in strategies if strategy not in pictured]
+    distinct = {(strategy, claims.name): (strategy, claims) for strategy, claims in cases}
+    return sorted(distinct.values(), key=lambda case: strategies.index(case[0]))
+
+
+def _evidence(solved: SolvedFamily, case: Case, exponent: fmpq, runner: Runner, progress: Progress | None) -> Evidence:
+    strategy, claims = case
+    environment = Environment(solved, claims.name)
+    opponent = _most_harmful(environment, case, exponent, runner)
+    simulation = compare(environment, [strategy], opponent, exponent, runner, True, progress)
+    witness = claims.mle.witness if strategy == MLE else None
+    worst_case = _worst_case(environment, strategy, exponent, runner.horizon)
     return Evidence(simulation, worst_case, witness.any_trap if witness else None)
 
 
-def _worst_case(process: Process, horizon: int) -> Sequence[CurvePoint]:
-    # The worst case reaches far only for few parameters.
-    count = len(process.solved.values)
-    stages = min(1000 if count <= 4 else 20 if count <= 20 else 5, horizon)
-    curve = best_interval(process, stages, process.unit / 1000, Budget(_WORST_CASE_EFFORT)).curve
+def _most_harmful(environment: Environment, case: Case, exponent: fmpq, runner: Runner) -> Opponent:
+    """The trial has its own seed, so that choosing the largest mean does not bias the mean that is shown."""
+    strategy, claims = case
+    opponents = simple_opponents(environment, claims)
+    if not has_opponent(environment.family):
+        return opponents[0]
+    horizon = min(runner.horizon, _TRIAL_HORIZON)
+    trial = replace(runner, horizon=horizon, runs=-(-runner.runs // _TRIAL_SHARE), seed=runner.seed + 1, jobs=1)
+
+    def harm(opponent: Opponent) -> float:
+        engine = engine_for(environment, strategy, opponent, exponent, horizon)
+        return float(trial.sample(environment, engine).losses[-1].mean())
+
+    return max(opponents, key=harm)
+
+
+def _worst_case(environment: Environment, strategy: Strategy, exponent: fmpq, horizon: int) -> Sequence[CurvePoint]:
+    family = environment.family
+    reach = max((stages for most, stages in _WORST_CASE_STAGES.items() if len(family.names) <= most), default=0)
+    if not reach or family.named_kinds or not isinstance(strategy, Estimator):
+        return []
+    process = Process(environment.solved, environment.true, strategy, exponent)
+    curve = best_interval(process, min(reach, horizon), process.unit / 1000, Budget(_WORST_CASE_EFFORT)).curve
     # On a large family the later intervals are too wide to say anything.
-    return [point for point in curve if to_fmpq(point.upper - 2 * point.lower) <= process.unit / 100] or curve[:1]
+    narrow = [point for point in curve if to_fmpq(point.upper - 2 * point.lower) <= process.unit / 100]
+    return narrow if narrow and narrow[-1].stage >= min(_LEAST_STAGES, horizon) else []
 
 
-def _row(evidence: Evidence, claims: ParameterClaims) -> tuple[str, ...]:
-    simulation = evidence.simulation
-    return (
-        simulation.true,
-        simulation.strategy,
-        measured(simulation.loss, simulation.standard_error),
-        bound_cell(simulation.curve[-1].bound, claims, simulation.horizon),
-        *map(_interval, evidence.worst_case[-1:]),
-    )
+def _table(cases: Sequence[Case], found: Sequence[Evidence], opposed: bool) -> Table:
+    simulations = [evidence.simulation for evidence in found]
+    columns = {
+        "if true": [claims.name for _, claims in cases],
+        "strategy": [strategy.label for strategy, _ in cases],
+        "opponent": [each.opponent if opposed else "" for each in simulations],
+        "simulated loss": [measured(each.loss, each.standard_error) for each in simulations],
+        "proven bound": [
+            bound_cell(each.curve[-1].bound, claims, each.horizon)
+            for each, (_, claims) in zip(simulations, cases, strict=True)
+        ],
+        "proven worst case": ["".join(map(_interval, evidence.worst_case[-1:])) for evidence in found],
+    }
+    filled = {header: cells for header, cells in columns.items() if any(cells)}
+    caption = f"The loss at n = {simulations[0].horizon:,}, with its standard error."
+    return Table(list(filled), list(zip(*filled.values(), strict=True)), caption, "simulated", "Simulated loss")
 
 
 def _interval(worst: CurvePoint) -> str:

@@ -1,159 +1,138 @@
-"""The report on a certificate."""
+"""The report on a certificate, in the order of a reader's questions: what to play, what it costs, why, how to check."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from functools import partial
+from functools import cached_property
 from typing import Any
 
 from certeq.checks.certificate.advice import advice_on
-from certeq.checks.certificate.document import Certificate, ParameterClaims
+from certeq.checks.certificate.document import Certificate
 from certeq.checks.certificate.implied import with_implied_growth
-from certeq.checks.conditions.confusion import confusion_graph
-from certeq.checks.conditions.divergence_table import closed_forms
 from certeq.checks.conditions.information import information_of
-from certeq.checks.conditions.solved import SolvedFamily, solve_family
-from certeq.checks.measured.claims import Measured
-from certeq.model.normal_form import game_digest
+from certeq.checks.conditions.solved import solve_family
 from certeq.model.rationals import to_fmpq, to_fraction
-from certeq.model.version import VERSION
-from certeq.reports.blocks import Block, Code, Figure, Heading, Paragraph, Table
-from certeq.reports.named_laws import formulas_table, own_proofs, truncation
-from certeq.reports.pages.evidence import Sampling, evidence_section
-from certeq.reports.pages.game import game_section, strategies_section
-from certeq.reports.pages.page import Report
-from certeq.reports.pages.stories import failures_section, theorems_table
-from certeq.reports.plots.confusion import MOST_AS_GRAPH, draw_confusion
-from certeq.reports.plots.tradeoff import cloud_of, draw_tradeoff
+from certeq.reports.blocks import Block, Fold, Heading, Paragraph
+from certeq.reports.named_laws import own_proofs
+from certeq.reports.pages.checking import closing_sections
+from certeq.reports.pages.constants import confusion, constants
+from certeq.reports.pages.costs import heat_maps, loss_tables, overall_table
+from certeq.reports.pages.counts import counts_blocks
+from certeq.reports.pages.evidence import Sampling, evidence_blocks
+from certeq.reports.pages.game import game_table
+from certeq.reports.pages.page import Report, names_in
+from certeq.reports.pages.playing import how_to_play
+from certeq.reports.pages.solutions import mixes_table, optimal_table, relevant_table
+from certeq.reports.pages.stories import failure_stories, theorems_table
+from certeq.reports.pages.terms import definitions
 from certeq.reports.selection import worst_first
-from certeq.reports.verdict import assumptions, title, verdict
-from certeq.reports.views import advice, measured, unknowns
-from certeq.reports.views.certificate import horizon_table, loss_table
-from certeq.reports.wording import at_least, at_most
+from certeq.reports.verdict import advised, assumptions, title, verdict
+from certeq.reports.views import advice, unknowns
+from certeq.reports.views.certificate import loss_table
+from certeq.symbolic.strategies import VALUE_BIASED
 
 _MOST_LINES = 12
-_MOST_DATA_LINES = 48
 _MOST_LISTED = 1000
-_MOST_IN_GRAPH = 400
+_ADVISING = ("good", "caution")
+"""The tones of the verdict's paragraphs that say what to play. The others say what the alternatives cost."""
 
 
-def family_report(certificate: Certificate, document: Mapping[str, Any], sampling: Sampling | None) -> Report:
-    """document: the certificate's JSON, as it was verified. sampling: None leaves out all that is simulated."""
+def family_report(
+    certificate: Certificate, document: Mapping[str, Any], sampling: Sampling | None, game_code: str
+) -> Report:
+    """document: the certificate's JSON, as it was verified. sampling: None leaves out all that is simulated.
+
+    game_code: a line of Python that sets `game` to this game.
+    """
+    family = certificate.game
     if certificate.measured:
-        return _measured_report(certificate, certificate.measured, document)
-    certificate = with_implied_growth(certificate)
-    family = certificate.game
-    solved = solve_family(family.pinned(tuple(map(to_fmpq, claims.x_star)) for claims in certificate.parameters))
-    lines = worst_first(certificate, _MOST_LINES)
-    drawable = _fits_floats(certificate, solved)
-    advised = advice_on(certificate)
-    blocks = [
-        *verdict(certificate),
-        *unknowns.between_levels(advised.between_levels),
-        theorems_table(certificate),
-        *advice.remarks(advised),
-        Paragraph(assumptions(family), "aside"),
-        *unknowns.by_unknown(certificate, advised.by_unknown),
-        *game_section(certificate, lines),
-        *strategies_section(certificate, lines),
-        *failures_section(certificate, lines),
-        *_confusion(solved),
-        *_constants(certificate, solved, lines, drawable),
-        Heading("Bounds on the loss", "proven"),
-        loss_table(certificate, lines),
-        *([horizon_table(certificate, lines)] if certificate.horizon else []),
-        *(evidence_section(certificate, solved, sampling) if sampling and drawable else []),
-        *_how_to_verify(certificate),
-    ]
-    if len(lines) < len(certificate.parameters):
-        listed = certificate.parameters[:_MOST_LISTED]
-        heading = "Every parameter" if len(listed) == len(certificate.parameters) else "The first parameters"
-        blocks += [Heading(heading, "proven"), loss_table(certificate, listed)]
-    return Report(title(family), blocks, document)
-
-
-def _measured_report(certificate: Certificate, claims: Measured, document: Mapping[str, Any]) -> Report:
-    """With counts, only what holds for the true games is shown. What holds for the model would read as a promise."""
-    family = certificate.game
-    blocks = [
-        *measured.verdict(certificate, claims),
-        Paragraph(measured.assumptions(family), "aside"),
-        Heading("Bounds on the loss", "proven"),
-        *measured.loss_table(certificate, claims),
-        *advice.blocks(advice_on(certificate)),
-        Heading("The data"),
-        measured.interval_table(family, claims, _MOST_DATA_LINES),
-        *_how_to_verify(certificate),
-    ]
-    return Report(title(family), blocks, document)
-
-
-def _fits_floats(certificate: Certificate, solved: SolvedFamily) -> bool:
-    bounds = (loss.bound for claims in certificate.parameters for loss in (claims.mle, claims.value_biased))
-    sizes = [to_fraction(information_of(solved).scale), certificate.lemma_6_1.M, certificate.lemma_6_1.delta, *bounds]
-    return all(1e-150 < size < 1e150 for size in sizes if size)
-
-
-def _confusion(solved: SolvedFamily) -> Iterator[Block]:
-    yield Heading("Who can be mistaken for whom", "proven")
-    names = solved.family.names
-    if len(names) > _MOST_IN_GRAPH:
-        yield Paragraph("There are too many parameters to draw. In Python, certeq.confusion_graph gives the graph.")
-        return
-    graph = confusion_graph(solved)
-    if not graph.number_of_edges():
-        yield Paragraph("Nobody, given time. Under any wrong estimate, every column gives some information against it.")
+        blocks = counts_blocks(certificate, certificate.measured, sampling, game_code)
     else:
-        order = [names[k] for k in solved.ranks.argsort(kind="stable")]
-        mark = "An arrow runs from a true parameter to" if len(names) <= MOST_AS_GRAPH else "A mark pairs a truth with"
-        caption = f"{mark} an estimate under whose optimal play some column shows no difference between the two."
-        height = 1.3 if len(names) == 2 else 2.8 if len(names) < 7 else 4
-        yield Figure("confusion", partial(draw_confusion, graph=graph, order=order), caption, (7, height))
+        blocks = _Sections(with_implied_growth(certificate), sampling).blocks(game_code)
+    return Report(title(family), list(blocks), document, names_in(family))
 
 
-def _constants(
-    certificate: Certificate, solved: SolvedFamily, lines: Sequence[ParameterClaims], drawable: bool
-) -> Iterator[Block]:
-    yield Heading("Loss against information", "proven")
-    yield Paragraph(
-        "An estimate whose value is at least the true one never loses without learning: d ≤ M·I (Lemma 5.2). "
-        "One of better value even gains where it learns little enough: d ≤ −δ + M·I (Lemma 6.1)."
-    )
-    owners: list[tuple[str, Certificate | ParameterClaims]] = [(claims.name, claims) for claims in lines]
-    rows = [
-        (name, at_most(owner.lemma_5_2.M, 6), at_most(owner.lemma_6_1.M, 6), at_least(owner.lemma_6_1.delta, 6))
-        for name, owner in [*owners, ("all together", certificate)]
-    ]
-    caption = f"{truncation(certificate.game, certificate.M0)} Where no value is better, any M and δ serve."
-    yield Table(("if true", "Lemma 5.2: least M", "Lemma 6.1: M", "δ"), rows, caption)
-    formulas = closed_forms(certificate.game)
-    if formulas:
-        yield own_proofs(each.law for each in formulas)
-        yield formulas_table(formulas)
-    if not drawable:
-        yield Paragraph("This game's numbers are beyond the range of a plot.", "aside")
-        return
-    cloud = cloud_of(certificate, information_of(solved))
-    if cloud:
-        sample = " (a sample, with all that decide M)" if len(cloud.points) < cloud.count else ""
-        caption = (
-            f"Left: the {cloud.count:,} inequalities of Lemma 6.1 as points{sample}, all on or below the line. "
-            "Right: the frontier of the pairs for which that holds."
-        )
-        yield Figure("information", partial(draw_tradeoff, cloud=cloud), caption, (7, 3))
+class _Sections:
+    """A few parameters each get their line in the text. Many are summed up, and their lines are folded away."""
 
+    def __init__(self, certificate: Certificate, sampling: Sampling | None) -> None:
+        self.certificate = certificate
+        self.family = certificate.game
+        self.lines = worst_first(certificate, _MOST_LINES)
+        self.few = len(self.lines) == len(certificate.parameters)
+        self.verdict = verdict(certificate)
+        self.advised = advised(certificate)
+        self.learner = next(filter(None, self.advised), VALUE_BIASED)
+        self.advice = advice_on(certificate)
+        self.by_unknown = list(unknowns.by_unknown(certificate, self.advice.by_unknown))
+        pins = (tuple(map(to_fmpq, claims.x_star)) for claims in certificate.parameters)
+        self.solved = solve_family(self.family.pinned(pins))
+        self.sampling = sampling
 
-def _how_to_verify(certificate: Certificate) -> Iterator[Block]:
-    yield Heading("How to verify this")
-    yield Paragraph(
-        "The certificate holds the game, each claim and its witness. The verifier, which uses no solver, accepted it "
-        "when this report was made. The HTML form of the report embeds it, and the check command writes it as JSON. "
-        "To check it again, and that it is about your game:"
-    )
-    yield Code("certeq verify report.html --game GAME\ncerteq verify certificate.json --game GAME")
-    yield Paragraph("That checks the certificate, and not the text or the pictures of a report.")
-    yield Paragraph(
-        f"Made by certeq {VERSION}. Game: {game_digest(certificate.game)}. Theorems and conditions are those "
-        "of N. Shimkin and A. Shwartz, “Asymptotically Efficient Adaptive Strategies in Repeated Games, Part I: "
-        "Certainty Equivalence Strategies”. C2 is read to include the true parameter itself. The numeric bounds, the "
-        "proofs of linear loss, the floors and the worst case are certeq's own results, and not the paper's.",
-        "aside",
-    )
+    def blocks(self, game_code: str) -> Iterator[Block]:
+        played: Sequence[Block] = []
+        if self.sampling and self._drawable:
+            played = evidence_blocks(self.certificate, self.solved, self.learner, self.sampling)
+        yield from self._what_to_play(game_code)
+        yield Heading("What it costs", "proven and simulated" if played else "proven")
+        yield from self._what_it_costs()
+        yield from played[:1]
+        yield from self._why()
+        yield from closing_sections(self.certificate, brief=not self.few)
+        yield from self._details(played[1:])
+
+    @cached_property
+    def _drawable(self) -> bool:
+        whole = self.certificate.lemma_6_1
+        bounds = (loss.bound for claims in self.certificate.parameters for loss in (claims.mle, claims.value_biased))
+        sizes = [to_fraction(information_of(self.solved).scale), whole.M, whole.delta, *bounds]
+        return all(1e-150 < size < 1e150 for size in sizes if size)
+
+    def _what_to_play(self, game_code: str) -> Iterator[Block]:
+        yield Heading("What to play", "proven")
+        yield from (paragraph for paragraph in self.verdict if paragraph.tone in _ADVISING)
+        yield from unknowns.between_levels(self.advice.between_levels)
+        yield from how_to_play(self.certificate, self.advised, game_code)
+        if self.few:
+            yield mixes_table(self.certificate)
+
+    def _what_it_costs(self) -> Iterator[Block]:
+        yield Paragraph(assumptions(self.family))
+        if self.family.named_kinds:
+            yield Paragraph(own_proofs(kind.kind for kind in self.family.named_kinds).text, "caution")
+        yield from (paragraph for paragraph in self.verdict if paragraph.tone not in _ADVISING)
+        yield from advice.remarks(self.advice)
+        yield from loss_tables(self.certificate, self.lines) if self.few else [overall_table(self.certificate)]
+        if self.by_unknown and self.advice.by_unknown and self._drawable:
+            yield from heat_maps(self.certificate, self.advice.by_unknown, self.learner)
+
+    def _why(self) -> Iterator[Block]:
+        yield Heading("Why", "proven")
+        yield definitions(self.certificate)
+        if self.by_unknown and self.advice.by_unknown:
+            yield from map(Paragraph, unknowns.causes(self.certificate, self.advice.by_unknown))
+        else:
+            yield from failure_stories(self.certificate, self.lines, most=4 if self.few else 1)
+        if self.few:
+            yield from confusion(self.solved)
+
+    def _details(self, played: Sequence[Block]) -> Iterator[Block]:
+        certificate = self.certificate
+        yield Fold("The game", [game_table(certificate, self.lines)])
+        if self.by_unknown:
+            yield Fold("By unknown", self.by_unknown[1:], "proven")
+        optimal = [optimal_table(certificate, self.lines), relevant_table(certificate, self.lines)]
+        yield Fold("Optimal play and the conditions, by game", optimal, "proven")
+        if self.by_unknown or not self.few:
+            stories = list(failure_stories(certificate, self.lines, most=4))
+            mistaken = [] if self.few else list(confusion(self.solved))
+            yield Fold("What can be mistaken for what", [*stories, *mistaken], "proven")
+        yield Fold("The results that apply", [theorems_table(certificate)], "proven")
+        inequalities = list(constants(certificate, self.solved, self.lines, self._drawable))
+        yield Fold("Loss against information", inequalities, "proven")
+        if played:
+            yield Fold("The simulations in numbers", played, "proven and simulated")
+        if not self.few:
+            yield Fold("The bounds in the worst games", list(loss_tables(certificate, self.lines)), "proven")
+            listed = certificate.parameters[:_MOST_LISTED]
+            which = "every game" if len(listed) == len(certificate.parameters) else "the first games"
+            table = loss_table(certificate, listed).titled("all", f"Proven loss in {which}")
+            yield Fold(f"The bounds in {which}", [table], "proven")

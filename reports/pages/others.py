@@ -25,7 +25,9 @@ def regions_report(regions: "Regions") -> Report:
         lead = next((k for k, block in enumerate(blocks) if isinstance(block, Heading)), len(blocks))
         size = (7, 5 if regions.around else 6.8)
         blocks.insert(lead, Figure("regions", partial(draw_regions, regions=regions), caption, size))
-    return Report(title, [*blocks, Heading("How to verify this"), *_VERIFYING_REGIONS])
+    family = regions.family
+    names = [*family.names, *family.rows, *family.columns]
+    return Report(title, [*blocks, Heading("How to check it"), *_VERIFYING_REGIONS], names=names)
 
 
 _VERIFYING_REGIONS = (
@@ -39,6 +41,7 @@ def bandit_report(played: "BanditSimulation") -> Report:
 
     solution = played.solution
     title, blocks = _titled(blocks_of(played))
+    names = [name for arm in solution.game.arms for name in (arm.name, *arm.states)]
     values = bandit.values_by_horizon(solution)
     blocks += [
         Heading("Values and the order of play", "computed"),
@@ -51,13 +54,13 @@ def bandit_report(played: "BanditSimulation") -> Report:
             draw = partial(bandit.draw_policy, solution=solution, stage=stage)
             blocks.append(Figure(f"policy-{stage}", draw, f"The arm that {solution.mover(stage)} pulls in each state."))
     if not solution.exact:
-        return Report(title, blocks)
+        return Report(title, blocks, names=names)
     blocks += [
-        Heading("How to verify this"),
+        Heading("How to check it"),
         Paragraph("The HTML form of this report embeds the exact solution as a certificate. To check that:"),
         Code("certeq verify report.html --game GAME"),
     ]
-    return Report(title, blocks, solution.to_dict())
+    return Report(title, blocks, solution.to_dict(), names)
 
 
 def _titled(blocks: list[Block]) -> tuple[str, list[Block]]:

@@ -4,14 +4,15 @@ import hashlib
 import os
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 from certeq.files.output import write_atomically
 from certeq.model.errors import InputError, unknown
-from certeq.reports.blocks import Block, Figure, Table
+from certeq.model.family import Family
+from certeq.reports.blocks import Block, Document, Proposition, Table, figures_in, unfolded
 
 _FORMATS = {"html": "html", "md": "markdown", "tex": "latex"}
 _SPELLINGS = {"htm": "html", "markdown": "md", "latex": "tex"}
@@ -38,23 +39,33 @@ def figure_folder(path: Path) -> str:
     return "-".join([*_PLAIN.findall(path.stem), digest[:8], "figures"])
 
 
+def names_in(family: Family) -> list[str]:
+    """All the user's own words in a family."""
+    unknowns = [each.name for each in family.grid.unknowns] if family.grid else []
+    return [family.name or "", *family.names, *family.rows, *family.columns, *unknowns]
+
+
 @dataclass(frozen=True, repr=False)
 class Report:
     """A report, which can be written as HTML, Markdown or LaTeX. A notebook shows it in place.
 
     certificate: the JSON document that the HTML page embeds, if the report has one.
+    names: the user's own words, which LaTeX never sets as mathematics.
+    excerpt: what a fragment holds. The default is the proposition and every table.
     """
 
     title: str
     blocks: Sequence[Block]
     certificate: Mapping[str, Any] | None = None
+    names: Sequence[str] = ()
+    excerpt: Sequence[Block] | None = None
 
     def text(self, to: str = "html", *, fragment: bool = False) -> str:
         """Write the report as text. Only HTML holds its figures; `save` writes those of the other formats.
 
         Args:
             to: "html", "md" or "tex".
-            fragment: only the bare tables, to paste into a document of one's own.
+            fragment: only what a paper takes: the proposition and the tables, or a comparison's table and figure.
 
         Returns:
             The text.
@@ -62,14 +73,14 @@ class Report:
         Raises:
             InputError: if the format is unknown.
         """
-        return self._text(read_format(to), fragment, {})
+        return _written(self._document(fragment), read_format(to), fragment)
 
     def save(self, path: str | Path, *, fragment: bool = False) -> None:
         """Write the report to a file. Markdown and LaTeX get their figures in a folder beside it.
 
         Args:
             path: the file, whose suffix names the format.
-            fragment: only the bare tables, to paste into a document of one's own.
+            fragment: only what a paper takes: the proposition and the tables, or a comparison's table and figure.
 
         Raises:
             InputError: if the format is unknown, or the file cannot be written.
@@ -82,14 +93,15 @@ class Report:
         path = Path(path)
         form = read_format(path.suffix)
         folder = path.with_name(figure_folder(path))
-        apart = [] if fragment or form == "html" else [block for block in self.blocks if isinstance(block, Figure)]
+        document = self._document(fragment)
+        apart = [] if form == "html" else figures_in(document.blocks)
         links = {}
         pictures = {}
         for figure in apart:
             file_name = f"{figure.name}.{_FIGURE_FILES[form]}"
             links[figure.name] = f"{folder.name}/{file_name}"
             pictures[folder / file_name] = figure_bytes(figure.draw, _FIGURE_FILES[form], figure.size)
-        text = self._text(form, fragment, links)
+        text = _written(replace(document, links=links, label=folder.name.removesuffix("-figures")), form, fragment)
         if pictures:
             try:
                 folder.mkdir(exist_ok=True)
@@ -99,11 +111,13 @@ class Report:
             write_atomically(file, picture)
         write_atomically(path, text)
 
-    def _text(self, form: str, fragment: bool, links: Mapping[str, str]) -> str:
-        writer = import_module(f"certeq.reports.formats.{_FORMATS[form]}")
-        if fragment:
-            return str(writer.fragment([block for block in self.blocks if isinstance(block, Table)]))
-        return str(writer.document(self.title, self.blocks, self.certificate if form == "html" else links))
+    def _document(self, fragment: bool) -> Document:
+        blocks = self.blocks
+        if fragment and self.excerpt is not None:
+            blocks = self.excerpt
+        elif fragment:
+            blocks = [block for kind in (Proposition, Table) for block in unfolded(blocks) if isinstance(block, kind)]
+        return Document(self.title, blocks, self.certificate, self.names)
 
     def __repr__(self) -> str:
         return f"<Report: {self.title}>"
@@ -111,4 +125,9 @@ class Report:
     def _repr_html_(self) -> str:
         from certeq.reports.formats.html import snippet
 
-        return snippet(self.blocks)
+        return snippet(self.blocks, self.names)
+
+
+def _written(document: Document, form: str, fragment: bool) -> str:
+    writer = import_module(f"certeq.reports.formats.{_FORMATS[form]}")
+    return str(writer.fragment(document) if fragment else writer.whole(document))

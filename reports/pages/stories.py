@@ -4,13 +4,11 @@ from collections.abc import Callable, Iterator, Sequence
 
 from certeq.checks.certificate.document import Certificate, ParameterClaims
 from certeq.model.family import Family
-from certeq.reports.blocks import Block, Heading, Paragraph, Table
+from certeq.reports.blocks import Block, Paragraph, Table
 from certeq.reports.failures import c1_story, c2_story
 from certeq.reports.named_laws import source
 from certeq.reports.verdict import GOOD_LEARNER
-from certeq.reports.wording import at_least, at_most, counted, mix, some
-
-_MOST_STORIES = 4
+from certeq.reports.wording import at_least, at_most, counted, has_opponent, mix, some
 
 
 def theorems_table(certificate: Certificate) -> Table:
@@ -44,35 +42,38 @@ def theorems_table(certificate: Certificate) -> Table:
         ),
     ]
     rows += [("certeq's own", needs, says, under(holds)) for needs, says, holds in own if any(map(holds, parameters))]
-    return Table(("result", "needs", "says", "applies under"), rows)
+    return Table(("result", "needs", "says", "applies under"), rows, name="results", title="Results")
 
 
-def failures_section(certificate: Certificate, lines: Sequence[ParameterClaims]) -> Iterator[Block]:
+def failure_stories(certificate: Certificate, lines: Sequence[ParameterClaims], most: int) -> Iterator[Block]:
+    """most: how many to tell for each condition. The parameters of `lines` come first."""
     family = certificate.game
-    # The parameters that the tables show come first.
     ranked = list({claims.name: claims for claims in (*lines, *certificate.parameters)}.values())
-    traps = [f"{c1_story(certificate, claims)}{_harm(claims)}" for claims in ranked if claims.C1_witness]
-    hidings = [
-        f"{c2_story(family, claims.C3_witness)} {_price(family, claims)}" for claims in ranked if claims.C3_witness
-    ]
-    if traps or hidings:
-        yield Heading("Where the conditions fail", "proven")
-    for name, stories in (("C1", traps), ("C2", hidings)):
-        yield from map(Paragraph, stories[:_MOST_STORIES])
-        others = len(stories) - _MOST_STORIES
-        if others > 0:
-            more = counted(others, "more parameter")
-            yield Paragraph(f"{name} fails in this way under {more}. The certificate has a witness for each.", "aside")
+    trapped = [claims for claims in ranked if claims.C1_witness]
+    for claims in trapped[:most]:
+        yield Paragraph(f"{c1_story(certificate, claims)}{_harm(family, claims)}")
+    yield from _untold("C1", len(trapped) - most)
+    hidings = [(claims, claims.C3_witness) for claims in ranked if claims.C3_witness]
+    for claims, witness in hidings[:most]:
+        yield Paragraph(f"{c2_story(family, witness)} {_price(family, claims)}")
+    yield from _untold("C2", len(hidings) - most)
 
 
-def _harm(claims: ParameterClaims) -> str:
+def _untold(condition: str, others: int) -> Iterator[Block]:
+    if others > 0:
+        more = counted(others, "more parameter")
+        yield Paragraph(f"{condition} fails in this way under {more}. The certificate has a witness for each.", "aside")
+
+
+def _harm(family: Family, claims: ParameterClaims) -> str:
     rate = claims.mle.linear_rate
     if not rate:
         return " The MLE's loss is bounded." if claims.mle.growth == "bounded" else ""
+    loses = "the worst opponent makes the MLE lose" if has_opponent(family) else "the MLE loses"
     if claims.largest_loss is None:
-        return f" In the long run the worst opponent makes the MLE lose at least {at_least(rate)} a stage."
+        return f" In the long run {loses} at least {at_least(rate)} a stage."
     ends = " to ".join(dict.fromkeys((at_least(rate), at_most(claims.largest_loss))))
-    return f" In the long run the worst opponent makes the MLE lose {ends} a stage."
+    return f" In the long run {loses} {ends} a stage."
 
 
 def _price(family: Family, claims: ParameterClaims) -> str:
@@ -89,10 +90,10 @@ def _price(family: Family, claims: ParameterClaims) -> str:
     said = f"The value-biased loss is logarithmic: at least {at_least(loss.log_floor)}·log n in the limit."
     floor = claims.any_learner
     if floor.witness and floor.log_coefficient:
-        said += (
-            f" Against the optimal mix {mix(floor.witness.y, family.columns)}, any {GOOD_LEARNER} loses at least "
-            f"{at_least(floor.log_coefficient)}·log n in the limit."
-        )
+        lead = "Any"
+        if has_opponent(family):
+            lead = f"Against the optimal mix {mix(floor.witness.y, family.columns)}, any"
+        said += f" {lead} {GOOD_LEARNER} loses at least {at_least(floor.log_coefficient)}·log n in the limit."
     if floor.log_coefficient_upper is not None:
         said += (
             f" No floor of the kind that holds for every learner is above {at_most(floor.log_coefficient_upper)}·log n."

@@ -17,6 +17,7 @@ Draw = Callable[["Axes"], object]
 
 # With no date and no random ids, the same data give the same file.
 _METADATA: dict[str, dict[str, Any]] = {"pdf": {"CreationDate": None}, "svg": {"Date": None}, "png": {}}
+_SIZE = (7, 4.4)
 _TURN = RLock()
 """Threads take turns, as they share matplotlib's settings."""
 
@@ -29,7 +30,7 @@ def figure_format(path: Path) -> str:
     return kind
 
 
-def figure_bytes(draw: Draw, kind: str, size: tuple[float, float] = (7, 4.4)) -> bytes:
+def figure_bytes(draw: Draw, kind: str, size: tuple[float, float] = _SIZE) -> bytes:
     """What `draw` puts on a new axes, as "pdf", "svg" or "png". The size is in inches, and no text is read as TeX."""
     from matplotlib import rc_context
     from matplotlib.figure import Figure
@@ -42,16 +43,18 @@ def figure_bytes(draw: Draw, kind: str, size: tuple[float, float] = (7, 4.4)) ->
     return page.getvalue()
 
 
-def save_figure(path: Path, draw: Draw) -> None:
-    write_atomically(path, figure_bytes(draw, figure_format(path)))
+def save_figure(path: Path, draw: Draw, size: tuple[float, float] = _SIZE) -> None:
+    write_atomically(path, figure_bytes(draw, figure_format(path), size))
 
 
-def panels(axes: "Axes", count: int) -> list["Axes"]:
-    """So many axes side by side, in place of this one."""
+def panels(axes: "Axes", count: int, across: int) -> list["Axes"]:
+    """So many axes, in rows of `across`, in place of this one."""
     place = axes.get_subplotspec()
-    assert place is not None
+    if place is None:
+        raise InputError("panels need axes that are a subplot. Make them with `subplots`, or choose another scale.")
     axes.set_visible(False)
-    return [axes.figure.add_subplot(part) for part in place.subgridspec(1, count)]  # type: ignore[attr-defined]
+    grid = place.subgridspec(-(-count // across), across)
+    return [axes.figure.add_subplot(grid[k]) for k in range(count)]
 
 
 def brief(name: str, most: int = 32) -> str:

@@ -37,8 +37,8 @@ def values_by_horizon(solution: BanditSolution) -> NDArray[np.float64]:
 def draw_values(axes: "Axes", values: NDArray[np.float64]) -> None:
     """Both players' values against the horizon, for both orders of play, from `values_by_horizon`."""
     for player, name in enumerate(PLAYERS):
-        for opener, line, order in ((player, "-", "first"), (1 - player, "--", "second")):
-            _draw_line(axes, values[opener, :, player], player, line, f"{name}, moving {order}")
+        for opener, strength, order in ((player, 1.0, "first"), (1 - player, 0.4, "second")):
+            _draw_line(axes, values[opener, :, player], player, strength, f"{name}, moving {order}")
     _finish(axes, "Values against the horizon", "Value from the start state")
 
 
@@ -46,13 +46,13 @@ def draw_advantage(axes: "Axes", values: NDArray[np.float64]) -> None:
     """What each player gains by moving first, against the horizon, from `values_by_horizon`."""
     axes.axhline(0, color="0.6", linewidth=0.8)
     for player, name in enumerate(PLAYERS):
-        _draw_line(axes, values[player, :, player] - values[1 - player, :, player], player, "-", name)
+        _draw_line(axes, values[player, :, player] - values[1 - player, :, player], player, 1.0, name)
     _finish(axes, "The first mover's advantage", "Value if first − value if second")
 
 
-def _draw_line(axes: "Axes", heights: NDArray[np.float64], player: int, line: str, label: str) -> None:
+def _draw_line(axes: "Axes", heights: NDArray[np.float64], player: int, strength: float, label: str) -> None:
     marker = "os"[player] if len(heights) <= _MOST_MARKED else ""
-    axes.plot(heights, linestyle=line, marker=marker, markersize=3.5, color=_PLAYER_COLOURS[player], label=label)
+    axes.plot(heights, alpha=strength, marker=marker, markersize=3.5, color=_PLAYER_COLOURS[player], label=label)
 
 
 def _finish(axes: "Axes", title: str, quantity: str) -> None:

@@ -12,10 +12,11 @@ if TYPE_CHECKING:
 
 MOST_AS_GRAPH = 12
 _KINDS = (
-    ("hides, harmlessly", "0.6", ":"),
-    ("breaks C1", "#e69f00", "--"),
-    ("breaks C1, and C3 of the estimate", "#c1272d", "-"),
+    ("hides, harmlessly", "0.65", 0.8),
+    ("breaks C1", "#e69f00", 1.5),
+    ("breaks C1, and C3 of the estimate", "#c1272d", 2.4),
 )
+"""Each with its colour and the width of its line. All are proven, and so all are solid."""
 
 
 def draw_confusion(axes: "Axes", graph: "nx.DiGraph[str]", order: list[str]) -> None:
@@ -31,10 +32,8 @@ def draw_confusion(axes: "Axes", graph: "nx.DiGraph[str]", order: list[str]) -> 
         _as_matrix(axes, kinds, order)
         style = {"linestyle": "", "marker": "s"}
     shown = [_KINDS[kind] for kind in sorted(set(kinds.values()))]
-    keys = [
-        Line2D([], [], **{"color": colour, "linestyle": line, "label": text, **style}) for text, colour, line in shown
-    ]
-    axes.legend(handles=keys, frameon=False, loc="center left", bbox_to_anchor=(1, 0.5), fontsize="small")
+    keys = [Line2D([], [], color=colour, linewidth=width, label=text, **style) for text, colour, width in shown]
+    axes.figure.legend(handles=keys, frameon=False, loc="outside lower center", ncols=2, fontsize="small")
 
 
 def _as_graph(axes: "Axes", kinds: dict[tuple[str, str], int], order: list[str]) -> None:
@@ -45,8 +44,8 @@ def _as_graph(axes: "Axes", kinds: dict[tuple[str, str], int], order: list[str])
         for name, x, y in zip(order, np.cos(angles), np.sin(angles), strict=True)
     }
     for (true, estimate), kind in sorted(kinds.items(), key=lambda edge: edge[1]):
-        _, colour, line = _KINDS[kind]
-        arrow = {"arrowstyle": "-|>", "color": colour, "linestyle": line, "linewidth": 1.4, "mutation_scale": 14}
+        _, colour, width = _KINDS[kind]
+        arrow = {"arrowstyle": "-|>", "color": colour, "linewidth": width, "mutation_scale": 14}
         ends = {"patchA": nodes[true].get_bbox_patch(), "patchB": nodes[estimate].get_bbox_patch()}
         bend = {"connectionstyle": "arc3,rad=0.15"}
         axes.annotate("", nodes[estimate].get_position(), nodes[true].get_position(), arrowprops=arrow | ends | bend)

@@ -93,21 +93,27 @@ def _draw_values(axes: "Axes", regions: Regions, profiles: Sequence[Profile]) ->
 
 def _draw_constants(axes: "Axes", profiles: Sequence[Profile]) -> None:
     for k, name in enumerate(profiles[0].constants if profiles else ()):
+        # Each is thinner than the last, so that one which lies on another hides nothing.
         heights = [np.where(part.constants[name] > 0, part.constants[name], np.nan) for part in profiles]
         drawn = any(np.isfinite(part).any() for part in heights)
-        _draw_curve(axes, profiles, heights, k, name if drawn else f"{name} = 0", ("-", "--", ":", "-.")[k])
+        _draw_curve(axes, profiles, heights, k, name if drawn else f"{name} = 0", (4, 2.6, 1.4, 0.8)[k])
     axes.set(yscale="log", ylabel="Constants, where not 0")
     _legend(axes, axes.lines)
 
 
 def _draw_curve(
-    axes: "Axes", profiles: Sequence[Profile], heights: Sequence[Any], colour: int, label: str | None, line: str = "-"
+    axes: "Axes",
+    profiles: Sequence[Profile],
+    heights: Sequence[Any],
+    colour: int,
+    label: str | None,
+    width: float = 1.4,
 ) -> None:
     """One line, broken between pieces."""
     across, up = (
         [value for part in parts for value in (*part, np.nan)] for parts in ([p.samples for p in profiles], heights)
     )
-    axes.plot(across, up, line, color=_CURVES[colour % len(_CURVES)], linewidth=1.4, label=label)
+    axes.plot(across, up, color=_CURVES[colour % len(_CURVES)], linewidth=width, label=label)
 
 
 def draw_map(axes: "Axes", regions: Regions) -> None:

@@ -13,7 +13,6 @@ from certeq.checks.conditions.information import Information
 from certeq.model.laws import Divergence
 from certeq.model.numeric import Floats
 from certeq.model.rationals import to_fmpq
-from certeq.reports.plots import panels
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -51,30 +50,33 @@ def cloud_of(certificate: Certificate, information: Information) -> Cloud | None
     return Cloud(np.vstack([*points, *deciding]), count, frontier, certificate.lemma_6_1)
 
 
-def draw_tradeoff(axes: "Axes", cloud: Cloud) -> None:
-    left, right = panels(axes, 2)
+def draw_cloud(axes: "Axes", cloud: Cloud) -> None:
     m = float(cloud.lemma.M)
     delta = float(cloud.lemma.delta)
     learned, losses = cloud.points.T
     many = len(learned) > 300
-    left.scatter(
+    axes.scatter(
         learned, losses, 4 if many else 22, "#0072b2", alpha=0.3 if many else 0.8, linewidths=0, rasterized=many
     )
     top = max(losses.max(), 0) + 0.15 * (np.ptp(losses) or delta)
     reach = 1.08 * learned.max() or 1
     end = min(reach, (top + delta) / m)
-    left.plot([0, end], [-delta, m * end - delta], color="#d55e00", label="d = −δ + M·I")
-    left.axhline(0, color="0.6", linewidth=0.8, zorder=0)
-    left.set(xlabel="Information I a stage", ylabel="Loss d a stage", xlim=(-0.04 * reach, reach))
-    left.legend(loc="lower right", fontsize="small")
+    axes.plot([0, end], [-delta, m * end - delta], color="#d55e00", label="d = −δ + M·I")
+    axes.axhline(0, color="0.6", linewidth=0.8, zorder=0)
+    axes.set(xlabel="Information I a stage", ylabel="Loss d a stage", xlim=(-0.04 * reach, reach))
+    axes.legend(loc="lower right", fontsize="small")
 
+
+def draw_frontier(axes: "Axes", cloud: Cloud) -> None:
+    m = float(cloud.lemma.M)
+    delta = float(cloud.lemma.delta)
     corners = [float(corner) for corner, _ in cloud.lemma.frontier]
     last = float(cloud.frontier.limit or 2 * to_fmpq(max([delta, *corners])))
     deltas = np.union1d(np.linspace(0, last, 100), corners)
     least = np.array([float(cloud.frontier.least_m(to_fmpq(float(at)))) for at in deltas])
     ceiling = 1.25 * max(least.max(), m)
-    right.fill_between(deltas, least, ceiling, color="#009e73", alpha=0.12, linewidth=0, label="pairs that hold")
-    right.plot(deltas, least, color="#009e73", label="least M")
-    right.plot(delta, m, "o", color="#d55e00", label="the certified pair", clip_on=False)
-    right.set(xlabel="δ", ylabel="M", xlim=(0, last * (1.1 if cloud.frontier.limit else 1)), ylim=(0, ceiling))
-    right.legend(loc="best", fontsize="small")
+    axes.fill_between(deltas, least, ceiling, color="#009e73", alpha=0.12, linewidth=0, label="pairs that hold")
+    axes.plot(deltas, least, color="#009e73", label="least M")
+    axes.plot(delta, m, "o", color="#d55e00", label="the certified pair", clip_on=False)
+    axes.set(xlabel="δ", ylabel="M", xlim=(0, last * (1.1 if cloud.frontier.limit else 1)), ylim=(0, ceiling))
+    axes.legend(loc="best", fontsize="small")

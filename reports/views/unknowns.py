@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
+from itertools import islice
 
 import numpy as np
 
@@ -68,6 +69,11 @@ def by_unknown(certificate: Certificate, summary: ByUnknown | None) -> Iterator[
         yield _causes_table(certificate.game, summary, shown)
     if overall.C1_fails or overall.C2_fails or figure:
         yield _levels_table(certificate, summary, shown, figure)
+
+
+def causes(certificate: Certificate, summary: ByUnknown) -> list[str]:
+    """The first of what is said of the traps, and of the cost: which unknowns make each condition fail."""
+    return [*islice(_traps(certificate, summary), 1), *islice(_cost(certificate, summary), 1)]
 
 
 def _traps(certificate: Certificate, summary: ByUnknown) -> Iterator[str]:
@@ -230,7 +236,7 @@ def _causes_table(family: Family, summary: ByUnknown, shown: Sequence[Answers]) 
     if any(each.floor for each in shown):
         columns["floor"] = [f"≳ {at_least(each.floor)}·log n" if each.floor else "" for each in shown]
         said.append("Floor: the highest that is proven from better games that differ in it, and perhaps in others.")
-    return _table(columns, said)
+    return _table(columns, said).titled("unknowns", "What an error in each unknown does")
 
 
 def _levels_table(certificate: Certificate, summary: ByUnknown, shown: Sequence[Answers], figure: str | None) -> Table:
@@ -256,7 +262,7 @@ def _levels_table(certificate: Certificate, summary: ByUnknown, shown: Sequence[
         said.append("The unknowns were found from the laws, and their levels are the means of their cells.")
     if len(shown) < len(summary.unknowns) or any(len(each.levels) > _MOST_LEVELS for each in shown):
         said.append("Only some are shown; --advice writes them all.")
-    return _table(columns, said)
+    return _table(columns, said).titled("levels", "The loss at each level")
 
 
 def _table(columns: dict[str, list[str]], said: Sequence[str]) -> Table:

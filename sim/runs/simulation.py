@@ -136,14 +136,28 @@ class Simulation(Result):
         )
         return csv_text([header, *lines])
 
-    def plot(self, ax: "Axes | None" = None) -> "Axes":
-        """Draw the loss against log n, with bands and the certified bounds.
+    def plot(
+        self,
+        ax: "Axes | None" = None,
+        *,
+        legend: Mapping[str, str] | None = None,
+        scale: str | None = None,
+        title: str | None = None,
+    ) -> "Axes":
+        """Draw the loss against log n, with bands. A dashed line is simulated, and a solid one is proven.
 
         Args:
             ax: the Matplotlib axes to draw on. The default is new ones, from pyplot.
+            legend: what to call each strategy, by its name.
+            scale: "linear" or "log", for the axis of the loss; or "panels", which puts axes for each strategy in the
+                place of `ax`. The default is linear, unless that would flatten a curve.
+            title: in place of the truth, the opponent and the runs. It may be empty.
 
         Returns:
             The axes.
+
+        Raises:
+            InputError: if the scale, or a strategy in the legend, is unknown.
 
         Example:
             >>> from matplotlib.figure import Figure
@@ -151,7 +165,7 @@ class Simulation(Result):
             >>> simulation.plot(Figure().subplots()).get_xlabel()
             'Stage n'
         """
-        return display().plot(self, ax)
+        return display().plot(self, ax, legend=legend, scale=scale, title=title)
 
 
 def compare(

@@ -13,7 +13,7 @@ from markdown_it import MarkdownIt
 
 import certeq
 from certeq.checks.certificate.stored import stored_certificate
-from certeq.reports.blocks import Figure, Heading, Paragraph
+from certeq.reports.blocks import Heading, Paragraph, figures_in
 from certeq.reports.pages.page import Report
 
 NAMES = ["</script><script>document.title='x'</script><!--", r"100%_\input{x} $a^b$ & #1 | *b* [l](u) ~ é 中 `c`"]
@@ -35,20 +35,19 @@ def compiled(path):
     return ended.stdout
 
 
-def test_a_report_has_its_sections_in_order_and_tells_proven_from_simulated():
+def test_a_report_follows_the_readers_questions_and_tells_proven_from_simulated():
     blocks = awkward().blocks
-    assert blocks[0].text.startswith("Use the value-biased strategy")
-    assert [(block.text.split()[0], block.tag) for block in blocks if isinstance(block, Heading)] == [
-        ("The", ""),
-        ("Strategies", "proven"),
-        ("Where", "proven"),
-        ("Who", "proven"),
-        ("Loss", "proven"),
-        ("Bounds", "proven"),
-        ("The", "proven and simulated"),
-        ("How", ""),
+    assert blocks[1].text.startswith("Use the value-biased strategy")
+    assert [(block.text, block.tag) for block in blocks if isinstance(block, Heading)] == [
+        ("What to play", "proven"),
+        ("What it costs", "proven and simulated"),
+        ("Why", "proven"),
+        ("How to check it", ""),
+        ("For a paper", "proven"),
+        ("Details", ""),
     ]
-    assert [b.name for b in blocks if isinstance(b, Figure)] == ["confusion", "information", "loss-1", "loss-2"]
+    names = ["loss-1", "loss-2", "loss-3", "loss-4", "confusion", "information", "frontier"]
+    assert [figure.name for figure in figures_in(blocks)] == names
 
 
 def test_the_page_is_self_contained_and_its_certificate_verifies(cli, tmp_path):
@@ -71,7 +70,7 @@ def test_a_browser_shows_names_as_text(tmp_path):
     command += ["--no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
     dom = subprocess.run([*command, "--dump-dom", page.as_uri()], capture_output=True, text=True, timeout=120).stdout
     assert "<title>2 parameters" in dom
-    assert (dom.count("<img"), dom.count("<script"), dom.count("<b>")) == (4, 1, 0)
+    assert (dom.count("<img"), dom.count("<script"), dom.count("<b>")) == (7, 1, 0)
     assert html.escape(NAMES[0], quote=False) in dom
 
 
@@ -81,7 +80,7 @@ def test_markdown_keeps_names_as_text_and_links_its_figures(tmp_path):
     assert not re.search("<(script|b|a|code)>.*?[rc]</|<a ", page.replace("<pre><code>", ""))
     assert all(f"<td>{name}</td>" in html.unescape(page) for name in NAMES)
     links = re.findall(r'<img src="([^"]+)"', page)
-    assert len(links) == 4
+    assert len(links) == 7
     assert all((tmp_path / link).exists() for link in links)
 
 
@@ -92,9 +91,10 @@ def test_latex_compiles_with_its_figures_and_as_a_fragment(tmp_path):
     log = compiled(tmp_path / "report.tex")
     assert "confusion.pdf" in log.replace("\n", "")
     awkward().save(tmp_path / "tables.tex", fragment=True)
-    preamble = r"\documentclass{article}\usepackage[T1]{fontenc}\usepackage{amssymb,array,booktabs}"
+    preamble = r"\documentclass{article}\usepackage[T1]{fontenc}\usepackage{amssymb,array,booktabs,graphicx}"
     (tmp_path / "paper.tex").write_text(preamble + r"\begin{document}\input{tables}\end{document}")
-    compiled(tmp_path / "paper.tex")
+    log = compiled(tmp_path / "paper.tex")
+    assert not re.search(r"Overfull .hbox \(\d\d|too large|multiply defined", log)
 
 
 @needs_latex
@@ -130,7 +130,7 @@ def test_many_parameters_are_summed_up_and_then_all_listed():
     assert all(f">t{k}</td>" in text for k in range(40))
 
 
-@pytest.mark.parametrize(("example", "figures"), [("scanner-range", 1), ("shared-fishery", 4), ("mail-filter", 2)])
+@pytest.mark.parametrize(("example", "figures"), [("scanner-range", 1), ("shared-fishery", 4), ("mail-filter", 3)])
 def test_other_kinds_of_game_get_a_report(example, figures, cli, tmp_path):
     assert cli("report", example, "--no-simulate", "--runs", 100, "-o", tmp_path / "r.html").code == 0
     assert (tmp_path / "r.html").read_text().count("<img") == figures
