@@ -74,7 +74,7 @@ def draw_loss(axes: "Axes", simulation: Simulation, layout: Layout) -> None:
     curves = [_draw_curve(axes, entry, place, len(entries)) for place, entry in enumerate(entries)]
     loss_axes(axes)
     _scale_losses(axes, entries, layout.scale)
-    axes.set_title(title, parse_math=False, loc="left")
+    axes.set_title(title, parse_math=False)
     labels += [str(key.get_label()) for key in keys]
     # Beside the axes it covers no curve, but only a figure with a layout engine makes room for it there.
     beside = axes.figure.get_layout_engine() is not None
