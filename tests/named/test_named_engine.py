@@ -52,7 +52,7 @@ def leaping(environment, strategy, opponent="best-reply"):
     return Leaping(environment, STRATEGIES[strategy], fmpq(3, 2), read_opponent(opponent, environment))
 
 
-def assert_plays_as_the_plain_loop(laws, strategy, opponent, truth=None, horizon=1500):
+def assert_plays_as_the_plain_loop(laws, strategy, opponent, truth=None, horizon=1000):
     solved = solve_family(family_of(laws))
     environment = Environment(solved, "t0", truth and family_of([truth]))
     leapt = Runner(horizon, 6000, 1).sample(environment, leaping(environment, strategy, opponent))

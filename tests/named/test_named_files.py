@@ -132,7 +132,7 @@ def test_bad_documents_name_the_cause(parameters, top, message):
         (lambda: certeq.Family.poisson([[[1, -1]]]), "column 1: the mean count is -1"),
         (lambda: certeq.Family.poisson([[[0.3333]], [["1/3"]]]), "rounded"),
         (lambda: certeq.Family.poisson(MEANS, objective="least"), "objective"),
-        (lambda: PoissonLaw(fmpq(1)).statistics(certeq.model.laws.Outcome(fmpq(3, 2))), "3/2 is no count"),
+        (lambda: PoissonLaw(fmpq(1)).statistics(certeq.model.laws.Outcome(fmpq(3, 2))), "1.5 is no count"),
     ],
 )
 def test_bad_arrays_name_the_cause(make, message):

@@ -87,7 +87,7 @@ def test_the_state_holds_only_sums():
 @pytest.mark.parametrize(
     ("row", "reward", "message"),
     [
-        (0, 2.5, "row 0, column 0: 5/2 is no count"),
+        (0, 2.5, "row 0, column 0: 2.5 is no count"),
         (0, -1, "is no count"),
         (0, "1@alarm", "has no signal"),
         (1, 1, "no parameter allows"),

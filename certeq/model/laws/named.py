@@ -12,6 +12,7 @@ from flint import arb, fmpq
 from certeq.model.errors import InputError
 from certeq.model.laws.divergences import Divergence, Enclosure, enclose_sum
 from certeq.model.laws.law import Law, Outcome, Statistics
+from certeq.model.numbers import number_text
 from certeq.model.precision import working_precision
 from certeq.model.rationals import lower_end, upper_end
 
@@ -154,7 +155,7 @@ class NamedLaw(Law):
     @staticmethod
     @abstractmethod
     def draw_sums(rng: "Generator", count: int, numbers: Sequence[float]) -> tuple[float, float]:
-        """The sums of the statistics of so many random outcomes. numba compiles it, so it uses only `math`."""
+        """The sums of the statistics of so many random outcomes. numba compiles it, so it makes no arrays."""
 
     def draw(self, rng: "Generator") -> Outcome:
         offset, _ = self.draw_sums(rng, 1, list(map(float, self.numbers)))
@@ -224,7 +225,8 @@ class NamedLaw(Law):
         if outcome.signal:
             raise InputError(f"a {cls.kind} outcome has no signal. Give the number alone.")
         if cls.integers and (outcome.reward < 0 or outcome.reward.q != 1):
-            raise InputError(f"{outcome.reward} is no count. Give a whole number, 0 or more, for a {cls.kind} outcome.")
+            shown = number_text(outcome.reward)
+            raise InputError(f"{shown} is no count. Give a whole number, 0 or more, for a {cls.kind} outcome.")
         return outcome.reward
 
     def statistics(self, outcome: Outcome) -> Statistics:
