@@ -14,7 +14,7 @@ from flint import fmpq
 from certeq.checks.bounds.claims import Gain, Pricing
 from certeq.checks.bounds.coverage import Coverage, Offers
 from certeq.checks.bounds.levels import Levels
-from certeq.checks.bounds.prices import Prices, log_of
+from certeq.checks.bounds.prices import Prices
 from certeq.checks.bounds.program import Program
 from certeq.model.laws import Divergence
 from certeq.model.numeric import Floats, Indices, Mask
@@ -77,8 +77,8 @@ class Budgets:
         self._scale = float(information.scale)
         self._higher, self._stop = information.above(prices.true)
         self._coverage = Coverage(information, levels, prices.true)
-        columns, played = np.nonzero(prices.log_losses > -np.inf)
-        losses = np.exp(prices.log_losses[columns, played] - log_of(information.scale))
+        columns, played = np.nonzero(prices.losing)
+        losses = prices.losses[columns, played]
         self._losing = _Stages(columns, played, np.maximum(losses, _LEAST_LOSS))
 
     @property

@@ -19,7 +19,7 @@ from certeq.checks.conditions.constants import Tradeoff
 from certeq.checks.conditions.information import Information, information_of
 from certeq.checks.conditions.solved import SolvedFamily
 from certeq.model.laws import Divergence
-from certeq.model.numeric import Floats, Mask
+from certeq.model.numeric import Floats, Indices, Mask
 from certeq.model.rationals import to_fraction, to_fractions
 from certeq.symbolic.strategies import MLE, Estimator, Strategy, read_certified, read_estimator
 
@@ -43,6 +43,7 @@ _MENUS = (
     (math.inf, _in_1024ths((0, 512, 1024), (0, 32, 256, 512, 1024), (32, 192))),
 )
 """Shorter menus for families with more pairs of cells."""
+_ONLY_ZERO = [fmpq(0)]
 
 
 class Bounds:
@@ -56,7 +57,7 @@ class Bounds:
         self._prices = Prices(information, true)
         self._higher, self._stop = information.above(true)
         self._gaps = information.ranks - information.solved.ranks[true]
-        work = len(information.order) * self._prices.ratios.size
+        work = len(information.order) * information.ratio_count
         menus = next(menus for most, menus in _MENUS if work <= most)
         self._menus = menus._replace(flat=information.useful(menus.flat), rising=information.useful(menus.rising))
         levels = levels_of(information)
@@ -84,7 +85,7 @@ class Bounds:
 
         def by_terms() -> float:
             terms, chosen = self._flat
-            self._use(MLE, (chosen[place] for place in places.tolist()))
+            self._use(MLE, self._menus.flat, chosen[places])
             return total(terms[places])
 
         priced = self._budgets.for_every_n(MLE, math.inf, places) if self._budgets else None
@@ -110,8 +111,10 @@ class Bounds:
             if not strategy.biased:
                 return math.inf
             terms, chosen = self._prices.log_terms(self._menus.rising, thresholds)
-            self._use(strategy, chosen[: self._higher])
-            return total([*terms[: self._higher], self._equal_values(strategy), self._lower_values(strategy, horizon)])
+            self._use(strategy, self._menus.rising, chosen[: self._higher])
+            return total(
+                [total(terms[: self._higher]), self._equal_values(strategy), self._lower_values(strategy, horizon)]
+            )
 
         def least_by_terms() -> float:
             return total((self._slopes + np.log1p(thresholds))[: self._stop])
@@ -144,9 +147,7 @@ class Bounds:
         if self._information.solved.family.named_kinds:
             # One outcome can give any lead.
             return 2
-        played = self._information.mixes.any(axis=1)
-        least = self._prices.ratios[..., self._stop :].min(axis=(1, 2, 3), initial=0)[played].min()
-        lead = -float(least) * (1 + 1e-9) + 1e-9
+        lead = self._information.largest_lead(self._true, self._stop) * (1 + 1e-9) + 1e-9
         exponent = float(self._exponent)
         return bisect_left(range(1 << 50), True, 2, key=lambda t: (t - 1) * lead >= exponent * math.log(t))
 
@@ -172,12 +173,12 @@ class Bounds:
 
     def _biased_by_terms(self, strategy: Estimator) -> float:
         """The logarithm of the lesser of B3, where β = 0, and B4, under C2."""
-        unlimited = total(self._prices.log_prices(fmpq(0))[: self._higher])
+        unlimited = total(self._prices.log_prices(_ONLY_ZERO)[0, : self._higher])
         if unlimited == np.inf and not self._has_c2:
             return np.inf
         unlimited = total([unlimited, self._equal_values(strategy)])
         if unlimited < np.inf and self._higher:
-            self._use(strategy, [fmpq(0)])
+            self._use(strategy, _ONLY_ZERO, np.zeros(1, np.intp))
         if self._higher and self._has_c2 and unlimited > -np.inf:
             growth = float(self._exponent) * float(self._weights(strategy).sum())
             log_visits = total(self._log_visits(strategy, None, len(self._gaps) - self._stop))
@@ -193,9 +194,9 @@ class Bounds:
         return not self._information.solved.c2_failures[self._true]
 
     @cached_property
-    def _flat(self) -> tuple[Floats, list[fmpq]]:
-        """log term(θ, 0), and the s that gives it."""
-        return self._prices.log_terms(self._menus.flat, 0.0)
+    def _flat(self) -> tuple[Floats, Indices]:
+        """log term(θ, 0), and the place of the s that gives it."""
+        return self._prices.log_terms(self._menus.flat)
 
     @cached_property
     def _slopes(self) -> Floats:
@@ -203,9 +204,8 @@ class Bounds:
 
     @cached_property
     def _compensators(self) -> list[Compensator]:
-        information, ratios = self._information, self._prices.ratios
         return [
-            Compensator(Tradeoff(information, self._true, Divergence("h", s), ratios), s)
+            Compensator(Tradeoff(self._information, self._true, Divergence("h", s)), s)
             for s in self._menus.compensating
         ]
 
@@ -215,7 +215,7 @@ class Bounds:
 
     def _equal_values(self, strategy: Estimator) -> float:
         terms, chosen = self._flat
-        self._use(strategy, chosen[self._higher : self._stop])
+        self._use(strategy, self._menus.flat, chosen[self._higher : self._stop])
         return total(terms[self._higher : self._stop])
 
     def _lower_values(self, strategy: Estimator, horizon: int | None) -> float:
@@ -227,13 +227,13 @@ class Bounds:
         worst = self._prices.log_worst[self._stop :]
         if not len(terms):
             return -np.inf
-        self._use(strategy, self._flat[1][self._stop :])
+        self._use(strategy, self._menus.flat, self._flat[1][self._stop :])
         visits = self._log_visits(strategy, horizon, len(terms))
         if not strategy.allowance:
             return total(np.minimum(terms, worst + visits))
         stages = total(visits)
         priced = np.isfinite(terms)
-        mixed = total([*terms[priced], worst[~priced].max(initial=-np.inf) + stages])
+        mixed = total([total(terms[priced]), worst[~priced].max(initial=-np.inf) + stages])
         return float(min(worst.max() + stages, mixed))
 
     def _stages_in_lower(self, strategy: Estimator, horizon: int | None, budgets: Budgets) -> float:
@@ -258,9 +258,10 @@ class Bounds:
         certain = min(rare, last + 1) - self.first_stage
         return np.array([tail, math.log(certain) if certain > 0 else -np.inf])
 
-    def _use(self, strategy: Estimator, chosen: Iterable[fmpq]) -> None:
+    def _use(self, strategy: Estimator, menu: list[fmpq], chosen: Indices) -> None:
+        used = [menu[place] for place in np.bincount(chosen).nonzero()[0].tolist()]
         # The menus' own objects come back, and their identity is far cheaper to hash than their value.
-        self._used.setdefault(strategy, {}).update((id(s), s) for s in chosen)
+        self._used.setdefault(strategy, {}).update((id(s), s) for s in used)
 
 
 def _log_tails(powers: Floats, first: int, last: float) -> Floats:

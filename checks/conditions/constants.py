@@ -19,6 +19,8 @@ _FEW_ROWS = 200
 """In a family with so few, each row that matters is redone exactly, so that a rational constant comes out as itself."""
 _TRUSTED = 5e9
 """Floats stand for an amount that is this many times their error, which leaves M least to 9 digits."""
+_TRUSTED_IN_BOUNDS = 1e6
+"""The same for h_s, whose M has 6 digits and need not be least."""
 _FRONTIER_POINTS = 8
 _BATCH = 32
 
@@ -26,16 +28,15 @@ _BATCH = 32
 class Tradeoff:
     """Loss against information under one true parameter, for each column and each θ of at least its value."""
 
-    def __init__(
-        self, information: Information, true: int, divergence: Divergence, ratios: Floats | None = None
-    ) -> None:
+    def __init__(self, information: Information, true: int, divergence: Divergence) -> None:
         self._information = information
         self._true = true
         self._divergence = divergence
         self._solved = information.solved
         self._higher, self._stop = information.above(true)
-        self._amounts, self._about, self._error = information.under_mixes(divergence, true, self._stop, ratios)
+        self._amounts, self._about, self._error = information.under_mixes(divergence, true, self._stop)
         self._losses = information.losses(true, self._stop)
+        self._trusted = _TRUSTED if divergence.kind == "I" else _TRUSTED_IN_BOUNDS
         self._small = divergence.kind == "I" and len(information.order) * len(self._losses) <= _FEW_ROWS
 
     @property
@@ -93,7 +94,7 @@ class Tradeoff:
         """Ends for each information, flattened. They are equal where it is 0, or where the lower stands for it."""
         error = 2 * self._error
         lower = amounts - error
-        imprecise = lower < (np.inf if self._small else _TRUSTED * error)
+        imprecise = lower < (np.inf if self._small else self._trusted * error)
         if not imprecise.any():
             flat = lower.ravel()
             return flat, flat
@@ -141,7 +142,7 @@ class Tradeoff:
                 if with_rivals and place >= self._higher:
                     amounts += self._least_about_rivals(place, column)
             # Wherever this row decides, d + δ = M·I, so a float for d moves M by at most its error over that.
-            if low == high and min(abs(loss), least_m * low) > _TRUSTED * 3 * error:
+            if low == high and min(abs(loss), least_m * low) > self._trusted * 3 * error:
                 rows.append(Row(to_fmpq(loss + 2 * error) * information.scale, amounts))
             else:
                 rows.append(Row(self._solved.loss(self._true, played, column), amounts))

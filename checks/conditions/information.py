@@ -9,6 +9,7 @@ import numpy as np
 from flint import fmpq
 
 from certeq.checks.conditions.named_information import NamedInformation
+from certeq.checks.conditions.shared_outcomes import SharedOutcomes
 from certeq.checks.conditions.solved import SolvedFamily
 from certeq.model.errors import InputError, quoted
 from certeq.model.laws import Divergence, Enclosure
@@ -18,6 +19,8 @@ from certeq.symbolic.likelihoods import Likelihoods
 from certeq.symbolic.likelihoods.logs import LEAST_WEIGHT
 
 _HALF = fmpq(1, 2)
+_MOST_FOR_POWERS = 5000
+"""A table of powers for each s would be too large for games with more cells and outcomes."""
 
 
 class MixedInformation(NamedTuple):
@@ -70,6 +73,10 @@ class Information:
         self._largest_log = 1 - float(logs.min())
         self._largest_term = max([self._largest_log, *(2 * named.size for named in self._named)])
         self.loss_error = self._roundings
+        self.ratio_count: int = family.law_ids.size * chances.shape[1]
+        self._closeness = None if self._named else self._table.closeness
+        self.ratio_error: float = self._roundings * (self._closeness or self._largest_term)
+        self._kept: tuple[int, Floats] | None = None
         self._enclosed: dict[Divergence, dict[tuple[int, int], Enclosure]] = {}
 
     def above(self, true: int) -> tuple[int, int]:
@@ -86,11 +93,11 @@ class Information:
         losses: Floats = self._values[true] - self._means[true].T @ self.mixes[:, :stop]
         return losses
 
-    def ratios(self, true: int, stop: int | None = None) -> Floats:
+    def ratios(self, true: int, stop: int | None = None, rows: slice = slice(None)) -> Floats:
         """The log-likelihood ratio of the true parameter to θ, by row, column, outcome of the true law, and θ."""
         if self._named:
             self.solved.family.require_finite()
-        return self._table.ratios(true, stop)
+        return self._table.ratios(true, stop, rows)
 
     def finite_ratios(self, true: int, stop: int | None = None) -> Floats:
         """As `ratios`, for any family: a cell with named laws has only zeros, and `cells` fills it in."""
@@ -121,7 +128,9 @@ class Information:
     def _finite_cells(self, divergence: Divergence, true: int, ratios: Floats) -> Floats:
         laws = self._finite_ids[true]
         level = float(divergence.level)
-        if divergence.kind == "I":
+        if self._by_series(divergence):
+            terms = self._series(divergence, ratios)
+        elif divergence.kind == "I":
             terms = np.minimum(ratios, level)
         elif not level:
             terms = np.isinf(ratios).astype(float)
@@ -138,39 +147,74 @@ class Information:
         cells: Floats = np.einsum("rcw,rcwp->rcp", self._chances[laws], terms)
         return cells
 
-    def under_mixes(
-        self, divergence: Divergence, true: int, stop: int, ratios: Floats | None = None
-    ) -> MixedInformation:
-        is_linear = not self.has_exclusions and not self._named
-        if divergence.kind == "I" and is_linear and divergence.level >= self.default_truncation:
-            return self._plain_under_mixes(divergence, true, stop)
-        cells = self.cells(divergence, true, self.finite_ratios(true, stop) if ratios is None else ratios[..., :stop])
+    def _by_series(self, divergence: Divergence) -> bool:
+        return self._closeness is not None and (divergence.kind != "I" or float(divergence.level) > 2 * self._closeness)
+
+    def _series(self, divergence: Divergence, ratios: Floats) -> Floats:
+        """Terms with the right mean, but of the size of r², so that close laws lose no digits.
+
+        With φ(z) = e^(−z) − 1 + z, the mean of r is that of φ(r), and 1 − e^(−s·r) = s·r − φ(s·r).
+        """
+        degree = 2 + int(math.log(ULP) / math.log(self._closeness or ULP))
+        degrees = np.arange(2, degree + 1)
+        plain = (-1.0) ** degrees / np.cumprod(degrees)
+        s = float(divergence.level)
+        if divergence.kind == "I":
+            return _from_square(plain, ratios)
+        if divergence.kind == "h":
+            return _from_square(plain * (s - s**degrees), ratios)
+        return _from_square(plain * s, ratios) - _from_square(plain * s**degrees, np.maximum(ratios, 0))
+
+    def under_mixes(self, divergence: Divergence, true: int, stop: int) -> MixedInformation:
+        shared = self._shared_for(divergence)
+        if shared and divergence.kind != "g":
+            s = None if divergence.kind == "I" else float(divergence.level)
+            return MixedInformation(*shared.under_mixes(s, self.place[true], stop), self._shared_error)
+        cells = self.cells(divergence, true, self._kept_ratios(true)[..., :stop])
         return MixedInformation(
             self.under_own_mix(cells), lambda mixes: mixes @ cells.transpose(1, 0, 2), self.error(divergence)
         )
 
-    def _plain_under_mixes(self, divergence: Divergence, true: int, stop: int) -> MixedInformation:
-        """Where M0 cuts nothing off, I is linear in the logarithms, and one product sums over rows and outcomes."""
-        laws = self.solved.law_ids[true].T
-        logs, mixed_logs = self._by_column
-        chances = self._chances[laws]
-        width, height, size = chances.shape
-        entropies = (chances * self._logs[laws]).sum(axis=2)
+    def own_g(self, menu: Sequence[fmpq], true: int) -> tuple[Floats, float]:
+        """g_s about θ under x*(θ), by s, column and θ; and a bound on its error."""
+        first = Divergence("g", menu[0])
+        shared = self._shared_for(first)
+        if shared:
+            return shared.own_g(tuple(map(float, menu)), self.place[true]), 2 * self._shared_error
+        count = len(self.order)
+        return np.array([self.under_mixes(Divergence("g", s), true, count).own for s in menu]), self.error(first)
 
-        def about(mixes: Floats) -> Floats:
-            weights = (mixes[:, :, None] * chances[:, None]).reshape(width, len(mixes), -1)
-            amounts: Floats = (entropies @ mixes.T)[..., None] - weights @ logs[..., :stop]
-            return amounts
+    def largest_lead(self, true: int, start: int) -> float:
+        """The most by which one outcome of a row that is played favours a θ from the place `start` on; or 0."""
+        if self._shared and start < len(self.order):
+            return self._shared.largest_lead(self.place[true], start)
+        played = self.mixes.any(axis=1)
+        return -float(self._kept_ratios(true)[..., start:].min(axis=(1, 2, 3), initial=0)[played].min())
 
-        own = entropies @ self.mixes[:, :stop] - (chances.reshape(width, 1, -1) @ mixed_logs[..., :stop])[:, 0]
-        return MixedInformation(own, about, self.error(divergence) + height * size * ULP / 2 * self._largest_log)
+    def _kept_ratios(self, true: int) -> Floats:
+        """The `finite_ratios`, which are kept until another parameter is true."""
+        kept = self._kept
+        if kept is None or kept[0] != true:
+            kept = true, self.finite_ratios(true)
+            self._kept = kept
+        return kept[1]
+
+    def _shared_for(self, divergence: Divergence) -> SharedOutcomes | None:
+        if divergence.kind == "I":
+            return self._shared if divergence.level >= self.default_truncation else None
+        return self._shared if self.ratio_count <= _MOST_FOR_POWERS * len(self.order) else None
 
     @cached_property
-    def _by_column(self) -> tuple[Floats, Floats]:
-        """log p_θ by column, row and outcome together, and θ; and the same times x*(θ)."""
-        logs = self._logs[self.solved.law_ids[self.order]].transpose(2, 1, 3, 0)
-        shape = len(logs), -1, len(self.order)
-        return logs.copy().reshape(shape), np.multiply(logs, self.mixes[:, None], order="C").reshape(shape)
+    def _shared(self) -> SharedOutcomes | None:
+        if self.has_exclusions or self._named or self._closeness:
+            return None
+        return SharedOutcomes(self._chances, self._logs, self.solved.law_ids[self.order], self.mixes)
+
+    @cached_property
+    def _shared_error(self) -> float:
+        """One product sums over both rows and outcomes."""
+        terms: int = len(self.mixes) * self._chances.shape[1]
+        return (self._roundings + terms * ULP / 2) * self._largest_log
 
     def under_own_mix(self, cells: Floats) -> Floats:
         """The information about θ under x*(θ), by column and θ."""
@@ -179,6 +223,8 @@ class Information:
 
     def error(self, divergence: Divergence) -> float:
         """A bound on the absolute error of `cells` and of their means. It allows 4 ulp for each log and exp."""
+        if self._closeness and self._by_series(divergence):
+            return 4 * self._roundings * self._closeness**2
         capped = float(divergence.level) if divergence.kind == "I" and self.has_exclusions else 0
         return self._roundings * (self._largest_term + capped)
 
@@ -236,6 +282,16 @@ class Information:
                         f"{family.column_label(column)} is not positive. Use M0 = {self.default_truncation} or more."
                     )
         return divergence
+
+
+def _from_square(coefficients: Floats, points: Floats) -> Floats:
+    """The polynomial whose terms, from the square on, have these coefficients."""
+    values = points * coefficients[-1]
+    for coefficient in coefficients[-2::-1]:
+        values += coefficient
+        values *= points
+    values *= points
+    return np.asarray(values)
 
 
 @lru_cache(maxsize=1)

@@ -95,7 +95,7 @@ class Violation:
         """The closed trap around the MLE that tolerates no other estimate, if ρ < 1 by however little."""
         # The anchor is the MLE, so its own group adds 1 to the sum.
         margin = 2 - np.exp(self._tops(logs) - logs[self.anchor]).sum()
-        if margin <= -observations.history_error:
+        if margin <= -observations.power_error:
             return None
         rivals = self._other_leaders(observations, history, logs)
         likelihoods = observations.likelihoods(history, np.append(rivals, self.anchor))
@@ -112,7 +112,7 @@ class Violation:
         if logs[self.anchor] < logs.max() - _LARGEST_LOG:
             return None
         rivals = self.rivals(observations, history, logs)
-        ratios = np.exp(logs[rivals.parameters] - logs[self.anchor]) * (1 + 4 * observations.history_error)
+        ratios = np.exp(logs[rivals.parameters] - logs[self.anchor]) * (1 + 4 * observations.power_error)
         return rivals.closure(observations.true, ratios)
 
     def loss(self, true: int) -> fmpq:

@@ -8,8 +8,10 @@ import numpy as np
 from flint import fmpq_mat
 
 from certeq.checks.traps.observations import Observations, groups_in
-from certeq.model.numeric import Indices, Mask
+from certeq.model.numeric import Floats, Indices, Mask
 from certeq.symbolic.games import solve_game
+
+_MANY_RATIOS = 30_000
 
 Team = tuple[tuple[int, int], ...]
 """Parameters with positive integer weights. Its probability of an observation is their weighted geometric mean."""
@@ -33,7 +35,9 @@ def by_single_leaders(observations: Observations, comparisons: int = 30_000, twi
     Those tried as a team are the true parameter, and as many of the first as so many comparisons pay for.
     """
     count = observations.family.shape[0]
-    leaders = list(dict.fromkeys([observations.true, *range(min(count, comparisons // observations.ratios.size))]))
+    leaders = list(
+        dict.fromkeys([observations.true, *range(min(count, comparisons // observations.information.ratio_count))])
+    )
     leading = np.array([_dominated_by(observations, leader) for leader in leaders])
     rows = observations.rows_of([0])
     while True:
@@ -96,10 +100,20 @@ def _dominated_by(observations: Observations, leader: int) -> Mask:
     """By row and θ, whether θ comes after the leader and is never likelier there."""
     count, height, _ = observations.family.shape
     place = observations.information.place
-    ratios = observations.ratios.reshape(height, -1, count)
-    own = ratios[:, :, place[leader], None]
-    never_likelier = np.all(ratios >= own - 2 * observations.error, axis=1).take(place, axis=1)
-    leads: Mask = never_likelier & (np.arange(count) > leader)
+    later = np.arange(count) > leader
+
+    def never_likelier(ratios: Floats) -> Mask:
+        by_row = ratios.reshape(len(ratios), -1, count)
+        own = by_row[:, :, place[leader], None]
+        return np.asarray(np.all(by_row >= own - 2 * observations.error, axis=1).take(place, axis=1))
+
+    # In a large game, one row of the first estimate's usually shows that nothing trails.
+    row = observations.solved.relevant_rows[0][0]
+    if observations.information.ratio_count > _MANY_RATIOS:
+        in_row = observations.information.ratios(observations.true, rows=slice(row, row + 1))
+        if not (never_likelier(in_row) & later).any():
+            return np.zeros((height, count), bool)
+    leads: Mask = never_likelier(observations.ratios) & later
     # The first estimate's rows are always played, so only those that trail there matter.
     leads &= leads[observations.relevant[:, 0]].all(axis=0)
     if leads.any():

@@ -11,7 +11,6 @@ from certeq.checks.conditions.information import information_of
 from certeq.checks.conditions.solved import SolvedFamily
 from certeq.model.factors import Cell, Factor
 from certeq.model.family import Family
-from certeq.model.laws import Divergence
 from certeq.model.numeric import ExactArray, Floats, Indices, Mask
 from certeq.model.precision import float_log
 from certeq.symbolic.likelihoods import Likelihoods
@@ -25,7 +24,8 @@ LONGEST_HISTORY = 1000
 class Observations:
     """Every (row, column, outcome) of positive probability under the true parameter, numbered in that order.
 
-    ratios: as in `Information.ratios`, within `error`. A sum of them over a history is within `history_error`.
+    error: that of `ratios`. A sum of them over a history is within `history_error`.
+    power_error: the relative error of e to the power of such a sum.
     relevant: by row and θ, whether x*(θ) plays the row.
     violating: by θ and column, whether they break C1(true).
     """
@@ -35,12 +35,18 @@ class Observations:
         self.family = solved.family
         self.true = true
         self.information = information_of(solved)
-        self.ratios = self.information.ratios(true)
-        self.error = self.information.error(Divergence("h", fmpq(0)))
+        self.family.require_finite()
+        self.error = self.information.ratio_error
         self.history_error = self.error * LONGEST_HISTORY**2
+        self.power_error = max(self.history_error, 1e-9)
         self.relevant: Mask = (self.information.mixes > 0)[:, self.information.place]
         self.violating = solved.violating(true)
         self.everyone: Indices = np.arange(self.family.shape[0])
+
+    @cached_property
+    def ratios(self) -> Floats:
+        """As in `Information.ratios`."""
+        return self.information.ratios(self.true)
 
     @cached_property
     def violations(self) -> dict[int, list[int]]:
@@ -80,7 +86,7 @@ class Observations:
     @cached_property
     def telling(self) -> Mask:
         """By observation, whether it moves some ratio by clearly more than the rounding of a history."""
-        return np.asarray(np.abs(self.steps).max(axis=1) > 100 * self.history_error)
+        return np.asarray(np.abs(self.steps).max(axis=1) > 100 * self.power_error)
 
     def chances(self, observation: int) -> ExactArray:
         """The probability of an observation under each parameter."""

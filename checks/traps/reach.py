@@ -48,7 +48,9 @@ class Reach:
     @property
     def priced(self) -> tuple[int, ...]:
         """The estimates that break no C1, and so are paid for as in B2."""
-        visited = {visit.estimate for visit in self.visits or ()}
+        if not self.visits:
+            return self.estimates
+        visited = {visit.estimate for visit in self.visits}
         return tuple(estimate for estimate in self.estimates if estimate not in visited)
 
     def with_visits(self, bound: Fraction | None) -> Fraction | None:
@@ -63,7 +65,7 @@ def find_reach(solved: SolvedFamily, true: int) -> Reach | None:
     observations = observations_of(solved, true)
     fallback = None
     for reach in _attempts(observations):
-        if observations.violating[list(reach.priced)].any():
+        if observations.violating.any() and observations.violating[list(reach.priced)].any():
             continue
         # Zones may show a visit that finer ones rule out.
         if not (reach.visits and reach.zones):

@@ -184,7 +184,7 @@ def _close(walk: Walk, violation: Violation) -> Offer | None:
         history.append(int(inside[best]))
         log_ratios.append(log_ratios[-1] + steps[best])
         estimates.append(observations.likeliest(history, leaders, log_ratios[-1]))
-    upper = _powers(np.array(log_ratios)[:, is_rival], 1) * (1 + 4 * observations.history_error)
+    upper = _powers(np.array(log_ratios)[:, is_rival], 1) * (1 + 4 * observations.power_error)
     if not threats.chance(upper[-1]):
         return None
     seen = [observations.listed[observation][:3] for observation in history]

@@ -33,7 +33,7 @@ class CutOff:
         prices = process.prices
         log_unit = log_of(process.unit)
         place = prices.information.place
-        logs = np.array([prices.log_prices(s)[place] for s in _MENU])
+        logs = prices.log_prices(_MENU)[:, place]
         self._worst = np.exp(prices.log_worst[place] - log_unit)[:, None] * _SLACK + TINY
         self._unpriced = np.zeros((len(place), 1))
         for played, column in process.traps.items():

@@ -14,6 +14,9 @@ from certeq.model.precision import float_log
 LEAST_WEIGHT = 1e-150
 """Positive weights are raised to this, far inside the error, so that no product of two underflows to 0."""
 _DENSE_ENTRIES = 30_000_000
+CLOSE = 2.0**-7
+"""The laws of a family are close if no log-likelihood ratio is larger."""
+_LEAST_SPREAD = 1e-100
 
 
 class LogLikelihoods:
@@ -22,6 +25,7 @@ class LogLikelihoods:
     outcomes, chances, logs: by law and slot. A short law repeats its first outcome with chance 0.
     spreads: by event, the largest finite log-likelihood ratio.
     has_exclusions: whether some parameter excludes an event that another allows.
+    closeness: if the laws are close, the largest |ratio|. The ratios are then off by a few roundings of that.
     """
 
     def __init__(self, laws: Sequence[FiniteLaw], law_ids: NDArray[np.int32], places: NDArray[np.intp]) -> None:
@@ -45,6 +49,16 @@ class LogLikelihoods:
         np.minimum.at(lowest, events, values)
         self.spreads = highest - lowest
 
+        self.closeness: float | None = None
+        self._own_logs = self.logs[law_ids]
+        if not self.has_exclusions and count > 1 and self.spreads.max() < CLOSE:
+            offsets = _offsets(laws, law_ids, self.logs.shape[1])
+            spread = float(np.ptp(offsets, axis=0).max())
+            if spread > _LEAST_SPREAD:
+                self.closeness = spread
+                self._own_logs = offsets
+                values = offsets[allowed]
+
         self._table: Any
         if size * count <= max(_DENSE_ENTRIES, 2 * len(values)):
             self._table = np.full((size, count), -np.inf)
@@ -55,10 +69,10 @@ class LogLikelihoods:
             # The imaginary part marks an entry, since a certain outcome has the logarithm 0.
             self._table = csr_array((values + 1j, (events, columns)), shape=(size, count))
 
-    def ratios(self, true: int, stop: int | None = None) -> Floats:
+    def ratios(self, true: int, stop: int | None = None, rows: slice = slice(None)) -> Floats:
         """log(p_θ0/p_θ) by row, column, slot of the true law, and the place of θ, up to `stop`."""
-        ratios = self._rows(self._events[true], stop)
-        return np.subtract(self.logs[self._law_ids[true], :, None], ratios, out=ratios)
+        ratios = self._rows(self._events[true, rows], stop)
+        return np.subtract(self._own_logs[true, rows, :, :, None], ratios, out=ratios)
 
     def widest_ratio(self, event: np.intp) -> fmpq:
         """The ratio whose logarithm is the event's spread, exactly."""
@@ -72,6 +86,18 @@ class LogLikelihoods:
             return rows
         marked = self._table[events.ravel()].toarray()[:, :stop]
         return np.where(marked.imag > 0, marked.real, -np.inf).reshape(*events.shape, -1)
+
+
+def _offsets(laws: Sequence[FiniteLaw], law_ids: NDArray[np.int32], size: int) -> Floats:
+    """log(p_θ/p) by θ, row, column and slot, where p is the first parameter's. All must allow the same outcomes."""
+    pairs, places = np.unique(law_ids[0].astype(np.int64) * len(laws) + law_ids, return_inverse=True)
+    changes = []
+    for pair in pairs.tolist():
+        first, own = divmod(pair, len(laws))
+        found = [float(ours / theirs - 1) for ours, theirs in zip(laws[own].chances, laws[first].chances, strict=True)]
+        changes.append(found + found[:1] * (size - len(found)))
+    offsets: Floats = np.log1p(changes)[places.reshape(law_ids.shape)]
+    return offsets
 
 
 def _padded(laws: Sequence[FiniteLaw]) -> tuple[NDArray[np.intp], Floats, Floats]:
