@@ -18,6 +18,7 @@ from certeq.files.sources import GameSource
 from certeq.model.errors import InputError, RequirementError
 from certeq.model.numbers import Number, read_count
 from certeq.model.options import MAX_HORIZON, read_exponent, read_truncation
+from certeq.model.progress import Progress
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -37,6 +38,7 @@ def check(
     truncation: Number | None = None,
     require: str | Iterable[str] | None = None,
     max_loss: Number | None = None,
+    progress: Progress | None = None,
     **reading: Unpack[Reading],
 ) -> Certificate:
     """Decide C1, C2 and C3 under each true parameter, and how each strategy's worst-case loss grows.
@@ -52,6 +54,7 @@ def check(
         require: "C1", "C2" or "bounded", or several, which must be proven.
         max_loss: one strategy, or the fixed mix, must be proven to lose at most this by `horizon`, under every
             parameter. For counts, that is at the `confidence`.
+        progress: is called with the true parameters done and their total.
         **reading: the keywords of `load`.
 
     Returns:
@@ -83,7 +86,9 @@ def check(
 
         stages = stages or TUNING_HORIZON
         game, power = tuning.tune(game, stages, power)
-    certificate = certify(game, bounds=bounds, horizon=stages, exponent=power, truncation=read_truncation(truncation))
+    certificate = certify(
+        game, bounds=bounds, horizon=stages, exponent=power, truncation=read_truncation(truncation), progress=progress
+    )
     if repair:
         from certeq.api.repair import repair as find_repair
 

@@ -22,6 +22,7 @@ from certeq.model.errors import InputError, quoted
 from certeq.model.measurements import read_confidence
 from certeq.model.numbers import Number, read_count, read_number
 from certeq.model.options import MAX_HORIZON
+from certeq.model.progress import Progress
 from certeq.model.rationals import read_literal, to_fmpq
 from certeq.model.results import Result
 
@@ -36,6 +37,7 @@ def verify(
     game: GameSource | None = None,
     effort: Number | None = None,
     float_filter: bool = True,
+    progress: Progress | None = None,
     **reading: Unpack[Reading],
 ) -> Verification:
     """Check every claim of a certificate, from its game and witnesses alone.
@@ -49,6 +51,7 @@ def verify(
         game: anything that `load` takes. The certificate must then have its labels, laws, order and pins.
         effort: the most work to do, about a second of one core to the unit. The default grows with the game.
         float_filter: let floats with a proven error spare work on a large certificate. The verdict is the same.
+        progress: is called with the true parameters checked and their total.
         **reading: the keywords of `load`, for `game`. For counts, both gates insist on at least its `confidence`.
 
     Returns:
@@ -90,7 +93,7 @@ def verify(
         result = _verify_bandit(document, game, limit)
         return replace(result, notes=(*notes, *result.notes))
 
-    result = check_certificate(document, limit, float_filter=float_filter)
+    result = check_certificate(document, limit, float_filter=float_filter, progress=progress)
     if not result.valid:
         return replace(result, notes=tuple(notes))
     measured = document.get("measured")

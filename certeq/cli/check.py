@@ -16,6 +16,7 @@ from certeq.cli.common import (
     TRUNCATION,
     emit,
     open_family,
+    progress_bar,
     reading_options,
     say,
 )
@@ -82,15 +83,17 @@ def command(
     form = repaired and repaired.suffix.lower().removeprefix(".").replace("yml", "yaml")
     if repaired and form not in ("yaml", "json", "csv"):
         raise InputError(f"--repaired {repaired}: give a path that ends in .yaml, .json or .csv.")
-    certificate = check(
-        family,
-        horizon=horizon,
-        bounds=bounds,
-        tune=tune,
-        repair=repair or bool(repaired),
-        exponent=exponent,
-        truncation=truncation,
-    )
+    with progress_bar("Checking") as progress:
+        certificate = check(
+            family,
+            horizon=horizon,
+            bounds=bounds,
+            tune=tune,
+            repair=repair or bool(repaired),
+            exponent=exponent,
+            truncation=truncation,
+            progress=progress,
+        )
     if repaired and form and certificate.repair:
         from certeq.api.export import export
 

@@ -153,11 +153,13 @@ def _write(stream: TextIO, text: str) -> OSError | None:
 def progress_bar(title: str, *, shown: bool = True) -> Iterator[Callable[[float, float], None]]:
     """A function of the work done and the total, which draws a bar on standard error if that is a terminal."""
     from rich.console import Console
-    from rich.progress import Progress
 
     console = Console(stderr=True)
-    with Progress(
-        console=console, transient=True, redirect_stdout=False, disable=not (shown and console.is_terminal)
-    ) as bar:
+    if not (shown and console.is_terminal):
+        yield lambda done, total: None
+        return
+    from rich.progress import Progress
+
+    with Progress(console=console, transient=True, redirect_stdout=False) as bar:
         task = bar.add_task(title, total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)

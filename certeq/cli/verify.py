@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from certeq.cli.common import JSON, MAX_LOSS, OUTPUT, REQUIRE, emit, reading_options
+from certeq.cli.common import JSON, MAX_LOSS, OUTPUT, REQUIRE, emit, progress_bar, reading_options
 from certeq.files.options import Reading
 from certeq.files.output import check_output
 
@@ -47,16 +47,18 @@ def command(
 
     if output:
         check_output(output, [certificate, *game])
-    result = verify(
-        certificate,
-        require=require,
-        max_loss=max_loss,
-        horizon=horizon,
-        game=game or None,
-        effort=effort,
-        float_filter=not no_float_filter,
-        **reading,
-    )
+    with progress_bar("Verifying") as progress:
+        result = verify(
+            certificate,
+            require=require,
+            max_loss=max_loss,
+            horizon=horizon,
+            game=game or None,
+            effort=effort,
+            float_filter=not no_float_filter,
+            progress=progress,
+            **reading,
+        )
     emit(result, as_json, output)
     if not result.valid:
         raise click.exceptions.Exit(1)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from fractions import Fraction
 from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -130,18 +131,17 @@ def _smallest_factors(information: Information) -> Iterator[Factor]:
         if len(factor.law_ids) <= _FEW_LEVELS:
             yield factor
             continue
-        chosen = _sample(information, factor)
-        if chosen is not None and len(chosen) <= _FEW_LEVELS:
+        if _sample(information, factor, _FEW_LEVELS) is not None:
             yield factor
         else:
             yield from (Factor.of(family, cells) for cells in alike_cells(family, factor.cells))
 
 
-def _sample(information: Information, factor: Factor) -> list[tuple[int, Mask]] | None:
-    """The levels that have budgets when the first parameter is true, or None if they do not cover all the others."""
-    chosen = list(_chosen_levels(factor, 0, _order_of(information, factor, 0)))
+def _sample(information: Information, factor: Factor, most: int = _MOST_LEVELS) -> list[tuple[int, Mask]] | None:
+    """The levels that have budgets when the first parameter is true, or None if so many do not cover the others."""
+    chosen = list(islice(_chosen_levels(factor, 0, _order_of(information, factor, 0)), most + 1))
     covered = np.any([covers for _, covers in chosen], axis=0)
-    return chosen if covered[1:].all() else None
+    return chosen if covered[1:].all() and len(chosen) <= most else None
 
 
 class _FiniteOrder:

@@ -29,7 +29,10 @@ _EXCLUSION = Divergence("g", fmpq(0))
 
 
 def log_of(amount: fmpq) -> float:
-    return float_log(amount) if amount.p > 0 else -np.inf
+    """The logarithm to within a few roundings of its size or of 1, and -inf for an amount that is not positive."""
+    if amount.p <= 0:
+        return -np.inf
+    return math.log(amount) if amount.height_bits() < 1000 else float_log(amount)
 
 
 def ceiling(logarithm: float) -> Fraction | None:

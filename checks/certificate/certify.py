@@ -16,6 +16,7 @@ from certeq.model.family import Family
 from certeq.model.normal_form import CERTIFICATE_FORMAT
 from certeq.model.options import read_exponent, refuse_too_large
 from certeq.model.precision import working_precision
+from certeq.model.progress import Progress
 from certeq.model.rationals import round_up, to_fraction, to_fractions
 
 
@@ -26,6 +27,7 @@ def certify(
     horizon: int | None = None,
     exponent: fmpq | None = None,
     truncation: fmpq | None = None,
+    progress: Progress | None = None,
 ) -> Certificate:
     refuse_too_large(family)
     exponent = read_exponent(exponent, family)
@@ -59,6 +61,8 @@ def certify(
                     **growth,
                 )
             )
+            if progress:
+                progress(true + 1, len(solved.saddles))
     of_family = {}
     if bounds:
         from certeq.checks.certificate.growth import family_bounds

@@ -49,6 +49,7 @@ class Games(Generic[F]):
                 self.levels.append(self.values[parameter])
             self.ranks[parameter] = len(self.levels) - 1
         self._ids = np.ascontiguousarray(law_ids.transpose(1, 2, 0))
+        self._hidden: tuple[int, NDArray[np.bool_]] | None = None
         self._relevant = np.zeros((law_ids.shape[1], 1, len(saddles)), dtype=bool)
         for parameter, saddle in enumerate(saddles):
             self._relevant[saddle.rows, 0, parameter] = True
@@ -64,8 +65,14 @@ class Games(Generic[F]):
 
     def hidden_from(self, true: int) -> NDArray[np.bool_]:
         """For each parameter θ and column j, whether I_{true,θ}(x*(θ), j) = 0."""
-        differing: NDArray[np.bool_] = ((self._ids != self._ids[:, :, true, None]) & self._relevant).any(axis=0)
-        return ~differing.T
+        kept = self._hidden
+        if kept is None or kept[0] != true:
+            hidden = ~((self._ids != self._ids[:, :, true, None]) & self._relevant).any(axis=0)
+            # It is asked for many times in a row, so its users share it.
+            hidden.flags.writeable = False
+            kept = true, hidden.T
+            self._hidden = kept
+        return kept[1]
 
     def earnings(self, parameter: int, x: Sequence[F], column: int) -> F:
         """A_θ(x, j)."""

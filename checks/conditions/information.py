@@ -39,6 +39,8 @@ class Information:
 
     Losses are in units of `scale`, the range of the rewards (of their means, with named laws), so that no game
     overflows or loses digits to an offset.
+
+    closeness: as in `LogLikelihoods`. ratio_count, ratio_error: the size of `ratios`, and their error.
     """
 
     def __init__(self, solved: SolvedFamily) -> None:
@@ -74,10 +76,15 @@ class Information:
         self._largest_term = max([self._largest_log, *(2 * named.size for named in self._named)])
         self.loss_error = self._roundings
         self.ratio_count: int = family.law_ids.size * chances.shape[1]
-        self._closeness = None if self._named else self._table.closeness
-        self.ratio_error: float = self._roundings * (self._closeness or self._largest_term)
+        self.closeness = None if self._named else self._table.closeness
+        self.ratio_error: float = self._roundings * (self.closeness or self._largest_term)
         self._kept: tuple[int, Floats] | None = None
         self._enclosed: dict[Divergence, dict[tuple[int, int], Enclosure]] = {}
+
+    @cached_property
+    def relevant(self) -> Mask:
+        """By row and parameter, in the family's order, whether x* plays the row."""
+        return (self.mixes > 0).take(self.place, axis=1)
 
     def above(self, true: int) -> tuple[int, int]:
         """How many parameters have a higher value than the true one, and how many at least its value."""
@@ -148,14 +155,14 @@ class Information:
         return cells
 
     def _by_series(self, divergence: Divergence) -> bool:
-        return self._closeness is not None and (divergence.kind != "I" or float(divergence.level) > 2 * self._closeness)
+        return self.closeness is not None and (divergence.kind != "I" or float(divergence.level) > 2 * self.closeness)
 
     def _series(self, divergence: Divergence, ratios: Floats) -> Floats:
         """Terms with the right mean, but of the size of r², so that close laws lose no digits.
 
         With φ(z) = e^(−z) − 1 + z, the mean of r is that of φ(r), and 1 − e^(−s·r) = s·r − φ(s·r).
         """
-        degree = 2 + int(math.log(ULP) / math.log(self._closeness or ULP))
+        degree = 2 + int(math.log(ULP) / math.log(self.closeness or ULP))
         degrees = np.arange(2, degree + 1)
         plain = (-1.0) ** degrees / np.cumprod(degrees)
         s = float(divergence.level)
@@ -206,7 +213,7 @@ class Information:
 
     @cached_property
     def _shared(self) -> SharedOutcomes | None:
-        if self.has_exclusions or self._named or self._closeness:
+        if self.has_exclusions or self._named or self.closeness:
             return None
         return SharedOutcomes(self._chances, self._logs, self.solved.law_ids[self.order], self.mixes)
 
@@ -223,8 +230,8 @@ class Information:
 
     def error(self, divergence: Divergence) -> float:
         """A bound on the absolute error of `cells` and of their means. It allows 4 ulp for each log and exp."""
-        if self._closeness and self._by_series(divergence):
-            return 4 * self._roundings * self._closeness**2
+        if self.closeness and self._by_series(divergence):
+            return 4 * self._roundings * self.closeness**2
         capped = float(divergence.level) if divergence.kind == "I" and self.has_exclusions else 0
         return self._roundings * (self._largest_term + capped)
 

@@ -55,6 +55,7 @@ class StateGraph:
         self.loss = cache(lambda estimate, column: observations.solved.loss(observations.true, estimate, column))
         self.next_observations = cache(self._next_observations)
         self._bits = cache(lambda kind: max(map(fmpq.height_bits, observations.chances(kind))))
+        self._steps_a_unit = 2**20 / (observations.information.closeness or 1)
         self.root = self._node((), np.zeros(observations.family.shape[0]))
 
     def step(self, node: Node, kind: int) -> Node:
@@ -101,7 +102,7 @@ class StateGraph:
 
     def _alike(self, logs: Floats) -> list[Node]:
         """The states met so far whose ratios are about these."""
-        rounded = np.rint(logs * 2**20) + 0.0  # adding 0 turns -0 into 0
+        rounded = np.rint(logs * self._steps_a_unit) + 0.0  # adding 0 turns -0 into 0
         return self._by_logs.setdefault(rounded.tobytes(), [])
 
     def _node(self, history: tuple[int, ...], logs: Floats) -> Node:

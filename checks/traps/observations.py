@@ -35,11 +35,12 @@ class Observations:
         self.family = solved.family
         self.true = true
         self.information = information_of(solved)
-        self.family.require_finite()
+        if self.family.named_kinds:
+            self.family.require_finite()
         self.error = self.information.ratio_error
         self.history_error = self.error * LONGEST_HISTORY**2
         self.power_error = max(self.history_error, 1e-9)
-        self.relevant: Mask = (self.information.mixes > 0)[:, self.information.place]
+        self.relevant = self.information.relevant
         self.violating = solved.violating(true)
         self.everyone: Indices = np.arange(self.family.shape[0])
 
@@ -138,7 +139,9 @@ class Observations:
 
     def rows_of(self, estimates: Mask | list[int]) -> Mask:
         """Whether each row is played at one of these estimates."""
-        return np.asarray(self.relevant[:, estimates].any(axis=1))
+        chosen = np.zeros(len(self.everyone), bool)
+        chosen[estimates] = True
+        return np.asarray((self.relevant & chosen).any(axis=1))
 
     def telling_cells(self, rows: Mask) -> tuple[Cell, ...]:
         """The cells in these rows where parameters differ. Of cells with the same laws under each, just one."""

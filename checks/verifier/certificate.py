@@ -28,6 +28,7 @@ from certeq.model.family import Family
 from certeq.model.laws import FiniteLaw
 from certeq.model.normal_form import CERTIFICATE_FORMAT, game_digest, listed, read_normal_form, record
 from certeq.model.options import MAX_HORIZON, MAX_TRUNCATION, refuse_too_large, usable_exponent
+from certeq.model.progress import Progress
 from certeq.model.rationals import read_literal, to_fraction
 
 Fields = Mapping[str, Any]
@@ -57,9 +58,11 @@ _ENTRY_KEYS = {*_SOLUTION, *_CONDITIONS, *LEMMAS, "any_learner", "mle", "value_b
 _MOST_ERRORS = 20
 
 
-def check_certificate(document: object, effort: float | None = None, *, float_filter: bool = True) -> Verification:
+def check_certificate(
+    document: object, effort: float | None = None, *, float_filter: bool = True, progress: Progress | None = None
+) -> Verification:
     """Check every claim from the game and the witnesses alone. Running out of effort is a `LimitError`."""
-    audit = _Audit(effort, float_filter)
+    audit = _Audit(effort, float_filter, progress)
     try:
         with audit.part(""):
             audit.check(document)
@@ -91,7 +94,8 @@ def _probabilities(family: Family) -> int:
 class _Audit:
     """The errors found so far, and the claims proved under each true parameter, or under None for the family."""
 
-    def __init__(self, effort: float | None, float_filter: bool) -> None:
+    def __init__(self, effort: float | None, float_filter: bool, progress: Progress | None) -> None:
+        self._progress = progress
         self._effort = effort
         self._float_filter = float_filter
         self.errors: list[str] = []
@@ -196,6 +200,8 @@ class _Audit:
                 if entry.get(key) is not None:
                     with self.part(key, name):
                         self.proved(name, key, check(truth, entry[key]))
+            if self._progress:
+                self._progress(true + 1, game.count)
         self._conclude_lemmas(None, overall)
 
     def _choose_filter(self, conditions: Conditions) -> Callable[[int], Unfiltered]:
