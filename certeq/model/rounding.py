@@ -221,5 +221,8 @@ def _is_single_precision(rounded: fmpq, full: fmpq) -> bool:
     """Whether it is the other number after a passage through 32 bits, as 0.10000000149011612 is of 0.1."""
     if abs(full) > 10**30 or _places(int(rounded.q)) < 10 or float(rounded) == float(full):
         return False
-    # The complement of a probability has lost the same amount.
-    return any(float(np.float32(float(b))) == float(a) for a, b in ((rounded, full), (1 - rounded, 1 - full)))
+    pairs = [(rounded, full)]
+    # The complement of a probability has lost the same amount, unless it is too near 1 for 32 bits to show.
+    if fmpq(1, 2**25) < rounded < 1:
+        pairs.append((1 - rounded, 1 - full))
+    return any(float(np.float32(float(longer))) == float(shorter) for shorter, longer in pairs)

@@ -147,10 +147,10 @@ class LossSearch:
         """Each set of lowest values that can be called rare, as its top rank, with the largest s that serves."""
         ranks = self._solved.ranks
         ids = self._solved.family.law_ids
-        unplayed = ~self._x.any(axis=0)
+        unplayed = np.count_nonzero(self._x, axis=0) == 0
         harmless = (ids == ids[self._true]) | unplayed[:, None]
         in_each_cell = (self._information[0] > _NEGLIGIBLE) | harmless[:, None]
-        never_gains = np.count_nonzero(~in_each_cell, axis=(2, 3, 4)) == 0
+        never_gains = np.asarray(in_each_cell.all(axis=(2, 3, 4)))
         largest_s = {}
         for index, s in enumerate(_EXPONENTS):
             top = int(ranks[~never_gains[index]].min(initial=ranks[self._true])) - 1

@@ -211,3 +211,8 @@ def test_a_format_that_is_not_read_is_named(cli, saved, name):
     for command in ("solve", "report", "bandit-game"):
         ended = cli(command, saved(name, 'EFG 2 R "poker" { "A" "B" }'))
         assert ended.code == 2 and re.search("extensive form|not a bandit game", ended.err)
+
+
+@pytest.mark.parametrize("other", ["-1e-30", "3e-30", "1e-12"])
+def test_tiny_numbers_are_no_roundings_of_one_another(other):
+    assert len(certeq.Family.gaussian([[[other]], [["1e-30"]]]).laws) == 2
