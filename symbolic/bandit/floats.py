@@ -106,12 +106,14 @@ class _TieResolver:
         proven = not self.unsettled.count
         tied = proven and self._is_separated(left, mover)
         if proven and not (tied and (matter.all() or self._is_separated(left, 1 - mover))):
+            candidates = arms.copy()
             differ = self.residues.narrow(left, self._bits.max(axis=1), states, arms)
             if differ is None:
                 # A tie counts as one that matters unless it is proved not to.
                 matter[:] = True
             else:
-                stakes = review(stage, states, arms)[1]
+                narrowed = np.flatnonzero(arms != candidates)
+                stakes[narrowed] = review(stage, states[narrowed], arms[narrowed])[1]
                 matter = differ | (stakes > visible)
                 tied = True
         if tied:

@@ -69,6 +69,7 @@ class Induction:
     error: the most by which a value can differ from that of the exact solution.
     policy_error: the most by which a value can differ from the exact value of these policies.
     shortfall: the most that the unsettled choices can cost the players who make them.
+    rounded: whether the game was solved in rationals, and the table then rounded to floats.
     """
 
     policies: NDArray[np.uint8]
@@ -80,3 +81,4 @@ class Induction:
     error: float = 0.0
     policy_error: float = 0.0
     shortfall: float = 0.0
+    rounded: bool = False

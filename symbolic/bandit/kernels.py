@@ -156,9 +156,12 @@ def advance(rows: Integers, first_rows: Integers, low: int, high: int) -> None:
 @kernel
 def rows_at(layout: Layout, state: int, rows: Integers) -> None:
     """Set each arm's row from the state's position."""
+    rest = np.uint64(state)
     for arm in range(len(rows)):
-        own, state = divmod(state, layout.strides[arm])
-        rows[arm] = layout.first_rows[arm] + own
+        stride = np.uint64(layout.strides[arm])
+        own = rest // stride
+        rest -= own * stride
+        rows[arm] = layout.first_rows[arm] + np.int64(own)
 
 
 @kernel

@@ -106,13 +106,14 @@ def _column(_: Any, array: Any, at: Any) -> Any:
 
 
 def _add_product(_: Any, total: Any, weight: Any, vector: Any) -> Any:
-    """total + weight·vector, for a single weight."""
+    """total + weight·vector, for a single weight or one in each lane."""
+    is_single = weight != _lanes
 
     def build(builder: Any, total: Any, weight: Any, vector: Any) -> Any:
-        product = builder.fmul(_in_each_lane(builder, weight), vector, flags=["contract"])
+        product = builder.fmul(_in_each_lane(builder, weight) if is_single else weight, vector, flags=["contract"])
         return builder.fadd(total, product, flags=["contract"])
 
-    return _operation(_lanes(_lanes, types.float64, _lanes), build)
+    return _operation(_lanes(_lanes, types.float64 if is_single else _lanes, _lanes), build)
 
 
 def _if_above(_: Any, left: Any, right: Any, then: Any, otherwise: Any) -> Any:

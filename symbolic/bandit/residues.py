@@ -2,31 +2,60 @@
 
 With r stages left, a value is an integer over L·D^r. Where floats cannot tell two such integers apart, their
 difference is small, so its remainder modulo a large enough power of 2 is the difference itself, sign and all.
-A remainder is a row of limbs, the lowest first, with A's and B's limbs alternating.
+A remainder is a row of limbs, the lowest first, with A's and B's limbs alternating. The smaller D is, the more bits
+a limb can have before a sum of products overflows.
 On 10⁴ states, following the remainders is 60 times quicker than solving in rationals.
 """
 
 import math
+from functools import cached_property, partial
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from certeq.model.bandit import BanditGame
-from certeq.model.numeric import ExactArray, Floats, Mask
+from certeq.model.numeric import ExactArray, Floats, Integers, Mask
 from certeq.symbolic.bandit.exact import scaled
 from certeq.symbolic.bandit.induction import ArmSets, States
 from certeq.symbolic.bandit.kernels import advance, rows_at
 from certeq.symbolic.bandit.layout import Layout, means_of, weights_of
 from certeq.symbolic.compiled import kernel
 
-Limbs = NDArray[np.uint32]
+Limbs = NDArray[np.unsignedinteger[Any]]
 
 MAX_WORK = 30_000_000_000
 """About the most products of limbs that go into settling the choices of one game."""
 MAX_BYTES = 500_000_000
-_LIMB_BITS = 24
-_LIMB_MASK = 2**_LIMB_BITS - 1
-_MAX_TERMS = 2 ** (63 - 2 * _LIMB_BITS)
+_SUM_BITS = 62
+_LEAST_LIMB_BITS = 24
+_MAX_TERMS = 2 ** (63 - 2 * _LEAST_LIMB_BITS)
+
+
+class _Widths(NamedTuple):
+    """The bits of a limb, and of the highest limb."""
+
+    limb: int
+    top: int
+
+    def total(self, limbs: int) -> int:
+        return (limbs - 1) * self.limb + self.top
+
+    def limbs_for(self, bits: float) -> int:
+        return 1 + max(0, math.ceil((bits - self.top) / self.limb))
+
+
+_SPLIT = _Widths(_LEAST_LIMB_BITS, _LEAST_LIMB_BITS)
+"""For weights so long that they too are split into limbs."""
+
+
+class _Pulls(NamedTuple):
+    """weights: β·p·D by limb and transition. rewards: by row, as remainders."""
+
+    layout: Layout
+    weights: Limbs
+    rewards: Limbs
+    widths: _Widths
 
 
 class Residues:
@@ -39,6 +68,21 @@ class Residues:
         self.policies = policies
         self.limbs = self.left = self.work = 0
 
+    @cached_property
+    def _step_bits(self) -> int:
+        assert self.game.units is not None
+        return int(self.game.units[1].bit_length())
+
+    @cached_property
+    def _widths(self) -> _Widths:
+        """A row's weights sum to less than D, so a limb leaves room for D's bits. The highest carries nothing on."""
+        room = _SUM_BITS - self._step_bits
+        return _Widths(room, 64) if room > _LEAST_LIMB_BITS else _SPLIT
+
+    @property
+    def _kind(self) -> type[np.unsignedinteger[Any]]:
+        return np.uint32 if self._widths == _SPLIT else np.uint64
+
     def narrow(self, left: int, bits: Floats, states: States, arms: ArmSets) -> Mask | None:
         """Keep only the exactly best of each set of arms, or return None if that costs too much.
 
@@ -48,28 +92,30 @@ class Residues:
         if self.game.units is None:
             return None
         stops = left, 2 * left, self.game.horizon
-        needed, ahead, most = (math.ceil((bits[: stop + 1].max() + 1) / _LIMB_BITS) for stop in stops)
+        needed, ahead, most = (self._widths.limbs_for(bits[: stop + 1].max() + 1) for stop in stops)
         pulls = int(np.bitwise_count(arms).sum())
         # More limbs mean starting again, so take enough for some stages ahead if they are affordable.
-        for limbs in [self.limbs] if needed <= self.limbs else [max(ahead, min(most, 8)), needed]:
+        for limbs in (
+            [self.limbs] if needed <= self.limbs else [max(ahead, min(most, self._widths.limbs_for(192))), needed]
+        ):
             stages = left - 1 - (self.left if limbs == self.limbs else -1)
             work = self.work + self._cost(limbs) * (stages * (self.game.size + 500) + pulls)
             if work <= MAX_WORK:
                 self.work = int(work)
                 self._catch_up(left - 1, limbs)
                 mover = self.game.mover(self.first, left)
-                return _narrow(self.layout, self.weights, self._rewards(), self.values, mover, states, arms)
+                return _narrow(self._pulls(), self.values, mover, states, arms)
         return None
 
     def _cost(self, limbs: int) -> float:
         """The work of one pull."""
         terms = max(arm.width for arm in self.game.arms) * self._weight_limbs(limbs)
-        fits = terms < _MAX_TERMS and 16 * limbs * self.game.size + 4 * terms * sum(self.game.shape) <= MAX_BYTES
+        size = 4 * limbs * self.game.size * np.dtype(self._kind).itemsize + 8 * terms * sum(self.game.shape)
+        fits = terms < _MAX_TERMS and size <= MAX_BYTES
         return (terms + 5) * (2 * limbs + 10) if fits else math.inf
 
     def _weight_limbs(self, limbs: int) -> int:
-        assert self.game.units is not None
-        return min(limbs, math.ceil(self.game.units[1].bit_length() / _LIMB_BITS))
+        return min(limbs, self._widths.limbs_for(self._step_bits))
 
     def _catch_up(self, left: int, limbs: int) -> None:
         assert self.game.units is not None
@@ -78,111 +124,116 @@ class Residues:
         if limbs != self.limbs:
             self.limbs = limbs
             self.left = 0
-            self.weights = _limbs(scaled(weights_of(game), step), self._weight_limbs(limbs))
+            weights = scaled(weights_of(game), step)
+            self.weights = _limbs(weights, self._weight_limbs(limbs), self._widths).T.copy()
             self.means = np.array([scaled(means_of(game, player), base * step) for player in (0, 1)])
-            self.values, self.spare = (np.empty((game.size, 2 * limbs), dtype=np.uint32) for _ in range(2))
+            self.values, self.spare = (np.empty((game.size, 2 * limbs), self._kind) for _ in range(2))
             for player, terminal in enumerate(game.terminals):
-                self.values[:, player::2] = _limbs(scaled(terminal.amounts, base), limbs)[game.terminal_ids(player)]
+                amounts = _limbs(scaled(terminal.amounts, base), limbs, self._widths)
+                self.values[:, player::2] = amounts[game.terminal_ids(player)] if amounts.any() else 0
         while self.left < left:
-            _follow(self.layout, self.weights, self._rewards(), self.values, self.policies[-self.left - 1], self.spare)
+            _follow(
+                self._pulls(), self.values, self.policies[-self.left - 1], self.layout.first_rows.copy(), self.spare
+            )
             self.values, self.spare = self.spare, self.values
             self.left += 1
-            self.means = (self.means * step) & _mask(limbs)
+            self.means = (self.means * step) & _mask(self._widths.total(limbs))
 
-    def _rewards(self) -> Limbs:
-        """For each row, what a pull pays at the stage before the one in hand."""
+    def _pulls(self) -> _Pulls:
+        """Those of the stage before the one in hand."""
         mover = self.game.mover(self.first, self.left + 1)
-        rewards = np.zeros((self.means.shape[1], 2 * self.limbs), dtype=np.uint32)
-        rewards[:, mover::2] = _limbs(self.means[mover], self.limbs)
-        return rewards
+        rewards = np.zeros((self.means.shape[1], 2 * self.limbs), dtype=np.uint64)
+        rewards[:, mover::2] = _limbs(self.means[mover], self.limbs, self._widths)
+        return _Pulls(self.layout, self.weights, rewards, self._widths)
 
 
-def _mask(limbs: int) -> int:
-    return (1 << (_LIMB_BITS * limbs)) - 1
+def _mask(bits: int) -> int:
+    return (1 << bits) - 1
 
 
-def _limbs(integers: ExactArray, count: int) -> Limbs:
+def _limbs(integers: ExactArray, count: int, widths: _Widths) -> Limbs:
     """The lowest limbs of each integer."""
-    mask = _mask(count)
-    size = _LIMB_BITS // 8
-    octets = np.frombuffer(
-        b"".join((integer & mask).to_bytes(count * size, "little") for integer in integers), np.uint8
-    )
-    limbs: Limbs = octets.reshape(-1, count, size) @ (256 ** np.arange(size, dtype=np.uint32))
+    limbs = np.empty((len(integers), count), np.uint64)
+    rest = integers & _mask(widths.total(count))
+    for limb in range(count - 1):
+        limbs[:, limb] = rest & _mask(widths.limb)
+        rest = rest >> widths.limb
+    limbs[:, -1] = rest
     return limbs
 
 
-@kernel
-def _pull(
-    layout: Layout, weights: Limbs, rewards: Limbs, values: Limbs, state: int, row: int, sums: NDArray[np.uint64]
-) -> None:
-    """Set `sums` to the remainders of both players' values if this row's arm is pulled."""
-    length = np.uint64(len(sums))
-    for place in range(length):
-        sums[place] = rewards[row, place]
-    for transition in range(layout.starts[row], layout.starts[row + 1]):
-        later = np.uint64(state + layout.moves[transition])
-        for limb in range(weights.shape[1]):
-            weight = np.uint64(weights[transition, limb])
-            shift = np.uint64(2 * limb)
-            for place in range(length - shift):
-                sums[place + shift] += weight * np.uint64(values[later, place])
-    for place in range(length):
-        if place + np.uint64(2) < length:
-            sums[place + np.uint64(2)] += sums[place] >> np.uint64(_LIMB_BITS)
-        sums[place] &= np.uint64(_LIMB_MASK)
+@partial(kernel, forceinline=True, _nrt=False)
+def _pull(pulls: _Pulls, values: Limbs, state: int, row: int, out: Limbs, at: int) -> None:
+    """Set `out[at]` to the remainders of both players' values if this row's arm is pulled."""
+    layout, weights, rewards, widths = pulls
+    one = np.uint64(1)
+    limbs = values.shape[1] // 2
+    a = b = np.uint64(0)
+    for limb in range(limbs):
+        place = np.uint64(2 * limb)
+        a += rewards[np.uint64(row), place]
+        b += rewards[np.uint64(row), place + one]
+        for part in range(min(limb + 1, len(weights))):
+            source = np.uint64(2 * (limb - part))
+            for transition in range(np.uint64(layout.starts[row]), np.uint64(layout.starts[row + 1])):
+                later = np.uint64(state + layout.moves[transition])
+                if later >= np.uint64(len(values)):
+                    # Never so. With this exit LLVM does not gather the terms into vectors, which is slower.
+                    break
+                weight = weights[np.uint64(part), transition]
+                a += weight * values[later, source]
+                b += weight * values[later, source + one]
+        mask = ~np.uint64(0) >> np.uint64(64 - (widths.top if limb == limbs - 1 else widths.limb))
+        out[np.uint64(at), place] = a & mask
+        out[np.uint64(at), place + one] = b & mask
+        a >>= np.uint64(widths.limb)
+        b >>= np.uint64(widths.limb)
 
 
-@kernel
-def _follow(
-    layout: Layout, weights: Limbs, rewards: Limbs, values: Limbs, policy: NDArray[np.uint8], out: Limbs
-) -> None:
-    """Write to `out` the remainders one stage earlier, under the policy."""
-    rows = layout.first_rows.copy()
-    sums = np.empty(values.shape[1], dtype=np.uint64)
+@partial(kernel, _nrt=False)
+def _follow(pulls: _Pulls, values: Limbs, policy: NDArray[np.uint8], rows: Integers, out: Limbs) -> None:
+    """Write to `out` the remainders one stage earlier, under the policy. rows: a copy of the layout's first."""
+    first_rows = pulls.layout.first_rows
     for state in range(len(policy)):
-        _pull(layout, weights, rewards, values, state, rows[policy[state]], sums)
-        for place in range(len(sums)):
-            out[state, place] = sums[place]
-        advance(rows, layout.first_rows, 0, len(layout.strides))
+        _pull(pulls, values, state, rows[policy[state]], out, state)
+        advance(rows, first_rows, 0, len(rows) - 1)
 
 
 @kernel
-def _narrow(
-    layout: Layout, weights: Limbs, rewards: Limbs, values: Limbs, mover: int, states: States, arms: ArmSets
-) -> Mask:
+def _narrow(pulls: _Pulls, values: Limbs, mover: int, states: States, arms: ArmSets) -> Mask:
     """The kernel of `Residues.narrow`."""
-    rows = np.empty_like(layout.strides)
+    rows = np.empty_like(pulls.layout.strides)
     differ = np.zeros(len(states), dtype=np.bool_)
-    sums = np.empty(values.shape[1], dtype=np.uint64)
-    best = np.empty(values.shape[1], dtype=np.uint64)
+    sums = np.empty((len(rows), values.shape[1]), dtype=np.uint64)
     for k, state in enumerate(states):
-        rows_at(layout, state, rows)
-        kept = 0
+        rows_at(pulls.layout, state, rows)
+        kept = best = 0
         for arm in range(len(rows)):
             if (arms[k] >> arm) & 1:
-                _pull(layout, weights, rewards, values, state, rows[arm], sums)
-                order = _compare(sums, best, mover) if kept else 1
+                _pull(pulls, values, state, rows[arm], sums, arm)
+                order = _compare(sums, arm, best, mover, pulls.widths) if kept else 1
                 if order > 0:
                     kept = 1 << arm
                     differ[k] = False
-                    sums, best = best, sums
+                    best = arm
                 elif order == 0:
                     kept |= 1 << arm
-                    differ[k] |= _compare(sums, best, 1 - mover) != 0
+                    differ[k] |= _compare(sums, arm, best, 1 - mover, pulls.widths) != 0
         arms[k] = kept
     return differ
 
 
-@kernel
-def _compare(one: NDArray[np.uint64], other: NDArray[np.uint64], player: int) -> int:
-    """The sign of the difference between two of a player's remainders, read in two's complement."""
-    limb = borrow = any_bits = np.int64(0)
-    for place in range(player, len(one), 2):
-        difference = np.int64(one[place]) - np.int64(other[place]) + borrow
-        limb = difference & _LIMB_MASK
-        borrow = difference >> _LIMB_BITS
-        any_bits |= limb
-    if limb >> (_LIMB_BITS - 1):
+@partial(kernel, forceinline=True, _nrt=False)
+def _compare(sums: Limbs, one: int, other: int, player: int, widths: _Widths) -> int:
+    """The sign of the difference between a player's remainders for two arms, read in two's complement."""
+    borrow = any_bits = np.int64(0)
+    top = sums.shape[1] - 2 + player
+    for place in range(player, top, 2):
+        difference = np.int64(sums[one, place]) - np.int64(sums[other, place]) + borrow
+        any_bits |= difference & ((1 << widths.limb) - 1)
+        borrow = difference >> widths.limb
+    # Unsigned arithmetic wraps, and the shift puts the highest bit in the place of the sign.
+    highest = np.int64((sums[one, top] - sums[other, top] + np.uint64(borrow)) << np.uint64(64 - widths.top))
+    if highest < 0:
         return -1
-    return 1 if any_bits else 0
+    return 1 if highest or any_bits else 0

@@ -43,7 +43,7 @@ def solve(game: BanditGame, first: int, start: int, exact: bool, progress: Progr
     else:
         found = solve_exactly(game, first, start, progress)
         table = (found.table / found.unit).astype(float)
-        found = replace(found, table=table, unit=None, error=last_digit, policy_error=last_digit)
+        found = replace(found, table=table, unit=None, error=last_digit, policy_error=last_digit, rounded=True)
     # The bounds cover a float's shortest decimal too, which is what a reader sees.
     return replace(found, error=above(found.error + last_digit), policy_error=above(found.policy_error + last_digit))
 

@@ -182,6 +182,52 @@ def test_the_best_reply_check_catches_a_wrong_solution(exact, spoil):
         replace(solution, check=True).check_equilibrium()
 
 
+@pytest.mark.parametrize("shape", [(3, 3), (3, 5, 7, 4), (2, 70)])
+@pytest.mark.parametrize("stage", [0, 1, 2])
+def test_the_compiled_check_catches_a_wrong_arm_or_value_at_either_end_of_the_table(shape, stage):
+    game = random_game(shape, 3, seed=1, ends=True)
+    for position in (0, game.size // 2, game.size - 1):
+        with compiled():
+            solution = certeq.solve_bandit(game, check=False)
+        assert replace(solution, check=True).deviation_gain < 1e-12
+        state = game.state_at(position)
+        mover = stage % 2
+        for arm in range(len(shape) + 1):
+            policies = solution.induction.policies.copy()
+            policies[stage, position] = arm
+            spoilt = replace(solution, check=True, induction=replace(solution.induction, policies=policies))
+            if arm == len(shape) or falls_short(solution, stage, state, arm, mover):
+                with pytest.raises(certeq.SolverError):
+                    spoilt.check_equilibrium()
+        solution.induction.table[mover, position] += 1e-9
+        with pytest.raises(certeq.SolverError):
+            replace(solution, check=True).check_equilibrium()
+
+
+def falls_short(solution, stage, state, arm, mover):
+    """Whether the arm is exactly worse for the mover than the policy's, by the exact values of the stages after."""
+    game = solution.game
+    ahead = certeq.solve_bandit(game, first="BA"[mover], horizon=game.horizon - stage - 1, exact=True, check=False)
+
+    def worth(pulled):
+        own = state[pulled]
+        later = (
+            Fraction(str(chance)) * ahead.values((*state[:pulled], target, *state[pulled + 1 :]))[mover]
+            for target, chance in game.arms[pulled].rows[own]
+        )
+        return Fraction(str(game.arms[pulled].means[mover][own])) + Fraction(str(game.discount)) * sum(later)
+
+    return worth(arm) < worth(solution.policy(stage + 1, state))
+
+
+@pytest.mark.parametrize("digits", [1, 4, 9, 10, 11, 12, 25])
+def test_remainders_settle_ties_whatever_the_length_of_the_weights(digits):
+    form = bandit_form(random_game((3, 3, 3), 14, seed=digits, twins=True, hair="1e-18"))
+    game = form | {"discount": 1 - Fraction(3, 10**digits)}
+    with compiled():
+        assert_same_answer(certeq.solve_bandit(game), certeq.solve_bandit(game, exact=True))
+
+
 def test_a_game_too_large_is_refused_with_its_size():
     with pytest.raises(certeq.LimitError, match=r"1,000,000,000,000,000 states.*GB"):
         certeq.solve_bandit(random_game((10,) * 15, 20, seed=0))
