@@ -9,6 +9,9 @@ PAPER = "paper"
 READING = "our reading A3"
 PROJECT = "this project"
 
+TRIVIAL = ", no better than the trivial bound"
+"""Follows a bound that would hold even if every stage lost the most that a stage can."""
+
 Proved = tuple[str, str]
 """A statement and its basis."""
 

@@ -112,7 +112,7 @@ class Lemma:
         require(m >= 0, "M is negative.")
         self._constants = [_Constants(m, None)]
         self._not_yet_least = self._constants
-        self._statement = (f"Lemma 5.2: the least M is {claim['M']}", PAPER)
+        self._statement = (f"Lemma 5.2: M = {claim['M']}, the least to within a relative 1e-8", PAPER)
 
     def _read_lemma_6_1(self, claim: Mapping[str, Any]) -> None:
         points = pairs(claim["frontier"], "expected up to 8 pairs [delta, M].")
@@ -130,7 +130,7 @@ class Lemma:
 
     def conclude(self) -> Proved:
         """What is proved, once `check` has seen every parameter in scope."""
-        require(not self._not_yet_least, "an M is not the least, to 9 digits.")
+        require(not self._not_yet_least, "an M is not the least, to within a relative 1e-8.")
         return self._statement
 
 

@@ -21,7 +21,7 @@ def check_fixed_mix(conditions: Conditions, _settings: Settings, given: object) 
     rate = read_literal(claims["rate"])
     for parameter, value in enumerate(game.values):
         require(max(shortfalls(value, game.earnings(parameter, x))) <= rate, "the mix loses more than its rate.")
-    yield f"the fixed mix loses at most {claims['rate']} a stage", PROJECT
+    yield f"in expectation, the fixed mix loses at most {claims['rate']} a stage", PROJECT
     if claims.get("replies") is not None:
         require(min(_losses_of_rows(game, claims["replies"])) >= rate, "the replies let some row lose less.")
         yield "no fixed mix loses less under every parameter", PROJECT

@@ -20,7 +20,7 @@ from certeq.checks.verifier.bounds import (
     reaches,
 )
 from certeq.checks.verifier.budgets import PricedBounds, check_prices
-from certeq.checks.verifier.claims import PAPER, PROJECT, READING, Proved
+from certeq.checks.verifier.claims import PAPER, PROJECT, READING, TRIVIAL, Proved
 from certeq.checks.verifier.fields import optional, read_menu, require
 from certeq.checks.verifier.floor import claimed_floor
 from certeq.checks.verifier.interval_trap import check_interval_trap
@@ -38,7 +38,7 @@ from certeq.model.rationals import read_literal
 
 def check_largest_loss(truth: Truth, given: object) -> Iterator[Proved]:
     require(no_stage_loses_over(truth, read_literal(given)), "some stage loses more.")
-    yield f"no stage loses more than {given}", PAPER
+    yield f"in expectation, no stage at any x*(θ) loses more than {given}", PAPER
 
 
 def check_mle(truth: Truth, given: object) -> Iterator[Proved]:
@@ -178,7 +178,8 @@ def _check_bounds(
         if horizon is None:
             raise InputError("there is a bound_at_horizon but no horizon.")
         claimed = read_literal(claims["bound_at_horizon"])
-        proven = reaches_any(claimed, priced.at_horizon, priced.for_every_n)
-        proven = proven or no_stage_loses_over(truth, claimed / horizon) or reaches(truth, claimed, at_horizon)
+        trivial = no_stage_loses_over(truth, claimed / horizon)
+        proven = trivial or reaches_any(claimed, priced.at_horizon, priced.for_every_n, at_horizon)
         require(proven, f"bound_at_horizon is below {name} with its witness.")
-        yield f"L_n ≤ {claims['bound_at_horizon']} at n = {horizon}", PROJECT
+        remark = TRIVIAL if trivial and claimed else ""
+        yield f"L_n ≤ {claims['bound_at_horizon']} at n = {horizon}{remark}", PROJECT

@@ -8,13 +8,21 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from flint import fmpq
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from known import ESTIMATORS
+from oracles import play
 
 import certeq
 from certeq.checks.bounds import upper
 from certeq.checks.conditions.solved import solve_family
+from certeq.checks.verifier.bounds import CostBiased, ValueBiased
+from certeq.checks.verifier.budgets import _Pricing
+from certeq.checks.verifier.conditions import Conditions
+from certeq.checks.verifier.factors import Factors
+from certeq.checks.verifier.game import CheckedGame
+from certeq.checks.verifier.truth import Settings, Truth, Unfiltered
 from certeq.checks.worst_case import Budget, Process
 from certeq.checks.worst_case.search import Search
 from certeq.model.options import DEFAULT_EXPONENT
@@ -129,3 +137,66 @@ def test_finer_levels_of_one_unknown_cost_little_more():
         return largest_bound(certeq.Family.bernoulli([[[chance], [0.5]] for chance in chances]), [count // 4])
 
     assert bound(120) < 3 * bound(12)
+
+
+def ratios_to_the_truth(laws, factors, true, history):
+    """e^(−Λ_q), for each factor and each parameter's level of it."""
+
+    def ratio(parameter, cells):
+        seen = [(row, column, outcome) for row, column, outcome in history if [row, column] in cells]
+        return math.prod((laws[parameter][i][j].get(o, 0) / laws[true][i][j][o] for i, j, o in seen), start=Fraction(1))
+
+    return [[ratio(parameter, cells) for parameter in range(len(laws))] for cells in factors]
+
+
+def compared_sets(laws, factors, claims, true, factor, against):
+    """Each distinct way in which a comparison changes the other factors, with a parameter that has those levels."""
+
+    def is_changed(parameter, cells):
+        played = [(i, j) for i, j in cells if i in claims["relevant_rows"]]
+        short = any(play.mean(laws[parameter][i][j]) < play.mean(laws[true][i][j]) for i, j in played)
+        differs = any(laws[parameter][i][j] != laws[true][i][j] for i, j in cells)
+        return {"twin": False, "raised": short, "true": differs}[against]
+
+    sets = {}
+    for parameter, game in enumerate(laws):
+        changed = [k for k, cells in enumerate(factors) if k != factor and is_changed(parameter, cells)]
+        sets[str([(k, [game[i][j] for i, j in factors[k]]) for k in changed])] = parameter, changed
+    return list(sets.values())
+
+
+@settings(max_examples=12)
+@given(products(), st.randoms(use_true_random=True))
+def test_a_budget_covers_an_estimate_only_while_its_evidence_is_below_the_threshold(family, random):
+    """On any history, Z ≤ w·log K_t at each estimate that the verifier lets a budget cover, and R counts Z's terms."""
+    document = certeq.check(family, bounds=False).to_dict()
+    game = CheckedGame(family, document["parameters"])
+    laws = play.laws_of(document["game"])
+    cells = [[row, column] for row in range(game.height) for column in range(game.width)]
+    random.shuffle(cells)
+    factors = random.choice([[[cell] for cell in cells], [cells[::2], cells[1::2]]])
+    true = random.randrange(game.count)
+    given_settings = Settings(fmpq(1), fmpq(2), None, Factors(game, factors))
+    truth = Truth(Conditions(game), given_settings, {}, Unfiltered(game, true))
+    levels = [[k, parameter] for k in range(len(factors)) for parameter in range(game.count)]
+    kinds = [([level], against) for level in levels for against in ("twin", "raised", "true")]
+    kinds += [([one, other], "twin") for one, other in product(levels, levels) if one[0] < other[0]]
+    entries = [[*kind, random.choice([0, 0, 1, 2]), "1", "1"] for kind in random.sample(kinds, min(60, len(kinds)))]
+    claims = document["parameters"][true]
+    sets = [compared_sets(laws, factors, claims, true, own[0][0], against) for own, against, *_ in entries]
+    events = [(row, column, outcome) for row, column in cells for outcome in laws[true][row][column]]
+    values = [Fraction(entry["value"]) for entry in document["parameters"]]
+
+    for strategy, kind in (("mle", None), ("value-biased", ValueBiased), ("cost-biased", CostBiased)):
+        budgets = _Pricing(truth, kind and kind(truth, [], 2, truth.higher), {"budgets": entries})._budgets
+        assert all(len(own) <= budget.patterns for own, budget in zip(sets, budgets, strict=True))
+        for _ in range(15):
+            ratios = ratios_to_the_truth(laws, factors, true, random.choices(events, k=random.randrange(12)))
+            stage = random.randint(1, 3)
+            estimate = play.estimate(
+                strategy, list(map(math.prod, zip(*ratios, strict=True))), stage, values, Fraction(2)
+            )
+            for (own, _, power, *_), others, budget in zip(entries, sets, budgets, strict=True):
+                if budget.charge.covers[estimate]:
+                    mixture = sum(math.prod(ratios[k][parameter] for k in changed) for parameter, changed in others)
+                    assert math.prod(ratios[k][level] for k, level in own) * mixture * stage ** (2 * power) >= 1

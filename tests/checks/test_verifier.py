@@ -189,6 +189,12 @@ def test_a_long_number_is_shown_by_its_size_and_not_by_its_first_digits():
     assert "L_n ≤ 9000 for every n" in repr(certeq.verify(document))
 
 
+def test_just_the_trivial_bounds_at_the_horizon_say_so():
+    claims = certeq.verify(certeq.check("inspection", horizon=1000)).claims
+    marked = [(claim.parameter, claim.key) for claim in claims if "trivial" in claim.statement]
+    assert marked == [("strong-scanner", "mle")]
+
+
 def test_an_enormous_family_is_refused_before_any_work():
     document = certificate_of("safe-row")
     document["game"]["parameters"] = [{"name": str(k), "distributions": [[{"0": "1"}]]} for k in range(20_001)]

@@ -201,6 +201,14 @@ def test_a_forged_claim_is_rejected(name, path, change, reason):
     assert reason in result.errors[0]
 
 
+@pytest.mark.parametrize(("trials", "marked"), [(2, 4), (10**4, 0)])
+def test_the_verifier_marks_the_bounds_that_are_only_trivial(trials, marked):
+    cells = [[[0, trials]], [[trials, trials]]]
+    game = {"parameters": [{"counts": cells}, {"counts": cells[::-1]}]}
+    claims = certeq.verify(certeq.check(game, horizon=1000)).claims
+    assert sum("trivial" in claim.statement for claim in claims) == marked
+
+
 def test_the_mle_cannot_borrow_the_value_biased_bound():
     document = deepcopy(certified("shared"))
     claims = document["measured"]["parameters"][0]

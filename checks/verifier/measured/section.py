@@ -5,7 +5,7 @@ from typing import Any
 
 from flint import arb, fmpq
 
-from certeq.checks.verifier.claims import PROJECT, Proved
+from certeq.checks.verifier.claims import PROJECT, TRIVIAL, Proved
 from certeq.checks.verifier.conditions import Conditions
 from certeq.checks.verifier.fields import distribution, integer, require
 from certeq.checks.verifier.measured.conditions import CheckedBox, open_violation
@@ -64,9 +64,10 @@ def measured_statements(model: Model, horizon: int | None, given: object) -> Ite
             with located(key):
                 claim = _check_overall(section[key], [entry[key] for entry in entries])
             within = f"for any truth within the intervals, {strategy} has"
-            yield f"{within} L_n ≤ {claim['rate']}·n + {claim['constant']}"
-            if claim["bound_at_horizon"] is not None:
-                yield f"{within} L_n ≤ {claim['bound_at_horizon']} at n = {horizon}"
+            yield f"{within} L_n ≤ {claim['rate']}·n + {claim['constant']}{_remark(entries, claim['rate'], 1)}"
+            bound = claim["bound_at_horizon"]
+            if bound is not None and horizon:
+                yield f"{within} L_n ≤ {bound} at n = {horizon}{_remark(entries, bound, horizon)}"
     if section["fixed_mix"] is not None:
         with located("fixed_mix"):
             claim = record(section["fixed_mix"], {"x", "rate"})
@@ -74,6 +75,13 @@ def measured_statements(model: Model, horizon: int | None, given: object) -> Ite
             rate = read_literal(claim["rate"])
             require(all(own.stage(x) <= rate for own in losses), "the rate is not proved.")
         yield f"for any truth within the intervals, the fixed mix has L_n ≤ {claim['rate']}·n"
+
+
+def _remark(entries: Sequence[Mapping[str, Any]], given: object, stages: int) -> str:
+    """What to add to a bound on so many stages, if every parameter's `largest_loss` gives it already."""
+    rate = read_literal(given) / stages
+    largest = [entry["largest_loss"] for entry in entries]
+    return TRIVIAL if rate and all(own is not None and read_literal(own) <= rate for own in largest) else ""
 
 
 def _checked_boxes(
