@@ -27,6 +27,14 @@ STORED = {
     "plan-with-way-in": ("e9c754b3c0e0", 62),
     "markers": ("218d9705a7d6", 56),
     "cover": ("5a8f7d3633d9", 72),
+    "unknowns-and-budgets": ("6d0135303d7a", 92),
+    "gain": ("15fcd052d2e9", 80),
+    "visits": ("24ac55dcdd7c", 67),
+    "twins": ("18d51e6b4ce9", 111),
+    "trap-with-parts": ("a6aa5e09501b", 199),
+    "gaussian-guards": ("9d97e31fdf02", 73),
+    "gaussian-way-in": ("ad725614a145", 58),
+    "poisson": ("918e1275c2c8", 48),
     "bandit": ("e0e64e681d25", 4),
 }
 FAMILIES = sorted(STORED.keys() - {"bandit"})
