@@ -222,5 +222,6 @@ print(*set(sys.modules) - before)
     assert {name.partition(".")[0] for name in names} - sys.stdlib_module_names == {"certeq", "flint", "numpy"}
     ours = {name for name in names if name.startswith("certeq.")}
     assert {name for name in ours if not name.startswith(("certeq.model", "certeq.checks.verifier"))} == {
-        "certeq.checks"
+        "certeq.checks",
+        "certeq.display",  # a registration, which imports nothing until a result is shown
     }
