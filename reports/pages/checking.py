@@ -21,7 +21,9 @@ def closing_sections(certificate: Certificate, brief: bool) -> Iterator[Block]:
     yield Code("certeq verify report.html --game GAME\ncerteq verify certificate.json --game GAME")
     credit = Paragraph(f"Made by certeq {VERSION}. Game: {digest}. {_credit(certificate)}", "aside")
     statement = proposition(certificate, digest)
-    if brief:
+    if not statement.claims:
+        yield from (credit, Heading("Details"))
+    elif brief:
         yield from (Heading("Details"), Fold("For a paper, with the sources", [statement, credit], "proven"))
     else:
         yield from (credit, Heading("For a paper", "proven"), statement, Heading("Details"))

@@ -9,12 +9,11 @@ import numpy as np
 
 from certeq.checks.certificate.advice import advice_on
 from certeq.checks.certificate.document import Certificate
-from certeq.checks.conditions.solved import solve_family
 from certeq.checks.measured.claims import Measured
 from certeq.model.rationals import to_fmpq
 from certeq.reports.blocks import Block, Figure, Fold, Heading, Panels, Paragraph, Table
 from certeq.reports.pages.checking import closing_sections
-from certeq.reports.pages.evidence import Sampling
+from certeq.reports.pages.evidence import Sampling, solved_as_certified
 from certeq.reports.pages.playing import how_to_play
 from certeq.reports.pages.terms import definitions
 from certeq.reports.plots.counts import Worlds, draw_intervals, draw_worlds
@@ -50,7 +49,7 @@ def counts_blocks(
     yield from losses
     yield from how_to_play(certificate, advised, game_code)
 
-    yield Heading("What it costs", "proven and simulated" if sampling else "proven")
+    yield Heading("What it costs", "proven and simulated" if sampling and measured.value_biased else "proven")
     yield Paragraph(view.assumptions(family))
     titles = (("loss", "Proven loss of each strategy"), ("horizon", "Proven loss at the horizon"))
     for table, (name, title) in zip(view.loss_table(certificate, measured), titles, strict=False):
@@ -105,7 +104,7 @@ def _resampled(
     counts = family.measurements
     if counts is None or measured.value_biased is None:
         return
-    solved = solve_family(family.pinned(tuple(map(to_fmpq, claims.x_star)) for claims in certificate.parameters))
+    solved = solved_as_certified(certificate)
     runner = sampling.runner
     runner = replace(runner, horizon=min(runner.horizon, _HORIZON), runs=min(runner.runs, _RUNS))
     rng = np.random.default_rng(runner.seed)

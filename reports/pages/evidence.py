@@ -6,8 +6,10 @@ from functools import partial
 
 from flint import fmpq
 
+from certeq.checks.bounds.upper import Bounds
 from certeq.checks.certificate.document import Certificate, ParameterClaims
-from certeq.checks.conditions.solved import SolvedFamily
+from certeq.checks.conditions.information import information_of
+from certeq.checks.conditions.solved import SolvedFamily, solve_family
 from certeq.checks.worst_case import Budget, Process, best_interval
 from certeq.checks.worst_case.result import CurvePoint
 from certeq.model.errors import quoted
@@ -48,6 +50,12 @@ class Sampling:
     progress: Progress | None = None
 
 
+def solved_as_certified(certificate: Certificate) -> SolvedFamily:
+    """The family, with the certificate's own x*."""
+    pins = (tuple(map(to_fmpq, claims.x_star)) for claims in certificate.parameters)
+    return solve_family(certificate.game.pinned(pins))
+
+
 def evidence_blocks(
     certificate: Certificate, solved: SolvedFamily, learner: Strategy, sampling: Sampling
 ) -> list[Block]:
@@ -85,7 +93,7 @@ def evidence_blocks(
 def _is_above_the_truth(evidence: Evidence) -> bool:
     means = {point.stage: point.loss for point in evidence.simulation.curve}
     limits = [(point.stage, point.upper) for point in evidence.worst_case]
-    limits += [(point.stage, point.bound) for point in evidence.simulation.curve if point.bound is not None]
+    limits += zip(means, evidence.bounds, strict=False)
     return any(means.get(stage, 0) > 1.05 * limit for stage, limit in limits)
 
 
@@ -105,10 +113,16 @@ def _evidence(solved: SolvedFamily, case: Case, exponent: fmpq, runner: Runner, 
     strategy, claims = case
     environment = Environment(solved, claims.name)
     opponent = _most_harmful(environment, case, exponent, runner)
-    simulation = compare(environment, [strategy], opponent, exponent, runner, True, progress)
+    simulation = compare(environment, [strategy], opponent, exponent, runner, False, progress)
+    bounds = []
+    if isinstance(strategy, Estimator):
+        # The certificate's bound for every n spares the searches that found it.
+        lasting = claims.loss_of(strategy.name).bound
+        proven = Bounds(information_of(solved), environment.true, exponent)
+        bounds = [proven.at_horizon(strategy, point.stage, lasting) for point in simulation.curve]
     witness = claims.mle.witness if strategy == MLE else None
     worst_case = _worst_case(environment, strategy, exponent, runner.horizon)
-    return Evidence(simulation, worst_case, witness.any_trap if witness else None)
+    return Evidence(simulation, bounds, worst_case, witness.any_trap if witness else None)
 
 
 def _most_harmful(environment: Environment, case: Case, exponent: fmpq, runner: Runner) -> Opponent:
@@ -147,8 +161,8 @@ def _table(cases: Sequence[Case], found: Sequence[Evidence], opposed: bool) -> T
         "opponent": [each.opponent if opposed else "" for each in simulations],
         "simulated loss": [measured(each.loss, each.standard_error) for each in simulations],
         "proven bound": [
-            bound_cell(each.curve[-1].bound, claims, each.horizon)
-            for each, (_, claims) in zip(simulations, cases, strict=True)
+            bound_cell(each.bounds[-1], claims, each.simulation.horizon) if each.bounds else ""
+            for each, (_, claims) in zip(found, cases, strict=True)
         ],
         "proven worst case": ["".join(map(_interval, evidence.worst_case[-1:])) for evidence in found],
     }

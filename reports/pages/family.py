@@ -8,15 +8,14 @@ from certeq.checks.certificate.advice import advice_on
 from certeq.checks.certificate.document import Certificate
 from certeq.checks.certificate.implied import with_implied_growth
 from certeq.checks.conditions.information import information_of
-from certeq.checks.conditions.solved import solve_family
-from certeq.model.rationals import to_fmpq, to_fraction
+from certeq.model.rationals import to_fraction
 from certeq.reports.blocks import Block, Fold, Heading, Paragraph
 from certeq.reports.named_laws import own_proofs
 from certeq.reports.pages.checking import closing_sections
 from certeq.reports.pages.constants import confusion, constants
 from certeq.reports.pages.costs import heat_maps, loss_tables, overall_table
 from certeq.reports.pages.counts import counts_blocks
-from certeq.reports.pages.evidence import Sampling, evidence_blocks
+from certeq.reports.pages.evidence import Sampling, evidence_blocks, solved_as_certified
 from certeq.reports.pages.game import game_table
 from certeq.reports.pages.page import Report, names_in
 from certeq.reports.pages.playing import how_to_play
@@ -63,8 +62,7 @@ class _Sections:
         self.learner = next(filter(None, self.advised), VALUE_BIASED)
         self.advice = advice_on(certificate)
         self.by_unknown = list(unknowns.by_unknown(certificate, self.advice.by_unknown))
-        pins = (tuple(map(to_fmpq, claims.x_star)) for claims in certificate.parameters)
-        self.solved = solve_family(self.family.pinned(pins))
+        self.solved = solved_as_certified(certificate)
         self.sampling = sampling
 
     def blocks(self, game_code: str) -> Iterator[Block]:

@@ -8,7 +8,7 @@ from certeq.model.version import VERSION
 from certeq.reports.blocks import Proposition
 from certeq.reports.overall import Highest, Overall, highest, overall_losses
 from certeq.reports.recommendation import named
-from certeq.reports.trivial import is_trivial, loosest_at_horizon
+from certeq.reports.trivial import trivial_warning
 from certeq.reports.verdict import GOOD_LEARNER
 from certeq.reports.views.measured import line
 from certeq.reports.wording import at_least, at_most, bias, counted, has_opponent, percent
@@ -82,21 +82,24 @@ def _about(certificate: Certificate, loss: Overall) -> str:
         upper.append("Lₙ = O(log n)")
     horizon = certificate.horizon
     if horizon and loss.bound_at_horizon is not None and loss.bound_at_horizon != loss.bound:
-        trivial = is_trivial(loss.bound_at_horizon, loosest_at_horizon(certificate, loss.strategy.name), horizon)
-        upper.append(f"Lₙ ≤ {at_most(loss.bound_at_horizon)} at n = {horizon:,}{' (the trivial bound)' * trivial}")
-    said = [f"{', and '.join(upper)}, for every θ₀"] if upper else []
-    said += [_limit(limit, unit) for limit, unit in ((loss.log_floor, "log n"), (loss.linear_rate, "n")) if limit]
-    return f"For {named(loss.strategy)}, {'; and '.join(said)}." if said else ""
+        upper.append(f"Lₙ ≤ {at_most(loss.bound_at_horizon)} at n = {horizon:,}")
+    said = []
+    if upper:
+        said += [f"whatever θ₀ is, {', and '.join(upper)}.", trivial_warning(certificate, loss.strategy.name)]
+    for limit, unit in ((loss.log_floor, "log n"), (loss.linear_rate, "n")):
+        if limit:
+            said.append(f"{'If' if said else 'if'} {_limit(limit, unit)}.")
+    return f"For {named(loss.strategy)}, {' '.join(filter(None, said))}" if said else ""
 
 
 def _limit(limit: Highest, unit: str) -> str:
-    return f"liminf Lₙ/{unit} ≥ {at_least(limit.amount)} if θ₀ is “{limit.name}”"
+    return f"θ₀ is “{limit.name}”, then liminf Lₙ/{unit} ≥ {at_least(limit.amount)}"
 
 
 def _others(certificate: Certificate) -> Iterator[str]:
     floor = highest(certificate, [claims.any_learner.log_coefficient for claims in certificate.parameters])
     if floor:
-        yield f"For every {GOOD_LEARNER}, {_limit(floor, 'log n')}."
+        yield f"For every {GOOD_LEARNER}, if {_limit(floor, 'log n')}."
     if certificate.fixed_mix:
         yield f"For the certificate's fixed mix, Lₙ ≤ {at_most(certificate.fixed_mix.rate)}·n for every n and θ₀."
 
@@ -138,8 +141,8 @@ def _measured_claims(certificate: Certificate, measured: Measured) -> Iterator[s
         if loss is None:
             continue
         text = f"For {named(strategy)}, Lₙ ≤ {line(loss)} for every n"
-        if loss.rate >= trivial:
-            text += " (no better than the trivial bound)"
+        if 100 * loss.rate >= 99 * trivial:
+            text += " (the trivial bound, or nearly)"
         if certificate.horizon and loss.bound_at_horizon is not None:
             text += f", and Lₙ ≤ {at_most(loss.bound_at_horizon)} at n = {certificate.horizon:,}"
         yield f"{text}."

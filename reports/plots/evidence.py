@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -28,9 +29,10 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Evidence:
-    """All that is known of one strategy's loss under one true parameter."""
+    """All that is known of one strategy's loss under one true parameter. bounds: at the simulation's stages, if any."""
 
     simulation: Simulation
+    bounds: Sequence[Fraction]
     worst_case: Sequence[CurvePoint]
     trap: Trap | IntervalTrap | None
 
@@ -38,7 +40,7 @@ class Evidence:
 def draw_evidence(axes: "Axes", evidence: Evidence) -> None:
     simulation = evidence.simulation
     stages, means, errors = np.array([(p.stage, p.loss, p.standard_error) for p in simulation.curve]).T
-    bounds = np.array([float(point.bound) for point in simulation.curve if point.bound is not None])
+    bounds = np.array(evidence.bounds, float)
     if len(bounds):
         axes.plot(stages, bounds, PROVEN, color=PROVEN_COLOUR, linewidth=2.2, label="proven upper bound")
     if evidence.trap:

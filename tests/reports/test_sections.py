@@ -80,8 +80,8 @@ def test_each_constant_of_the_proposition_follows_from_the_certificate(name):
     [proposition] = of_kind(report, Proposition)
     parameters = {claims["name"]: claims for claims in report.certificate["parameters"]}
     upper = {"bound": r"Lₙ ≤ (\S+) for every n", "bound_at_horizon": r"Lₙ ≤ (\S+) at n"}
-    upper["log_coefficient"] = r"limsup Lₙ/log n ≤ ([^\s,]+)"
-    lower = {"linear_rate": r"liminf Lₙ/n ≥ (\S+) if θ₀ is “(.*?)”", "log_floor": r"/log n ≥ (\S+) if θ₀ is “(.*?)”"}
+    upper["log_coefficient"] = r"limsup Lₙ/log n ≤ (\S+)[,.](?: |$)"
+    lower = {"linear_rate": r"“([^”]*)”, then liminf Lₙ/n ≥ (\S+)\.", "log_floor": r"“([^”]*)”, then .*log n ≥ (\S+)\."}
     checked = 0
     for strategy in certified_strategies():
         claim = next((claim for claim in proposition.claims if f" {strategy.label}" in claim.split(",")[0]), "")
@@ -91,12 +91,17 @@ def test_each_constant_of_the_proposition_follows_from_the_certificate(name):
                 assert all(Fraction(loss[key]) <= Fraction(stated) for loss in losses.values())
                 checked += 1
         for key, pattern in lower.items():
-            for stated, true in re.findall(pattern, claim):
+            for true, stated in re.findall(pattern, claim):
                 assert 0 < Fraction(stated) <= Fraction(losses[true][key])
                 checked += 1
     assert checked >= 3
     assert ("Theorem 4.1" in proposition.source) == report.certificate["conditions"]["C1"]
     assert ("Theorem 5.2" in proposition.source) == report.certificate["conditions"]["C2"]
+
+
+def test_the_proposition_says_when_a_bound_is_only_the_trivial_one():
+    [proposition] = of_kind(certeq.report("near-tie", horizon=100, simulate=False), Proposition)
+    assert "only the trivial bound" in proposition.claims[0]
 
 
 def test_a_report_on_counts_promises_only_what_the_measured_section_does():
