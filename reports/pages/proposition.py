@@ -81,8 +81,9 @@ def _about(certificate: Certificate, loss: Overall) -> str:
     elif set(loss.growths) <= {"bounded", "logarithmic", "at-most-logarithmic"}:
         upper.append("Lₙ = O(log n)")
     horizon = certificate.horizon
-    if horizon and loss.bound_at_horizon is not None and loss.bound_at_horizon != loss.bound:
-        upper.append(f"Lₙ ≤ {at_most(loss.bound_at_horizon)} at n = {horizon:,}")
+    at_horizon = None if loss.bound_at_horizon is None else at_most(loss.bound_at_horizon)
+    if at_horizon and (loss.bound is None or at_horizon != at_most(loss.bound)):
+        upper.append(f"Lₙ ≤ {at_horizon} at n = {horizon:,}")
     said = []
     if upper:
         said += [f"whatever θ₀ is, {', and '.join(upper)}.", trivial_warning(certificate, loss.strategy.name)]

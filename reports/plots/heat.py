@@ -94,7 +94,15 @@ def draw_heat(axes: "Axes", summary: ByUnknown, sides: Sides, heat: HeatMap) -> 
         for row, column in np.argwhere(np.isfinite(shades)):
             amount = cells[row, column]
             colour = "white" if amount > top * Fraction(3, 5) else "black"
-            axes.text(column, row, heat.text(amount, 2), ha="center", va="center", color=colour, size=8)
+            axes.text(
+                column,
+                row,
+                heat.text(amount, 3 if cells.shape[1] < 5 else 2),
+                ha="center",
+                va="center",
+                color=colour,
+                size=8,
+            )
     else:
         axes.figure.colorbar(image, ax=axes, pad=0.02, aspect=30).ax.tick_params(labelsize=8)
     _label(axes.xaxis, [summary.unknowns[k] for k in sides.across], axes.axvline)

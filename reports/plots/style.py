@@ -1,6 +1,7 @@
 """What all the plots of a loss share. A solid line is proven, and a dashed one is simulated."""
 
 import math
+import textwrap
 from typing import TYPE_CHECKING, Final
 
 from certeq.reports.plots import brief
@@ -53,5 +54,11 @@ def legend_below(axes: "Axes") -> None:
 
 
 def panel_title(strategy: str, true: str) -> str:
-    gap = "\n" if len(strategy + true) > 24 else " "
-    return f'{capitalised(strategy)}, if{gap}"{brief(true, 30)}" is true'
+    """A long name breaks after a comma, as that of a game with unknowns tells it from the others only as a whole."""
+    if len(true) <= 24 < len(strategy + true):
+        return f'{capitalised(strategy)}, if\n"{brief(true)}" is true'
+    name = brief(true, 75).replace(",", ",\t")
+    lines = textwrap.wrap(
+        f'{capitalised(strategy)}, if "{name}" is true', 36, expand_tabs=False, replace_whitespace=False
+    )
+    return "\n".join(lines).replace("\t", "")
