@@ -1,6 +1,7 @@
 """The constants of Lemmas 5.2 and 6.1, which tie the loss of one stage to its information."""
 
 from bisect import bisect
+from collections.abc import Hashable
 from fractions import Fraction
 from functools import cached_property
 
@@ -67,9 +68,12 @@ class Tradeoff:
         order = self._information.order
         under_c3 = [place for place in range(higher, self._stop) if not self._solved.c3_failures[order[place]]]
         totals = self._amounts.copy()
-        for place in range(0, len(under_c3), _BATCH):
-            batch = under_c3[place : place + _BATCH]
-            totals[:, batch] += self._hardest_rival(batch)
+        firsts = self._information.place[self._solved.first_with_mix[order[under_c3]]].tolist()
+        distinct = {first: k for k, first in enumerate(dict.fromkeys(firsts))}
+        if distinct:
+            batches = (list(distinct)[start : start + _BATCH] for start in range(0, len(distinct), _BATCH))
+            hardest = np.hstack([self._hardest_rival(batch) for batch in batches])
+            totals[:, under_c3] += hardest[:, [distinct[first] for first in firsts]]
         places: NDArray[np.intp] | slice = slice(None)
         if higher + len(under_c3) < self._stop:
             places = np.array([*range(higher), *under_c3])
@@ -131,31 +135,44 @@ class Tradeoff:
         lows = lower[kept].tolist()
         highs = upper[kept].tolist()
         least_m = max(((loss - error) / high for loss, high in zip(losses, highs, strict=True) if high), default=0)
-        rows = []
+        # Many rows tie in a family with factors, so each is worked out once, under a key that decides it.
+        rows: dict[Hashable, Row] = {}
         for column, place, loss, low, high in zip(columns.tolist(), chosen.tolist(), losses, lows, highs, strict=True):
-            played = information.order[place]
-            if low == high:
-                # The small cut covers the rounding of the comparisons that let this row stand for others.
-                amounts = to_fmpq(low * (1 - 2.0**-48))
-            else:
-                amounts = self._exactly(played, played, column)
-                if with_rivals and place >= self._higher:
-                    amounts += self._least_about_rivals(place, column)
             # Wherever this row decides, d + δ = M·I, so a float for d moves M by at most its error over that.
             if low == high and min(abs(loss), least_m * low) > self._trusted * 3 * error:
-                rows.append(Row(to_fmpq(loss + 2 * error) * information.scale, amounts))
+                if (loss, low) not in rows:
+                    rows[loss, low] = Row(to_fmpq(loss + 2 * error) * information.scale, _standing_for(low))
+                continue
+            played = information.order.item(place)
+            has_rivals = with_rivals and place >= self._higher
+            laws = self._solved.law_ids[played, self._solved.relevant_rows[played], column].tobytes()
+            key = self._solved.first_with_mix.item(played), column, low if low == high else (laws, has_rivals)
+            if key in rows:
+                continue
+            if low == high:
+                amounts = _standing_for(low)
             else:
-                rows.append(Row(self._solved.loss(self._true, played, column), amounts))
-        return rows
+                amounts = self._exactly(played, played, column)
+                if has_rivals:
+                    amounts += self._least_about_rivals(place, column)
+            rows[key] = Row(self._solved.loss(self._true, played, column), amounts)
+        return list(rows.values())
 
     def _least_about_rivals(self, place: int, column: int) -> fmpq:
         order = self._information.order
         about = self._about(self._information.mixes[None, :, place])[column, 0, : self._higher]
         rivals = order[np.flatnonzero(about <= about.min() + 2 * self._error)]
-        return min(self._exactly(rival, order[place], column) for rival in rivals)
+        laws = self._solved.law_ids[rivals[:, None], self._solved.relevant_rows[order[place]], column]
+        distinct = dict(zip(map(bytes, laws), rivals.tolist(), strict=True))
+        return min(self._exactly(rival, order[place], column) for rival in distinct.values())
 
     def _exactly(self, other: int, played: int, column: int) -> fmpq:
         return self._information.exactly(self._divergence, self._true, other, self._solved.x_star[played], column).lower
+
+
+def _standing_for(lower: float) -> fmpq:
+    """The small cut covers the rounding of the comparisons that let a row stand for others."""
+    return to_fmpq(lower * (1 - 2.0**-48))
 
 
 def lemma_6_1(frontier: Frontier, scale: fmpq) -> Lemma61:

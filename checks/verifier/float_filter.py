@@ -19,7 +19,7 @@ from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
-from flint import arb, fmpq
+from flint import arb, fmpq, fmpz
 
 from certeq.checks.verifier.arithmetic import INFINITY, ONE, Real, logs, quotient, shortfalls, spend, total
 from certeq.checks.verifier.conditions import Conditions
@@ -40,6 +40,7 @@ _IMPOSSIBLE = -1e300
 _TIGHT = 2.0**-32
 """An upper bound that may be further than this share from the truth is worked out exactly."""
 _LARGEST_WEIGHT = 64
+_FEW_STAGES = 3
 
 
 class _Range(NamedTuple):
@@ -95,7 +96,7 @@ class Tables:
         laws = family.finite_laws
         chances = [chance for law in laws for chance in law.chances]
         self._chances = _floats(chances)
-        self._logs = _float_pairs(logs(chances))
+        high, low = _float_pairs(logs(chances))
         law_sizes = np.array([len(law) for law in laws])
         self.roundings = 2 * (self.game.height * int(law_sizes.max()) + 16) * ROUNDOFF
 
@@ -106,6 +107,7 @@ class Tables:
         # By entry: its place in the order, where its chance stands among those of all the laws, and its event.
         cells, self._places = np.divmod(np.repeat(np.arange(law_ids.size), self._sizes.ravel()), self.game.count)
         self._terms = _ranges(_starts(law_sizes)[law_ids].ravel(), self._sizes.ravel())
+        self._logs = high[self._terms], low[self._terms]
         outcomes = np.array([outcome for law in laws for outcome in law.places])[self._terms]
         events, self._events = np.unique(cells * len(family.outcomes) + outcomes, return_inverse=True)
         self._cell_of_event = events // len(family.outcomes)
@@ -135,11 +137,39 @@ class Tables:
         error = self.roundings * sizes + 2.0**-100
         return _Range(losses - error, losses + error)
 
+    def least_losses(self, true: int) -> Floats:
+        """By θ, a number that no positive d(θ, j) is below, since d is a fraction with a known denominator."""
+        return self._payoff_steps * _reciprocal_of_denominator([self.game.values[true]])
+
+    @cached_property
+    def _payoff_steps(self) -> Floats:
+        """By θ, at most 1 over the scale and over a denominator of every A(x*(θ), j). It may be 0."""
+        of_means = _reciprocal_of_denominator(self.game.family.means)
+        of_mixes = np.array([_reciprocal_of_denominator(x) for x in self.game.x])
+        return of_mixes * of_means * _below(quotient(ONE, self.scale)) / 2
+
+    @cached_property
+    def stage_kinds(self) -> Indices:
+        """By column and θ, a number. Stages that share it have the same column, x*, and laws on the cells played."""
+        game = self.game
+        spend(game.family.law_ids.size / 10 + game.count * game.width)
+        played = np.where(game.relevant[:, :, None], game.family.law_ids, -1).transpose(2, 0, 1)
+        mixes = game.first_with_mix.tolist()
+        kinds: dict[tuple[int, int, bytes], int] = {}
+        return np.array(
+            [
+                [kinds.setdefault((j, mixes[k], laws.tobytes()), len(kinds)) for k, laws in enumerate(in_column)]
+                for j, in_column in enumerate(played)
+            ]
+        )
+
     def _own_stages(self) -> _Outcomes:
-        """A group for each column and θ, with the rows weighted by x*(θ)."""
+        """A group for each column and θ, with the rows weighted by x*(θ). The outcomes run over θ in `order`."""
         rows, columns = np.divmod(self._cell_of_event[self._events], self.game.width)
         owners = self.order[self._places]
         entries = np.flatnonzero(self.game.relevant[owners, rows])
+        entries = entries[self._places[entries].argsort(kind="stable")]
+        self.own_ranks: Indices = self.game.ranks[owners[entries]]
         groups = columns * self.game.count + owners
         weights = self.x[owners[entries], rows[entries]]
         return self._outcomes(self.game.width * self.game.count, groups[entries], entries, weights)
@@ -157,10 +187,9 @@ class Tables:
 
     def _outcomes(self, size: int, groups: Indices, entries: Indices, weights: Floats | float) -> _Outcomes:
         spend(30 + len(entries) / 100)
-        terms = self._terms.take(entries)
         high, low = self._logs
         return _Outcomes(
-            size, groups, entries, self._events.take(entries), (high.take(terms), low.take(terms)), weights
+            size, groups, entries, self._events.take(entries), (high.take(entries), low.take(entries)), weights
         )
 
     def named_terms(self, true: int, outcomes: _Outcomes) -> list[NamedTerms]:
@@ -183,12 +212,11 @@ class Tables:
         place = self._place_of(true)
         entries = _ranges(self._firsts[:, place], self._sizes[:, place])
         events = self._events[entries]
-        terms = self._terms[entries]
         chances, high, low = np.zeros((3, len(self._cell_of_event)))
         high[:] = _IMPOSSIBLE
-        chances[events] = self._chances[terms]
-        high[events] = self._logs[0][terms]
-        low[events] = self._logs[1][terms]
+        chances[events] = self.chances(entries)
+        high[events] = self._logs[0][entries]
+        low[events] = self._logs[1][entries]
         return chances, high, low
 
     def true_outcome_counts(self, true: int, outcomes: _Outcomes) -> Floats:
@@ -216,6 +244,10 @@ class _Terms:
         spend(10 + len(chosen) / 200)
         places = np.flatnonzero(chosen)
         return _Terms(self._size, self.groups.take(places), self.ratios.take(places), self.chances.take(places))
+
+    def from_place(self, start: int) -> "_Terms":
+        spend(10 + len(self.ratios) / 1000)
+        return _Terms(self._size, self.groups[start:], self.ratios[start:], self.chances[start:])
 
     def curvature(self, s: float) -> Floats:
         """Σ p·φ(s·r), by group."""
@@ -326,7 +358,7 @@ class _Stages:
         self.hidden = game.hiding(true).T
         lower, upper = tables.losses(true)
         self.losing: Mask = np.where(self.hidden, tables.reached < game.ranks[true], lower > 0)
-        unsure = ~self.hidden & ~self.losing & (upper > 0)
+        unsure = ~self.hidden & ~self.losing & (upper > 0) & ~(upper < tables.least_losses(true))
         for first in set(game.first_with_mix[unsure.any(axis=0)].tolist()):
             signs = np.array([loss > 0 for loss in game.losses(true, first)])
             self.losing[:, game.first_with_mix == first] = signs[:, None]
@@ -380,8 +412,8 @@ class _Stages:
 
     @cached_property
     def _terms_outside_lower(self) -> _Terms:
-        terms = self._divergences.terms
-        return terms.where(np.tile(~self._in_lower, self.tables.game.width).take(terms.groups))
+        start = self.tables.own_ranks.searchsorted(self.tables.game.ranks[self.true])
+        return self._divergences.terms.from_place(int(start))
 
 
 class _Rivals:
@@ -395,6 +427,14 @@ class _Rivals:
         self.parameters = tables.order[start:]
         self._divergences = _Divergences(tables, true, tables.cells(self._rows, int(start), game.count))
         self._cells: dict[Divergence, Floats] = {}
+        self._least: dict[Divergence, dict[int, Floats]] = {}
+
+    def least_information(self, divergence: Divergence, estimates: list[int]) -> Floats:
+        """The least over the rivals, by column and estimate played."""
+        known = self._least.setdefault(divergence, {})
+        for played in set(estimates) - known.keys():
+            known[played] = self.information(divergence, played).min(axis=1)
+        return np.array([known[played] for played in estimates]).T
 
     def information(self, divergence: Divergence, played: int) -> Floats:
         """By column and rival. The divergence is I or h_s."""
@@ -430,7 +470,20 @@ class FloatFilter(Unfiltered):
         if among.size == 0:
             return []
         learned = self._stages.information(divergence).lower
-        return _not_cleared(among, self._is_paid_for(self._stages.losses.upper, learned, m, delta))
+        return self._one_of_each_kind(
+            among, self._is_paid_for(self._stages.losses.upper[:, among], learned[:, among], m, delta)
+        )
+
+    def _one_of_each_kind(self, among: Parameters, cleared: Mask) -> Iterable[Stage]:
+        """The stages that are not cleared, by column and place in `among`. Those of one kind have the same d and I."""
+        columns, places = np.divmod(np.flatnonzero(~cleared), len(among))
+        played = among[places]
+        if len(played) > _FEW_STAGES:
+            spend(len(played) / 10)
+            firsts = np.unique(self._tables.stage_kinds[columns, played], return_index=True)[1]
+            columns = columns[firsts]
+            played = played[firsts]
+        return zip(played.tolist(), columns.tolist(), strict=True)
 
     def paying_stages(self, spent: Callable[[int, int], Real]) -> Mask:
         tables = self._tables
@@ -446,15 +499,23 @@ class FloatFilter(Unfiltered):
     def stages_for_rivals(
         self, among: Parameters, divergence: Divergence, m: fmpq, delta: fmpq
     ) -> Iterator[tuple[int, int, int]]:
-        if self.game.ranks[self.true] == self.game.ranks.max():
+        game = self.game
+        if among.size == 0 or game.ranks[self.true] == game.ranks.max():
             return
-        for played in among.tolist():
-            own = self._stages.information(divergence).lower[:, played, None]
-            learned = own + self._rivals.information(divergence, played)
-            cleared = self._is_paid_for(self._stages.losses.upper[:, played, None], learned, m, delta)
-            for flat in np.flatnonzero(~cleared):
-                column, place = divmod(int(flat), cleared.shape[1])
-                yield played, column, self._rivals.parameters.item(place)
+        spend(len(among))
+        rivals = self._rivals
+        losses = self._stages.losses.upper
+        own = self._stages.information(divergence).lower
+        least = rivals.least_information(divergence, game.first_with_mix[among].tolist())
+        paid = self._is_paid_for(losses[:, among], own[:, among] + least, m, delta)
+        for played, column in self._one_of_each_kind(among, paid):
+            learned = own[column, played] + rivals.information(divergence, played)[column]
+            doubtful = rivals.parameters[~self._is_paid_for(losses[column, played], learned, m, delta)]
+            # Rivals with the same laws on the cells played give the same inequality.
+            laws = game.family.law_ids[doubtful[:, None], game.rows[played], column]
+            spend(len(laws))
+            for rival in dict(zip(map(bytes, laws), doubtful.tolist(), strict=True)).values():
+                yield played, column, rival
 
     def _is_paid_for(self, losses: Floats, learned: Floats, m: fmpq, delta: fmpq) -> Mask:
         """Whether d + δ ≤ M·I for sure."""
@@ -623,6 +684,17 @@ def _below(number: Real) -> float:
         return -1.0
     rounded = min(float(arb(number)) * (1 - 8 * ROUNDOFF), 2.0**500)
     return rounded if rounded > 2.0**-500 else 0.0
+
+
+def _reciprocal_of_denominator(numbers: Iterable[fmpq]) -> float:
+    """1 over a common denominator, within a rounding; or 0 if that is too large to be of use."""
+    common = fmpz(1)
+    for number in numbers:
+        spend(1)
+        common = common.lcm(number.q)
+        if common.bit_length() > 53:
+            return 0.0
+    return 1 / int(common)
 
 
 def _floats(numbers: Iterable[Real]) -> Floats:
