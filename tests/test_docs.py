@@ -74,3 +74,12 @@ def test_the_reference_names_every_command_and_function():
     commands, python = (prose(ROOT / "docs" / "reference" / name) for name in ("commands.md", "python.md"))
     assert [name for name in COMMANDS if f"`{name}`" not in commands] == []
     assert [name for name in certeq.__all__ if f"`{name}`" not in python] == []
+
+
+def test_every_cited_label_heads_a_section_of_the_theory():
+    theory = "".join(prose(page) for page in (ROOT / "docs" / "theory").glob("*.md"))
+    labels = set(re.findall(r"^#+ ([ABD]\d)\. ", theory, re.MULTILINE))
+    layers = ("certeq", "symbolic", "checks", "sim", "reports")
+    sources = [path for layer in layers for path in (ROOT / layer).rglob("*.py")]
+    for path in PAGES + sources:
+        assert set(re.findall(r"\b[ABD]\d\b", path.read_text(encoding="utf-8"))) <= labels, name_of(path)
