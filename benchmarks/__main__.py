@@ -8,6 +8,7 @@ from importlib import import_module
 SUITES = (
     *("features", "games", "checks", "simulation", "worst_case", "regions", "bandit", "files"),
     *("tightness", "grids", "traps", "floors", "large_traps", "reach", "counts", "unknowns", "named_laws"),
+    "confirmation",
 )
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
 import secrets
 import time
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_EXCEPTION, BrokenExecutor, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from functools import partial
@@ -23,6 +23,7 @@ from certeq.sim.runs.workers import read_jobs, spread
 _MOST_KEPT = 10**8
 _LARGEST_BATCH = 4096
 """So many runs of the longest horizon still count their stages in an int64."""
+_BATCHES_A_JOB = 8
 _CLUSTER_BATCHES = 256
 _LONG = 600
 _TOO_LONG = 30 * 86_400
@@ -82,29 +83,42 @@ class Runner:
     def sample(self, environment: Environment, engine: Engine, progress: Progress | None = None) -> Sample:
         interpreted = isinstance(engine, Custom)
         jobs = self.jobs or (1 if interpreted else read_jobs(None))
-        local_pieces = 8 * jobs if jobs > 1 else 1
-        pieces = _CLUSTER_BATCHES if self.scheduler else local_pieces
-        size = min(-(-self.runs // pieces), _LARGEST_BATCH)
-        parts = [range(first, min(first + size, self.runs)) for first in range(0, self.runs, size)]
+        if not self.scheduler and not (interpreted and jobs > 1):
+            return self._together(environment, [engine], jobs, progress)[0]
+        parts = self._parts(_CLUSTER_BATCHES if self.scheduler else _BATCHES_A_JOB * jobs)
         start = partial(new_batch, self.seed, self.stages, engine.parameters)
-        if self.scheduler or (interpreted and jobs > 1):
-            batches = self._elsewhere(engine, start, parts, jobs, progress)
-        else:
-            batches = list(map(start, parts))
-            self._on_threads(engine, batches, jobs, progress)
-        if any(batch.status[IMPOSSIBLE] for batch in batches):
-            raise environment.impossible()
-        return Sample(
-            np.concatenate([batch.losses for batch in batches], axis=1),
-            np.concatenate([batch.last_wrong for batch in batches]),
-            list(map(sum, zip(*(batch.usage.tolist() for batch in batches), strict=True))),
-        )
+        return _joined(environment, self._elsewhere(engine, start, parts, jobs, progress))
+
+    def samples(
+        self, environment: Environment, engines: Sequence[Engine], progress: Progress | None = None
+    ) -> Iterator[Sample]:
+        """The sample of each compiled engine, from this machine's threads. With few runs, several play at once."""
+        jobs = self.jobs or read_jobs(None)
+        size = max(1, _LARGEST_BATCH // self.runs)
+        groups = [engines[first : first + size] for first in range(0, len(engines), size)]
+        for k, group in enumerate(groups):
+            yield from self._together(environment, group, jobs, share_of(progress, k, len(groups)))
+
+    def _parts(self, pieces: int) -> list[range]:
+        size = min(-(-self.runs // pieces), _LARGEST_BATCH)
+        return [range(first, min(first + size, self.runs)) for first in range(0, self.runs, size)]
+
+    def _together(
+        self, environment: Environment, engines: Sequence[Engine], jobs: int, progress: Progress | None
+    ) -> list[Sample]:
+        # A batch holds the interpreter's lock while it starts, so there are only enough to keep the threads busy.
+        parts = self._parts(max(1, _BATCHES_A_JOB * jobs // len(engines)) if jobs > 1 else 1)
+        stages = self.stages
+        batches = [[new_batch(self.seed, stages, engine.parameters, part) for part in parts] for engine in engines]
+        work = [(engine, batch) for engine, own in zip(engines, batches, strict=True) for batch in own]
+        self._on_threads(work, len(engines) * self.runs, jobs, progress)
+        return [_joined(environment, own) for own in batches]
 
     def _elsewhere(
         self, engine: Engine, start: Callable[[range], Batch], parts: list[range], jobs: int, progress: Progress | None
     ) -> list[Batch]:
         """Other processes report only when a batch is done, so a trial here first says whether that will take long."""
-        self._on_threads(engine, [start(range(1))], 1, None, trial=True)
+        self._on_threads([(engine, start(range(1)))], self.runs, 1, None, trial=True)
         batches: list[Batch] = []
         work = partial(_played, engine, start)
         lost_at = None
@@ -121,14 +135,15 @@ class Runner:
         return batches
 
     def _on_threads(
-        self, engine: Engine, batches: Sequence[Batch], jobs: int, progress: Progress | None, trial: bool = False
+        self, work: list[tuple[Engine, Batch]], runs: int, jobs: int, progress: Progress | None, trial: bool = False
     ) -> None:
         """The calling thread only watches, so that Ctrl-C reaches it at once."""
-        total = self.runs * self.horizon
-        forecast = _Forecast(self.runs * self.horizon, trial)
+        batches = [batch for _, batch in work]
+        total = runs * self.horizon
+        forecast = _Forecast(total, trial)
         with ThreadPoolExecutor(jobs) as pool:
             try:
-                pending = {pool.submit(engine.play, batch) for batch in batches}
+                pending = {pool.submit(engine.play, batch) for engine, batch in work}
                 while pending and not any(batch.status[IMPOSSIBLE] for batch in batches):
                     finished, pending = wait(pending, timeout=0.1, return_when=FIRST_EXCEPTION)
                     for future in finished:
@@ -141,6 +156,16 @@ class Runner:
             finally:
                 for batch in batches:
                     batch.status[STOP] = 1
+
+
+def _joined(environment: Environment, batches: Sequence[Batch]) -> Sample:
+    if any(batch.status[IMPOSSIBLE] for batch in batches):
+        raise environment.impossible()
+    return Sample(
+        np.concatenate([batch.losses for batch in batches], axis=1),
+        np.concatenate([batch.last_wrong for batch in batches]),
+        list(map(sum, zip(*(batch.usage.tolist() for batch in batches), strict=True))),
+    )
 
 
 def _played(engine: Engine, start: Callable[[range], Batch], runs: range) -> Batch:
