@@ -131,7 +131,7 @@ def _slope(entry: Performance, opposed: bool) -> str:
         since = stage_text(slope.since)
         said.append(f"From stage {since} on, the slope is {measured(slope.mean, slope.standard_error)} per log n.")
     if entry.log_floor:
-        loss = 'Against the opponent "floor" the loss' if opposed else "The loss"
+        loss = "The worst-case loss" if opposed else "The loss"
         said.append(f"{loss} is at least {at_least(entry.log_floor)}·log n in the limit.")
     return " ".join(said)
 

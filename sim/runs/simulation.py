@@ -72,7 +72,7 @@ class Performance:
 
     estimates: the share of all stages at which each was used. It is empty for a learner that has no estimate.
 
-    log_floor: the certificate's lower limit per log n, for this strategy against the opponent "floor", if positive.
+    log_floor: the certificate's lower limit on this strategy's worst-case loss per log n, if positive.
     """
 
     strategy: str

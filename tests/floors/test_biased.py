@@ -131,6 +131,18 @@ def test_the_opponent_floor_wins_its_floor(name, strategy):
     assert not floors or floors[-1] > 0.8 * loss.log_floor * math.log(1e12)
 
 
+def test_the_floor_is_not_said_of_an_opponent_who_never_gives_up():
+    # Off the way in, the plan's reply to a rival pays the learner, and the proof has player 2 play y* there.
+    means = [
+        [[0.5, 1, 0], [0, 0.5, 1], [0.5, 0, 0.25]],
+        [[0.5, 0, 0], [0.25, 0.5, 0.75], [0.5, 0.5, 0.75]],
+        [[1, 0.5, 0], [0.25, 0.5, 0.75], [0.5, 1, 0.75]],
+        [[0.5, 0.25, 0], [0.5, 0, 0.75], [0.5, 0, 0.75]],
+    ]
+    played = certeq.simulate(certeq.Family.bernoulli(means), true="t3", opponent="floor", horizon=100, runs=5, seed=1)
+    assert "The worst-case loss is at least 0.324·log n in the limit." in " ".join(str(played).split())
+
+
 def test_a_learner_with_no_plan_meets_the_mix_of_the_floor_for_every_learner():
     played = certeq.simulate("safe-row", true="t0", strategy="mle", opponent="floor", horizon=100, runs=5, seed=1)
     assert (played.opponent, played.slope, played.log_floor) == ("floor", None, None)
