@@ -1,4 +1,8 @@
-"""`solve_bandit` beside SciPy sparse product matrices, with 20 stages and A first."""
+"""`solve_bandit` beside SciPy sparse product matrices, with 20 stages and A first.
+
+The first ratio is the headline: the default call with its check by best replies, beside the peer with its matrices
+already built. The peer makes no check, and lets rounding decide ties.
+"""
 
 import numpy as np
 
@@ -43,28 +47,30 @@ def sparse_iteration(game, matrices, rewards):
     return values
 
 
-def solving(game, repeats=3):
-    """The time to solve, the solution, and the time of its check by best replies, which the peer does not make."""
-    spent, solution = timed(certeq.solve_bandit, game, repeats=repeats)
-    return spent, seconds(solution.check_equilibrium, repeats=1), solution
+def solved_and_checked(game):
+    solution = certeq.solve_bandit(game)
+    solution.check_equilibrium()
+    return solution
 
 
 def compare(title, game):
-    ours, check, solution = solving(game)
+    ours, solution = timed(solved_and_checked, game)
+    unchecked = seconds(certeq.solve_bandit, game, check=False)
     building, built = timed(product_matrices, game, repeats=1)
     iterating, values = timed(sparse_iteration, game, *built)
     gap = float(np.abs(solution.all_values.reshape(2, -1) - values).max())
-    whole = building + iterating
-    row(title, ours, check, whole, ratio(whole, ours), iterating, ratio(iterating, ours), gap)
+    row(title, ours, iterating, ratio(iterating, ours), unchecked, building, gap)
 
 
 def largest(seed):
-    return solving(random_game(seed, (10,) * 7), repeats=1)[:2]
+    return seconds(solved_and_checked, random_game(seed, (10,) * 7), repeats=1)
 
 
 def main(seed):
+    # So that no time counts the loading of compiled code.
+    solved_and_checked(random_game(seed, (10,) * 5, twins=True, plain=True))
     header(
-        "Arms", "certeq, s", "Its later check, s", "SciPy, s", "Ratio", "Without building, s", "Ratio", "Largest gap"
+        "Arms", "certeq, checked, s", "SciPy, s", "Ratio", "certeq, unchecked, s", "SciPy's building, s", "Largest gap"
     )
     compare("6 of 10 states", random_game(seed, (10,) * 6))
     compare("6 identical of 10", random_game(seed, (10,) * 6, twins=True))
@@ -73,5 +79,5 @@ def main(seed):
     compare("4 of 10", random_game(seed, (10,) * 4))
     compare("18 of 2", random_game(seed, (2,) * 18))
     compare("2 of 200", random_game(seed, (200, 200)))
-    times, peak = alone(largest, seed)
-    row(f"7 of 10, in {peak:,} MB", *times, *[None] * 5)
+    spent, peak = alone(largest, seed)
+    row(f"7 of 10, in {peak:,} MB", spent, *[None] * 5)

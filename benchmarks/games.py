@@ -1,4 +1,7 @@
-"""`solve` beside `glpsol --xcheck`, the fastest exact peer, which finds only one vertex."""
+"""`solve` beside `glpsol --xcheck`, the fastest exact peer, which finds only one vertex.
+
+The first two rows are the headline, as the peer does best on them. Each is the median of five games.
+"""
 
 import subprocess
 import tempfile
@@ -17,8 +20,16 @@ def dense(rng, height, width):
     return rng.integers(-1000, 1001, (height, width))
 
 
+def sparse(rng, size):
+    return (rng.random((size, size)) < 0.05) * 1
+
+
+def low_rank(rng, size, rank=5, least=-9):
+    return rng.integers(least, 10, (size, rank)) @ rng.integers(least, 10, (rank, size))
+
+
 def glpsol_seconds(matrix):
-    terms = (" ".join(f"{entry:+d} x{i}" for i, entry in enumerate(column)) for column in matrix.T.tolist())
+    terms = (" ".join(f"{entry:+d} x{i}" for i, entry in enumerate(column) if entry) for column in matrix.T.tolist())
     total = " + ".join(f"x{i}" for i in range(len(matrix)))
     lines = ["Maximize", "v", "Subject To", *(f"{earned} - v >= 0" for earned in terms), f"{total} = 1"]
     with tempfile.TemporaryDirectory() as folder:
@@ -39,6 +50,10 @@ def line(name, ours, peer=None):
 def main(seed):
     rng = np.random.default_rng(seed)
     header("Game", "certeq, ms", "glpsol --xcheck, ms", "Ratio")
+    for name, draw in {"200×200, 0 or 1, 5% ones": sparse, "200×200, rank 5": low_rank}.items():
+        matrices = [draw(rng, 200) for _ in range(5)]
+        times = [(solving(matrix), glpsol_seconds(matrix)) for matrix in matrices]
+        line(name, *map(median, zip(*times, strict=True)))
     generic = [dense(rng, 200, 200) for _ in range(3)]
     peer = median(map(glpsol_seconds, generic))
     line("200×200, dense", median(map(solving, generic)), peer)
@@ -50,8 +65,11 @@ def main(seed):
         "100×100": dense(rng, 100, 100),
         "2×2,000": dense(rng, 2, 2000),
         "2,000×2": dense(rng, 2000, 2),
-        "200×200, 0 or 1, 5% ones": (rng.random((200, 200)) < 0.05) * 1,
-        "200×200, rank 5": rng.integers(-9, 10, (200, 5)) @ rng.integers(-9, 10, (5, 200)),
+        "100×100, 5% ones": sparse(rng, 100),
+        "400×400, 5% ones": sparse(rng, 400),
+        "100×100, rank 3": low_rank(rng, 100, 3),
+        "200×200, rank 30": low_rank(rng, 200, 30),
+        "200×200, rank 5, no negative factor": low_rank(rng, 200, least=0),
         "100×100, up to 1e15": rng.integers(-(10**15), 10**15, (100, 100)),
     }
     for name, matrix in integers.items():

@@ -1,4 +1,7 @@
-"""`worst_case` beside Storm, on `informative` with the MLE and t1 true, to within 1e-6."""
+"""`worst_case` beside Storm, on `informative` with the MLE and t1 true, to within 1e-6.
+
+The first row is the headline: the default call, beside Storm on its best model, which it builds in that time.
+"""
 
 import re
 import tempfile
@@ -37,12 +40,17 @@ def main(_seed):
     def line(name, horizon, loss, states, spent):
         row(name, f"{horizon:g}", f"{float(loss):.6f}", states, spent, ratio(peer, spent))
 
-    header("Solver", "n", "Loss", "States", "Seconds", "Storm's time at n = 100, over this")
-    model = certeq.export("informative", "prism", horizon=100, **CASE)
-    peer, found = timed(storm, model, 'Rmax=? [ F "done" ]')
-    line("Storm, on the exported model", 100, *found, peer)
-    spent, found = timed(storm, without_stage(model), "Rmax=? [ C<=100 ]")
-    line("Storm, with no stage in the state", 100, *found, spent)
-    for horizon, exact in ((100, False), (1000, False), (10**18, False), (100, True)):
-        spent, result = timed(certeq.worst_case, "informative", horizon=horizon, exact=exact, **CASE)
+    def ours(horizon, exact=False):
+        spent, result = timed(certeq.worst_case, "informative", horizon=horizon, exact=exact, repeats=7, **CASE)
         line("certeq, exactly" if exact else "certeq", horizon, result.upper, result.states, spent)
+
+    header("Solver", "n", "Loss", "States", "Seconds", "Storm's best time at n = 100, over this")
+    model = certeq.export("informative", "prism", horizon=100, **CASE)
+    peer, found = timed(storm, without_stage(model), "Rmax=? [ C<=100 ]", repeats=7)
+    ours(100)
+    line("Storm, with no stage in the state", 100, *found, peer)
+    spent, found = timed(storm, model, 'Rmax=? [ F "done" ]')
+    line("Storm, on the exported model", 100, *found, spent)
+    ours(1000)
+    ours(10**18)
+    ours(100, exact=True)

@@ -37,9 +37,10 @@ class Budget:
 
     def spend(self, nanoseconds: float) -> None:
         """Pay for work before it is done."""
-        if nanoseconds * 1e-9 > self.left:
+        seconds = nanoseconds * 1e-9
+        if seconds > self.effort - self.spent:
             raise Exhausted("effort")
-        self.spent += nanoseconds * 1e-9
+        self.spent += seconds
         if self.whole:
             self.whole.spend(nanoseconds)
 

@@ -15,6 +15,10 @@ from certeq.checks.worst_case.process import Process, by_estimate
 from certeq.model.numeric import ULP, Indices
 
 _PATIENCE = 8
+_LONGEST_WAIT = 12
+_MANY_STATES = 500
+_SHORT_HORIZON = 10_000
+"""A longer sweep would pay more for the few extra states than the exploration saves by waiting."""
 
 
 class Exploration(NamedTuple):
@@ -67,30 +71,81 @@ def explore(process: Process, cutoff: CutOff, horizon: int, threshold: float, bu
     forgotten = process.thresholds(horizon) + math.log(count * horizon / threshold) + 1 if count > 2 else None
     graph = Graph(process, budget, forgotten)
     occupancy = Occupancy(graph)
-    finals = np.zeros(0, np.int16)
-    priced = quiet = 0
+    prospects = _Prospects(graph, cutoff, horizon)
+    quiet = 0
     for stage in itertools.count(1):
-        for batch in graph.batches(graph.size - priced):
-            met = slice(priced + batch.start, priced + batch.stop)
-            graph.cutoffs[:, met], estimates = cutoff.of(graph.points[:, met], stage, budget)
-            finals = np.concatenate([finals, estimates.astype(np.int16)])
-        priced = graph.size
-        rates, gaps = graph.cutoffs[:, :priced]
-        # Following a state would not remove the part of its gap that is rounding.
-        gaps = gaps - rates * ((count + 32) * ULP * horizon)
-        states = (occupancy.chances * gaps > threshold).nonzero()[0]
+        prospects.update(stage)
+        states = (occupancy.chances * prospects.gaps > threshold).nonzero()[0]
         stalled = quiet >= max(_PATIENCE, stage // 4)
         if stage > horizon or not states.size or (stalled and occupancy.skips_waits):
             break
         occupancy.skips_waits |= stalled
-        new = states[graph.slots[states] < 0]
+        new = states[graph.slots.take(states) < 0]
         quiet = 0 if new.size or stalled else quiet + 1
         graph.follow(new, stage)
-        final = finals[states].astype(np.intp)
+        final = prospects.finals.take(states).astype(np.intp)
         occupancy.advance(states, final if process.stationary else estimates_at(graph, states, stage), final)
+    prospects.price()
     return Exploration(
         graph, stage - 1, occupancy.waited or occupancy.skips_waits or bool(states.size), occupancy.waited
     )
+
+
+class _Prospects:
+    """For each state met, its estimate at the horizon, and how much following it could narrow the interval.
+
+    A cut-off costs as much for one state as for hundreds. So new states wait for theirs until they are many, or a few
+    stages have passed, and meanwhile take the gap of the state that led to them. That only steers the exploration.
+    """
+
+    def __init__(self, graph: Graph, cutoff: CutOff, horizon: int) -> None:
+        self._graph = graph
+        self._cutoff = cutoff
+        self._horizon = horizon
+        self.finals = np.zeros(0, np.int16)
+        self.gaps = np.zeros(0)
+        self._priced = 0
+        self._slots = 0
+        self._since = 1
+        """The stage at which the first state without a cut-off was met."""
+
+    def update(self, stage: int) -> None:
+        """Take in the states that are first met at this stage."""
+        graph = self._graph
+        known = len(self.gaps)
+        if self._priced == known:
+            self._since = stage
+        # A cut-off from an earlier stage is wider, so the wait is short beside the stages past and to come.
+        patience = min(_LONGEST_WAIT, stage // 2, (self._horizon - stage) // 2)
+        is_due = graph.size - self._priced >= _MANY_STATES or self._horizon > _SHORT_HORIZON
+        if is_due or stage - self._since >= patience:
+            self.price()
+        elif graph.size > known:
+            slots = slice(self._slots, graph.open)
+            inherited = np.zeros(graph.size)
+            inherited[graph.successors[:, slots]] = self.gaps[graph.followed[slots]]
+            self.gaps = np.concatenate([self.gaps, inherited[known:]])
+            finals = Comparisons(graph.process, graph.points[:, known : graph.size], self._horizon, graph.budget)
+            self.finals = np.concatenate([self.finals, finals.estimates().astype(np.int16)])
+        self._slots = graph.open
+
+    def price(self) -> None:
+        """Give every state its cut-off."""
+        graph = self._graph
+        first = self._priced
+        if first == graph.size:
+            return
+        finals = [self.finals[:first]]
+        for batch in graph.batches(graph.size - first):
+            met = slice(first + batch.start, first + batch.stop)
+            graph.cutoffs[:, met], estimates = self._cutoff.of(graph.points[:, met], self._since, graph.budget)
+            finals.append(estimates.astype(np.int16))
+        self.finals = np.concatenate(finals)
+        rates, gaps = graph.cutoffs[:, first : graph.size]
+        # Following a state would not remove the part of its gap that is rounding.
+        rounding = rates * ((len(graph.process.gaps) + 32) * ULP * self._horizon)
+        self.gaps = np.concatenate([self.gaps[:first], gaps - rounding])
+        self._priced = graph.size
 
 
 def estimates_at(graph: Graph, states: Indices, stage: int) -> Indices:

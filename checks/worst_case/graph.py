@@ -21,6 +21,7 @@ class Graph:
     followed, opened, successors: by slot, the state; the stage from which it is followed, which rises; and
     by move, where it goes. Before that stage, and if it has no slot, a state is cut off.
     forgotten: the Λ(θ0, θ) above which θ counts as ruled out, if any. forgot: whether that happened.
+    has_loops: whether some move may leave a state where it is.
     """
 
     def __init__(self, process: Process, budget: Budget, forgotten: Floats | None = None) -> None:
@@ -30,6 +31,8 @@ class Graph:
         self._forgotten = forgotten
         self.forgot = False
         self._axes, self._moves = map(int, process.lattice.steps.shape)
+        is_still = ~process.lattice.steps.any(axis=0)
+        self.has_loops = bool(is_still.any()) or process.lattice.excludes or forgotten is not None
         self.size = 1
         self.open = 0
         self.points: Points = np.zeros((self._axes, 1), np.int32)
@@ -59,6 +62,8 @@ class Graph:
     def batches(self, count: int, points_each: int = 1) -> list[slice]:
         """Ranges so short that work on the points of one stays within the scratch space."""
         length = max(1, self._scratch // (self._per_point * points_each))
+        if 0 < count <= length:
+            return [slice(0, count)]
         return [slice(start, min(start + length, count)) for start in range(0, count, length)]
 
     def follow(self, states: Indices, stage: int) -> None:
@@ -96,7 +101,7 @@ class Graph:
 
     def _numbered(self, points: Points) -> NDArray[np.int32]:
         """The state of each point, with new ones added."""
-        keys = (points * self._multipliers).sum(axis=0)
+        keys = self._multipliers @ points
         order = keys.argsort()
         keys, first = keys[order], np.ones(len(keys), np.bool_)
         first[1:] = keys[1:] != keys[:-1]
@@ -126,8 +131,8 @@ class Graph:
 
 
 def _multipliers(count: int) -> NDArray[np.int64]:
-    """Fixed, unrelated 64-bit multipliers, as a column."""
-    return np.frombuffer(shake_128().digest(8 * count), "<i8")[:, None]
+    """Fixed, unrelated 64-bit multipliers."""
+    return np.frombuffer(shake_128().digest(8 * count), "<i8")
 
 
 def _with_room(array: NDArray[Any], length: int) -> NDArray[Any]:

@@ -1,5 +1,7 @@
 """How likely player 2 can make each state: a guess that only steers the exploration."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from certeq.checks.worst_case.graph import Graph
@@ -8,6 +10,15 @@ from certeq.model.numeric import Floats, Indices, Mask
 
 _OTHER_TIMES = 0.2
 """The weight, at each stage, of an estimate that holds neither on time nor at the horizon."""
+
+
+class _Branches(NamedTuple):
+    """Each move that a column can make under one estimate, with its chance. starts: each column's first."""
+
+    moves: Indices
+    columns: Indices
+    starts: Indices
+    shares: Floats
 
 
 class Occupancy:
@@ -21,6 +32,7 @@ class Occupancy:
         self._graph = graph
         self._prompt = np.ones(1)
         self._late = np.zeros(1)
+        self._known: dict[int, _Branches] = {}
         self.waited = self.skips_waits = False
 
     @property
@@ -30,9 +42,9 @@ class Occupancy:
     def advance(self, states: Indices, current: Indices, final: Indices) -> None:
         """One stage on from these states, given their estimates now and at the horizon."""
         process = self._graph.process
-        prompt = np.minimum(self._prompt[states], 1)
+        prompt = np.minimum(self._prompt.take(states), 1)
         self._prompt, idle = self._spread(states, prompt, by_estimate(current))
-        self.waited |= bool(idle.any())
+        self.waited = self.waited or (self._graph.has_loops and bool(idle.any()))
         if process.stationary or not (self.waited or self.skips_waits):
             return
         late = np.maximum(self._late.take(states, mode="clip").clip(0, 1), prompt * (idle | self.skips_waits))
@@ -53,25 +65,33 @@ class Occupancy:
     def _spread(self, states: Indices, mass: Floats, groups: list[tuple[int, Indices]]) -> tuple[Floats, Mask]:
         """The chances one stage on, and which of the states can wait. Waiting passes no chance on."""
         graph = self._graph
-        process = self._graph.process
-        arriving = np.zeros((process.solved.family.shape[2], graph.size))
+        width = graph.process.solved.family.shape[2]
+        arriving = np.zeros(width * graph.size)
         idle = np.zeros(len(states), np.bool_)
         graph.budget.spend(10_000 + 2 * arriving.size)
         for estimate, members in groups:
-            moves = process.transitions(estimate).moves
-            chances = process.rounded(estimate)[0][1]
-            for batch in graph.batches(len(members), 1 + len(graph.successors) // 8):
+            moves, columns, starts, shares = self._branches(estimate)
+            for batch in graph.batches(len(members), 1 + len(moves) // 2):
                 own = members[batch]
-                graph.budget.spend(15_000 * len(chances) + 8 * int(np.count_nonzero(chances)) * len(own))
-                targets = graph.successors.take(graph.slots[states[own]], axis=1)[moves].astype(np.intp)
-                moving = targets != states[own]
-                for column, shares in zip(arriving, chances, strict=True):
-                    used = shares.nonzero()[0]
-                    leaves = moving[used].any(axis=0)
-                    weights = shares[used, None]
-                    if self.skips_waits:
-                        weights = weights * moving[used] / (shares @ moving + TINY)
-                    np.add.at(column, targets[used].ravel(), (weights * (mass[own] * leaves)).ravel())
-                    if not leaves.all():
-                        idle[own[~leaves]] = True
-        return arriving.max(axis=0), idle
+                graph.budget.spend(25_000 + 8 * len(moves) * len(own))
+                sources = states[own]
+                targets = graph.successors.take(graph.slots.take(sources), axis=1).take(moves, axis=0).astype(np.intp)
+                weights = shares * mass.take(own)
+                if graph.has_loops:
+                    moving = targets != sources
+                    leaving = np.add.reduceat(shares * moving, starts)
+                    idle[own] |= (leaving == 0).any(axis=0)
+                    weights *= moving / (leaving[columns] + TINY) if self.skips_waits else leaving[columns] > 0
+                targets += columns[:, None] * graph.size
+                np.add.at(arriving, targets.ravel(), weights.ravel())
+        return np.maximum.reduce(arriving.reshape(width, -1)), idle
+
+    def _branches(self, estimate: int) -> _Branches:
+        if estimate not in self._known:
+            process = self._graph.process
+            chances = process.rounded(estimate)[0][1]
+            columns, places = chances.nonzero()
+            starts = columns.searchsorted(np.arange(len(chances)))
+            moves = process.transitions(estimate).moves[places]
+            self._known[estimate] = _Branches(moves, columns, starts, chances[columns, places, None])
+        return self._known[estimate]

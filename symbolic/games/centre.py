@@ -10,7 +10,7 @@ import numpy as np
 from flint import fmpq, fmpq_mat
 
 from certeq.model.numeric import Floats
-from certeq.symbolic.games.payoffs import Cells, Payoffs, bordered, exact_matrix
+from certeq.symbolic.games.payoffs import Cells, Payoffs, bordered, exact_matrix, exact_product
 from certeq.symbolic.games.ranks import independent_columns
 
 _DENOMINATORS = np.array([*range(1, 61), *(step * 10.0**power for power in range(2, 16) for step in (1, 2, 5))])
@@ -110,7 +110,7 @@ class _Face:
         for group, size in zip(basic, exact_matrix(merged[kept][:, basic]).solve(right).entries(), strict=True):
             sizes[group] = size
         point = [sizes[group] for group in groups.tolist()]
-        total, *misses = (exact_matrix(self.all_equations) * fmpq_mat(len(point), 1, point)).entries()
+        total, *misses = exact_product(self.all_equations, point)
         return (-point[0], point[1:]) if total == 1 and not any(misses) else None
 
 

@@ -92,7 +92,7 @@ class _NewtonSystem:
         self.residual = np.append(extended @ y + np.append(s - levels[0], 1), 1 - x.sum())
         scaled = extended * np.sqrt(y / t)
         self.system = np.zeros((height + 2, height + 2))
-        self.system[:-1, :-1] = scaled @ scaled.T
+        np.matmul(scaled, scaled.T, out=self.system[:-1, :-1])
         # The small excess keeps the system regular where the optimal strategies are many.
         diagonal = np.einsum("ii->i", self.system)[:height]
         diagonal += s / x + 1e-15 * diagonal
@@ -104,7 +104,8 @@ class _NewtonSystem:
         right = self.residual.copy()
         right[:-1] += self.extended @ ((products[height:] - self.y * self.drift) / self.t)
         right[:height] += products[:height] / self.x
-        solved = np.linalg.solve(self.system, right)
+        # The system is symmetric, and its transpose is already in the order that LAPACK reads.
+        solved = np.linalg.solve(self.system.T, right)
         dx = solved[:height]
         dt = solved[:-1] @ self.extended + self.drift
         dy = (products[height:] - self.y * dt) / self.t

@@ -16,6 +16,7 @@ Cells = NDArray[Any]
 """Exact numbers: `fmpq` objects, or int64 small enough to add up."""
 
 _ZERO = fmpq(0)
+_FEW_CELLS = 2000
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ class Payoffs:
 
     def earnings(self, rows: Sequence[int], weights: Sequence[fmpq], columns: Sequence[int]) -> list[fmpq]:
         """What these weights on these rows earn in each of the columns."""
-        return list((fmpq_mat([list(weights)]) * exact_matrix(self.block(rows, columns))).entries())
+        return exact_product(self.block(rows, columns).T, weights)
 
     def is_strictly_optimal(
         self, value: fmpq, rows: Sequence[int], weights: Sequence[fmpq], tight: Sequence[int]
@@ -94,6 +95,27 @@ def exact_matrix(cells: Cells) -> fmpq_mat:
     height, width = cells.shape
     entries = cells.ravel().tolist()
     return fmpq_mat(height, width, entries) if cells.dtype == object else fmpq_mat(fmpz_mat(height, width, entries))
+
+
+def exact_product(cells: Cells, vector: Sequence[fmpq]) -> list[fmpq]:
+    """cells·vector. Handing machine integers to FLINT costs more than the product, so NumPy takes short vectors.
+
+    With FLINT alone, a 200×200 game of rank 5 takes 1.9 times as long.
+    """
+    column = fmpq_mat(len(vector), 1, list(vector))
+    if cells.dtype != object and cells.size > _FEW_CELLS:
+        numerators, denominator = column.numer_denom()
+        rest = np.array(list(map(int, numerators.entries())), object)
+        # The numerators are split into digits so short that no sum of products overflows.
+        bits = 62 - int(np.abs(cells).max()).bit_length() - len(vector).bit_length()
+        length = int(np.abs(rest).max()).bit_length() + 1
+        if 0 < length <= bits * len(vector) // 16:
+            totals = np.zeros(len(cells), object)
+            for shift in range(0, length, bits):
+                digits = rest >> shift if shift + bits >= length else (rest >> shift) & ((1 << bits) - 1)
+                totals += (cells @ digits.astype(np.int64)).astype(object) << shift
+            return [fmpq(total, denominator) for total in totals.tolist()]
+    return list((exact_matrix(cells) * column).entries())
 
 
 def bordered(block: NDArray[Any]) -> NDArray[Any]:

@@ -1,4 +1,5 @@
 from fractions import Fraction
+from random import Random
 
 import numpy as np
 import pytest
@@ -10,6 +11,8 @@ from oracles import games as oracle
 from certeq.model.rationals import to_fmpq, to_fraction, to_fractions
 from certeq.symbolic.games import solve_game, solve_games, solve_in_field, solver
 from certeq.symbolic.games.guesses import Guess
+from certeq.symbolic.games.payoffs import exact_product
+from certeq.symbolic.games.ranks import independent_columns
 
 TINY = Fraction(1, 10**20)
 ALPHABETS = [
@@ -184,3 +187,37 @@ def test_awkward_games_are_solved(kind):
 def test_ordinary_large_games_need_no_exact_pivots(kind, monkeypatch):
     monkeypatch.delattr(solver, "optimal_simplex")
     assert solve_game(exact(AWKWARD[kind](np.random.default_rng(2)).tolist())).rows
+
+
+@pytest.mark.parametrize(
+    ("cell_bits", "weight_bits"), [(1, 0), (4, 20), (10, 51), (10, 150), (30, 70), (51, 9), (9, 3000)]
+)
+def test_a_product_in_machine_integers_is_exact(cell_bits, weight_bits):
+    rng = Random(cell_bits + weight_bits)
+    extremes = [-(2**cell_bits), 2**cell_bits]
+    cells = np.array([[rng.choice(extremes) if row else extremes[1] for _ in range(127)] for row in range(20)])
+    for draw in (
+        lambda: 2**weight_bits - 1,
+        lambda: -(2**weight_bits),
+        lambda: rng.getrandbits(weight_bits + 1) - 2**weight_bits,
+    ):
+        vector = [Fraction(draw(), 7) for _ in range(127)]
+        found = exact_product(cells, list(map(to_fmpq, vector)))
+        assert list(to_fractions(found)) == list(cells.astype(object) @ vector)
+
+
+@pytest.mark.parametrize("rank", [0, 1, 5, 16, 17, 25])
+@pytest.mark.parametrize("scale", [1, 10**9])
+def test_mixing_the_rows_finds_the_first_independent_columns(rank, scale):
+    rng = np.random.default_rng(rank)
+    cells = scale * rng.integers(-3, 4, (90, rank)) @ (rng.integers(-3, 4, (rank, 80)) * (rng.random(80) < 0.6))
+    echelon, found = fmpq_mat(cells.tolist()).rref()
+    assert independent_columns(cells) == [next(j for j in range(80) if echelon[i, j]) for i in range(found)]
+
+
+def test_a_game_of_low_rank_has_one_solution_in_machine_integers_and_in_rationals():
+    rng = np.random.default_rng(1)
+    matrix = rng.integers(-9, 10, (90, 3)) @ rng.integers(-9, 10, (3, 100))
+    saddle = solve_game(matrix)
+    assert saddle == solve_game(exact(matrix.tolist()))
+    assert proven(matrix.tolist(), saddle)

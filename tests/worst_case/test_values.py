@@ -224,7 +224,7 @@ def test_long_intervals_hold_the_exact_value_although_most_states_are_cut_off():
 
 
 def test_two_points_with_one_key_are_never_merged(monkeypatch):
-    monkeypatch.setattr("certeq.checks.worst_case.graph._multipliers", lambda count: np.zeros((count, 1), np.int64))
+    monkeypatch.setattr("certeq.checks.worst_case.graph._multipliers", lambda count: np.zeros(count, np.int64))
     graph = Graph(process_of(certeq.load("informative"), "t0", "mle", None), Budget())
     with pytest.raises(certeq.SolverError, match="64-bit key"):
         graph.follow(np.zeros(1, np.intp), 1)
