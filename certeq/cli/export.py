@@ -33,7 +33,7 @@ def command(
     """Write a game in another format, with every number exact.
 
     \b
-    json, yaml  everything: symbols, counts, costs, signals and pins
+    json, yaml  everything: unknowns, symbols, counts, costs, signals and pins
     csv         a line for each outcome of each cell; no symbols
     nfg         for Gambit: the mean payoffs of one parameter
     smtlib      for Z3: the claims about a game, or those of a certificate; unsat if they all hold

@@ -38,6 +38,7 @@ def command(
     It lists the verdicts that hang on an exact equality, which measured data would not give. With --entry it also
     gives the exact interval over which that entry can move while C1, C2 and C3 stay the same. A probability moves
     within [0, 1], and the cell's other outcomes keep their proportions. A certain reward moves without limit.
+    Of a Gaussian or Poisson law, the mean moves.
 
     \b
     certeq sensitivity inspection

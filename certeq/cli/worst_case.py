@@ -41,8 +41,9 @@ def command(
     `certeq check` bounds this loss from above, and a simulation estimates it for one opponent. This command finds
     the loss itself, by solving the opponent's decision problem. The interval is proven, rounding errors included.
 
-    The work grows fast with the number of parameters and of distinct probabilities. If the tolerance is out of
-    reach, the best proven interval is printed all the same, and the exit code is 3.
+    It needs finitely many outcomes, and the work grows fast with the number of parameters and of distinct
+    probabilities. If the tolerance is out of reach, the best proven interval is printed all the same, and the exit
+    code is 3.
 
     \b
     certeq worst-case informative --true t1 --strategy mle --horizon 100
