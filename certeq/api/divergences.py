@@ -34,4 +34,4 @@ def divergences(
         Fraction(5, 24)
     """
     game = load_family(family, **reading)
-    return divergence_table(game, game.index(true), read_truncation(truncation))
+    return divergence_table(game, game.index(true), read_truncation(truncation)).about(game)
