@@ -95,13 +95,21 @@ def cover_below(solved: SolvedFamily, true: int, price: fmpq) -> tuple[fmpq, Cov
     None means that M is too low, or that Y* is too large for the search.
     """
     for s in _EXPONENTS:
-        rivals = Rivals(solved, true, s)
-        search = _Search(rivals, THOROUGH)
-        search.narrow(float(price / rivals.unit) * (1 - 1e-6))
-        upper, cover = search.covered()
-        if cover and upper is not None and to_fmpq(upper) <= price:
+        upper, cover = cover_with(solved, true, s, price, THOROUGH)
+        if cover and upper is not None and upper <= price:
             return s, cover
     return None
+
+
+def cover_with(
+    solved: SolvedFamily, true: int, s: fmpq, goal: fmpq | None, effort: Effort
+) -> tuple[fmpq | None, Cover | None]:
+    """A cover with h_s/s in place of Î, and the limit that it proves: the least found, or one on a side of the goal."""
+    rivals = Rivals(solved, true, s)
+    search = _Search(rivals, effort)
+    search.narrow(goal and float(goal / rivals.unit) * (1 - 1e-6))
+    upper, cover = search.covered()
+    return None if upper is None else to_fmpq(upper), cover
 
 
 class _Search:

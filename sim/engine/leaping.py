@@ -134,14 +134,18 @@ class Leaping:
         if faults:
             raise faults[0]
 
-    def play(self, batch: Batch) -> None:
+    def new_blocks(self) -> tuple[Margins, BlockLaw, Groups]:
+        """Room for one thread to work out blocks in."""
         margins = Margins(*scratch((len(Margins._fields), self.parameters)))
         kinds, tally = scratch((2, len(self._likelihoods)), np.int64)
         chances, cumulative, shares = scratch((3, len(self._likelihoods)))
         law = BlockLaw(kinds, chances, cumulative, shares, tally)
         starts, limits, counts = scratch((3, MOST_APART + 3), np.int64)
         chances, cumulative, paces, times = scratch((4, MOST_APART + 2))
-        groups = Groups(starts, chances, cumulative, paces, limits, counts, times)
+        return margins, law, Groups(starts, chances, cumulative, paces, limits, counts, times)
+
+    def play(self, batch: Batch) -> None:
+        margins, law, groups = self.new_blocks()
         with self.new_state() as state:
             _play(self.plan, state, margins, law, groups, streams_of(batch), batch)
 

@@ -80,11 +80,11 @@ class Tables:
                 self.likelihoods.append(likelihood)
             kinds.append(known.get(likelihood.chances, 0))
         self.kinds = np.array(kinds)
-        self._informative_kinds = np.array([kind if self._informs(kind) else 0 for kind in kinds])
+        self.informative_kinds = np.array([kind if self._informs(kind) else 0 for kind in kinds])
         self.x_star = floats(environment.solved.x_star)
-        self._rows = np.array([event.row for event in environment.events])
-        self._columns = np.array([event.column for event in environment.events])
-        self._chances = np.array([float(event.chance) for event in environment.events])
+        self.rows = np.array([event.row for event in environment.events])
+        self.columns = np.array([event.column for event in environment.events])
+        self.chances = np.array([float(event.chance) for event in environment.events])
 
     def _add_named(self, law: NamedLaw, powers: list[EventLikelihood]) -> int:
         """The kind of a stage in a cell whose true law this is."""
@@ -163,8 +163,8 @@ class Tables:
         for estimate, reply in pairs:
             exact = zip(reply, self.environment.losses[estimate], strict=True)
             losses.append(float(sum((weight * loss for weight, loss in exact if weight), fmpq(0))))
-            weights = self.x_star[estimate, self._rows] * floats([reply])[0, self._columns] * self._chances
-            by_kind = np.bincount(self._informative_kinds, weights)
+            weights = self.x_star[estimate, self.rows] * floats([reply])[0, self.columns] * self.chances
+            by_kind = np.bincount(self.informative_kinds, weights)
             # The rare come first, where cumulative sums keep their digits.
             order = np.argsort(by_kind, kind="stable")
             order = order[(by_kind[order] > LEAST_LOG) & (order > 0)]

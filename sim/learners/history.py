@@ -87,10 +87,14 @@ class History:
         self._error += size * SUM_ERROR * len(sums)
         return True
 
-    def estimate(self, estimator: Estimator, ranks: NDArray[np.intp]) -> int:
-        """Floats rule out the parameters that are clearly behind, and the exact rule picks among the rest."""
+    def estimate(self, estimator: Estimator, ranks: NDArray[np.intp], stage: int | None = None) -> int:
+        """Floats rule out the parameters that are clearly behind, and the exact rule picks among the rest.
+
+        stage: the t of K_t, if it is not the present stage.
+        """
+        at = stage or self.stage
         p, q = self._exponent
-        log_k = p / q * math.log(self.stage) if estimator.biased else 0.0
+        log_k = p / q * math.log(at) if estimator.biased else 0.0
         error = self._error + SUM_ERROR * (estimator.weight * len(ranks) + estimator.allowance) * log_k
         scores = self._totals + estimator.weight * log_k * ranks if estimator.weight else self._totals
         least = scores[scores.argmax()] - estimator.allowance * log_k - 2 * error
@@ -102,10 +106,19 @@ class History:
         def compare(a: int, b: int, bias: int) -> int:
             lead = totals[a] - totals[b] - bias * log_k
             if abs(lead) <= error:
-                lead = exact_lead(self._terms(), a, b, bias, self.stage, self._exponent)
+                lead = exact_lead(self._terms(), a, b, bias, at, self._exponent)
             return int(lead > 0) - int(lead < 0)
 
         return estimator.choose(contenders, ranks.tolist(), compare)
+
+    def relative_logs(self, among: NDArray[np.intp], tolerance: float) -> NDArray[np.float64]:
+        """These parameters' log-likelihoods less one of the largest, each within the tolerance or to 9 digits."""
+        likeliest = int(among[self._totals[among].argmax()])
+        logs: NDArray[np.float64] = self._totals[among] - self._totals[likeliest]
+        if self._error > tolerance:
+            for place in np.flatnonzero(np.isfinite(logs)).tolist():
+                logs[place] = exact_lead(self._terms(), int(among[place]), likeliest, 0, 1, self._exponent)
+        return logs
 
     def _terms(self) -> Iterator[tuple[EventLikelihood, int | fmpq]]:
         yield from ((self._events[event], count) for event, count in self.counts.items())

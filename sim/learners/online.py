@@ -20,7 +20,7 @@ from certeq.model.numbers import Number, read_count
 from certeq.model.options import SIMULATED_HORIZON, read_exponent
 from certeq.sim.environment.true_game import Environment
 from certeq.sim.learners.estimating import EstimatorPlayer
-from certeq.symbolic.strategies import Baseline, Estimator, Strategy, read_strategy
+from certeq.symbolic.strategies import Baseline, Estimator, Probing, Strategy, read_strategy, with_slack
 
 _FORMAT = "certeq-learner/1"
 _HEADING = ("format", "game_digest", "strategy")
@@ -59,6 +59,10 @@ def _player_for(solved: SolvedFamily, strategy: Strategy, exponent: fmpq, horizo
     match strategy:
         case Estimator():
             return EstimatorPlayer(solved, strategy, exponent)
+        case Probing():
+            from certeq.sim.learners.probing import ProbingPlayer
+
+            return ProbingPlayer(solved, strategy, exponent)
         case Baseline():
             from certeq.sim.learners.baseline import BaselinePlayer
 
@@ -73,9 +77,11 @@ class Learner:
     Args:
         family: the games, as anything that `load` takes.
         strategy: an estimator, whose ties are settled exactly: "mle" (4.1), "value-biased" (5.3) or "cost-biased"
-            (5.19). Or a baseline: "ucb", "thompson" or "exp3". Only "exp3" can do without the opponent's column.
+            (5.19). Or "probing", whose estimate is its leader. Or a baseline: "ucb", "thompson" or "exp3".
+            Only "exp3" can do without the opponent's column.
         exponent: the c of K_t = t^c. The default is 3/2, or that of a certificate given as the game.
         horizon: the number of stages that "ucb" and "exp3" are tuned to. They may play on past it.
+        slack: "probing" pays up to 1 + slack times the least price for evidence. The default is 1/2.
 
     Raises:
         InputError: if the game or an option is unusable.
@@ -94,8 +100,9 @@ class Learner:
         *,
         exponent: Number | None = None,
         horizon: Number = SIMULATED_HORIZON,
+        slack: Number | None = None,
     ) -> None:
-        self._strategy = read_strategy(strategy)
+        self._strategy = with_slack([read_strategy(strategy)], slack)[0]
         self.family = load_family(family)
         self.strategy = self._strategy.name
         self._exponent = read_exponent(exponent, self.family)
@@ -118,7 +125,7 @@ class Learner:
 
     @property
     def mixed_action(self) -> tuple[Fraction, ...] | tuple[float, ...]:
-        """The probability of each row: exactly x* of the estimate, or a baseline's floats."""
+        """The probability of each row: exactly x* of the estimate or a probe, or a baseline's floats."""
         return self._player.mixed_action
 
     def act(self, rng: np.random.Generator | Random | None = None) -> int:
@@ -199,7 +206,7 @@ class Learner:
             saved = record(document, {*_HEADING, "stage"}, set(document) if isinstance(document, dict) else None)
             if saved["format"] != _FORMAT:
                 raise unknown("format", saved["format"], [_FORMAT])
-            options = {name: saved[name] for name in ("exponent", "horizon") if name in saved}
+            options = {name: saved[name] for name in ("exponent", "horizon", "slack") if name in saved}
             learner = cls(family, saved["strategy"], **options)
             if saved["game_digest"] != learner._digest():
                 raise InputError("it was saved for another game, or another x*. Load it with the game that it played.")

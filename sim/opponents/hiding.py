@@ -1,4 +1,4 @@
-"""The opponent `hide`, who gives up no loss and tells the learner as little as possible."""
+"""The opponents `hide` and `stall`, who give up no loss and tell the learner little."""
 
 import math
 from itertools import groupby
@@ -23,7 +23,7 @@ def hiding_columns(environment: Environment) -> list[int]:
     nearest parameter of higher value. Ties go to the larger loss, then to the lower column.
     """
     environment.require_same_kinds('the opponent "hide"')
-    divergences = _divergences(environment)
+    divergences = divergences_from_truth(environment)
     higher = [
         k for k, value in enumerate(environment.solved.values) if value > environment.value and k != environment.right
     ]
@@ -39,7 +39,18 @@ def hiding_columns(environment: Environment) -> list[int]:
     return columns
 
 
-def _divergences(environment: Environment) -> Floats:
+def stalling_columns(environment: Environment) -> list[int]:
+    """For each wrong estimate, the column that loses most for each unit of evidence about it. Else as `hide`."""
+    divergences = divergences_from_truth(environment)
+    columns = hiding_columns(environment)
+    for estimate, (mix, losses) in enumerate(zip(environment.solved.x_star, environment.losses, strict=True)):
+        if max(losses) > 0:
+            told = np.array(list(map(float, mix))) @ np.minimum(divergences[estimate], 1e100)
+            columns[estimate] = int(np.argmax(np.array(list(map(float, losses))) / (told + 1e-100)))
+    return columns
+
+
+def divergences_from_truth(environment: Environment) -> Floats:
     """By parameter, row and column."""
     family = environment.family
     divergences = np.zeros(family.shape)

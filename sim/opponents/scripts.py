@@ -18,13 +18,16 @@ from certeq.model.family import Mix
 from certeq.model.labels import read_action
 from certeq.model.numbers import NumberReader
 from certeq.sim.environment.true_game import Environment
-from certeq.sim.opponents.hiding import hiding_columns
+from certeq.sim.opponents.hiding import hiding_columns, stalling_columns
 
 WORST_CASE: Final = "worst-case"
 """The opponent that depends on the strategy and the horizon. `worst_opponents` builds it."""
 
 FLOOR: Final = "floor"
 """The opponent that depends on the strategy alone. `floor_opponent` builds it."""
+
+STALL: Final = "stall"
+"""The opponent built to hurt the probing strategy, whose engine also gives its replies to the probes."""
 
 REPLY_TIE = 1e-13
 """Against a mixed action in floats, losses within this share of the rewards' range count as equal."""
@@ -152,6 +155,7 @@ def _uniform(environment: Environment) -> Opponent:
 _NAMED: dict[str, Callable[[Environment], Opponent]] = {
     "best-reply": lambda environment: by_estimate("best-reply", best_columns(environment), environment),
     "hide": lambda environment: by_estimate("hide", hiding_columns(environment), environment),
+    STALL: lambda environment: by_estimate(STALL, stalling_columns(environment), environment),
     "saddle": lambda environment: fixed("saddle", environment.y_star, environment),
     "uniform": _uniform,
     "trap": _trap,

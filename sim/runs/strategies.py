@@ -16,7 +16,7 @@ from certeq.sim.engine.custom import Custom, Factory, Player, Responder
 from certeq.sim.environment.true_game import Environment
 from certeq.sim.learners.online import Learner
 from certeq.sim.opponents.scripts import Opponent
-from certeq.symbolic.strategies import Baseline, Estimator, Strategy, read_strategy
+from certeq.symbolic.strategies import Baseline, Estimator, Probing, Strategy, read_strategy
 
 StrategyLike = str | Factory
 """A strategy's name, "module:factory", or the factory itself."""
@@ -76,7 +76,11 @@ def engine_for(
             from certeq.sim.engine.leaping import Leaping
 
             return Leaping(environment, strategy, exponent, opponent)
-        case Estimator():
+        case Probing() if isinstance(opponent, Opponent) and not environment.other_kind:
+            from certeq.sim.engine.probing import ProbingEngine
+
+            return ProbingEngine(environment, strategy, exponent, opponent)
+        case Estimator() | Probing():
             return Custom(environment, partial(_learner, strategy, exponent), opponent, None)
         case Baseline() if isinstance(opponent, Opponent):
             from certeq.sim.engine.baselines import Stepping
@@ -88,8 +92,8 @@ def engine_for(
     raise InputError(f"the strategy {quoted(strategy.name)} cannot be simulated: no engine plays its form of rule.")
 
 
-def _learner(estimator: Estimator, exponent: fmpq, family: Family, rng: np.random.Generator) -> Learner:
-    return Learner(family, estimator, exponent=to_fraction(exponent))
+def _learner(strategy: Strategy, exponent: fmpq, family: Family, rng: np.random.Generator) -> Learner:
+    return Learner(family, strategy, exponent=to_fraction(exponent))
 
 
 def _baseline(

@@ -2,29 +2,37 @@
 
 from certeq.symbolic.strategies.baseline import Baseline, BaselineRule
 from certeq.symbolic.strategies.estimator import Estimator
+from certeq.symbolic.strategies.probing import Probing
 from certeq.symbolic.strategies.registry import (
     COST_BIASED,
     MLE,
+    PROBING,
     STRATEGIES,
     VALUE_BIASED,
     certified_strategies,
     read_certified,
     read_estimator,
+    read_slack,
     read_strategy,
+    with_slack,
 )
 from certeq.symbolic.strategies.strategy import Strategy
 
 __all__ = [
     "COST_BIASED",
     "MLE",
+    "PROBING",
     "STRATEGIES",
     "VALUE_BIASED",
     "Baseline",
     "BaselineRule",
     "Estimator",
+    "Probing",
     "Strategy",
     "certified_strategies",
     "read_certified",
     "read_estimator",
+    "read_slack",
     "read_strategy",
+    "with_slack",
 ]

@@ -1,15 +1,21 @@
 """Every built-in strategy. An entry in `STRATEGIES` is all that an estimator needs to be played everywhere."""
 
 from collections.abc import Iterable
+from dataclasses import replace
+from fractions import Fraction
 
 from certeq.model.errors import InputError, quoted, unknown
+from certeq.model.numbers import read_number
+from certeq.model.rationals import to_fraction
 from certeq.symbolic.strategies.baseline import Baseline, BaselineRule
 from certeq.symbolic.strategies.estimator import Estimator
+from certeq.symbolic.strategies.probing import DEFAULT_SLACK, Probing
 from certeq.symbolic.strategies.strategy import Strategy
 
 MLE = Estimator(name="mle", label="MLE", certificate_field="mle")
 VALUE_BIASED = Estimator(name="value-biased", label="value-biased", certificate_field="value_biased", allowance=1)
 COST_BIASED = Estimator(name="cost-biased", label="cost-biased", certificate_field="cost_biased", weight=1)
+PROBING = Probing(name="probing", label="probing", certificate_field="probing")
 
 STRATEGIES: dict[str, Strategy] = {
     strategy.name: strategy
@@ -17,6 +23,7 @@ STRATEGIES: dict[str, Strategy] = {
         MLE,
         VALUE_BIASED,
         COST_BIASED,
+        PROBING,
         Baseline(name="ucb", label="UCB", rule=BaselineRule.UCB),
         Baseline(name="thompson", label="Thompson sampling", rule=BaselineRule.THOMPSON),
         Baseline(name="exp3", label="Exp3", rule=BaselineRule.EXP3),
@@ -25,8 +32,8 @@ STRATEGIES: dict[str, Strategy] = {
 
 
 def certified_strategies() -> list[Strategy]:
-    """The strategies that a certificate has claims about, in its order."""
-    return [strategy for strategy in STRATEGIES.values() if strategy.certified]
+    """The strategies that every certificate has claims about, in its order."""
+    return [strategy for strategy in STRATEGIES.values() if strategy.certified and isinstance(strategy, Estimator)]
 
 
 def read_strategy(given: object, hints: Iterable[str] = ()) -> Strategy:
@@ -49,11 +56,27 @@ def read_estimator(given: object, task: str) -> Estimator:
 
 def read_certified(given: object) -> Strategy:
     """The strategy of this name, for a task that needs its certified bounds."""
-    able = certified_strategies()
+    able = [strategy for strategy in STRATEGIES.values() if strategy.certified]
     strategy = _read_among(given, able)
     if not strategy.certified:
         raise _unable(strategy, "has no certified bounds", able)
     return strategy
+
+
+def read_slack(given: object) -> Fraction:
+    """The slack of the probing strategy, or its default for None."""
+    slack = DEFAULT_SLACK if given is None else to_fraction(read_number(given, "slack"))
+    if not Fraction(1, 100) <= slack <= 100:
+        raise InputError(f"slack: {quoted(given)} is out of range. Give a number from 1/100 to 100, such as 1/2.")
+    return slack
+
+
+def with_slack(strategies: Iterable[Strategy], given: object) -> list[Strategy]:
+    """The same strategies, with the user's slack, if any, for probing. No other has a use for it."""
+    if given is None:
+        return list(strategies)
+    slack = read_slack(given)
+    return [replace(strategy, slack=slack) if isinstance(strategy, Probing) else strategy for strategy in strategies]
 
 
 def _read_among(given: object, able: Iterable[Strategy]) -> Strategy:
