@@ -37,7 +37,7 @@ from certeq.sim.opponents.scripts import Opponent, fixed, pure, read_opponent
 from certeq.sim.runs.runner import Runner
 from certeq.sim.runs.simulation import mean_and_error
 from certeq.sim.runs.strategies import UserStrategy, engine_for, name_of, read_strategies
-from certeq.symbolic.strategies import Strategy, read_certified
+from certeq.symbolic.strategies import Strategy, read_certified, with_slack
 
 __all__ = ["TrivialBoundError", "assert_plays_like", "assert_within_bounds"]
 
@@ -67,6 +67,7 @@ def assert_within_bounds(
     runs: Number = 50,
     seed: Number = 0,
     exponent: Number | None = None,
+    slack: Number | None = None,
     error_rate: Number = "1e-6",
     jobs: Number | None = None,
 ) -> None:
@@ -87,6 +88,7 @@ def assert_within_bounds(
         runs: for each parameter and opponent.
         seed: fixes the runs.
         exponent: the c of K_t = t^c, as for `check`.
+        slack: that of "probing", as for `check`.
         error_rate: the most chance that this call fails although the learner's expected loss keeps within the
             bounds, over all parameters, opponents and stages together. It holds for any law of the loss.
         jobs: how many cores to use.
@@ -108,7 +110,7 @@ def assert_within_bounds(
     game = load_family(family)
     runner = Runner.read(horizon, runs, seed, jobs)
     learner = _learner(factory)
-    certified = read_certified(strategy)
+    certified = with_slack([read_certified(strategy)], slack)[0]
     times = read_number(factor, "factor")
     if times <= 0:
         raise InputError(f"factor: {quoted(factor)} is out of range. Give a positive number.")
@@ -160,6 +162,7 @@ def assert_plays_like(
     runs: Number = 20,
     seed: Number = 0,
     exponent: Number | None = None,
+    slack: Number | None = None,
 ) -> None:
     """Fail at the first stage where a learner's mixed action is over 1e-9 from that of the paper's `strategy`.
 
@@ -176,6 +179,7 @@ def assert_plays_like(
         runs: for each parameter and opponent.
         seed: fixes the runs.
         exponent: the c of K_t = t^c, as for `check`.
+        slack: that of "probing", as for `check`.
 
     Raises:
         AssertionError: with the stage, both mixed actions and the history.
@@ -193,7 +197,7 @@ def assert_plays_like(
     if not isinstance(learner, UserStrategy):
         raise InputError(f"{quoted(factory)} is built in. Give a factory of your own, or name it as module:factory.")
     power = read_exponent(exponent, game)
-    paper = partial(Learner, strategy=strategy, exponent=to_fraction(power), horizon=runner.horizon)
+    paper = partial(Learner, strategy=strategy, exponent=to_fraction(power), horizon=runner.horizon, slack=slack)
     compared = replace(learner, factory=partial(_ComparedLearner, learner.factory, paper), imported=False)
     for environment, adversaries in _matches(game, true, opponents):
         for adversary in adversaries:

@@ -8,6 +8,7 @@ from certeq.model.family import Family
 from certeq.reports.blocks import Paragraph
 from certeq.reports.failures import visits_violations
 from certeq.reports.named_laws import source
+from certeq.reports.probing import when_probing_pays
 from certeq.reports.recommendation import better_at_horizon, least_at_horizon, without_learning
 from certeq.reports.trivial import is_tiny, loosest, loosest_at_horizon, trivial_warning
 from certeq.reports.wording import at_least, at_most, capped, counted, has_opponent
@@ -72,6 +73,7 @@ def _remedies(certificate: Certificate, overruled: bool) -> list[Paragraph]:
     said.append(_value_biased(certificate, f"{use} the value-biased strategy"))
     if not _is_bounded(certificate, "value-biased"):
         said += _any_learner(certificate)
+        said += when_probing_pays(certificate)
     said.append(
         _against_the_mle(certificate, "Do not use the plain MLE for long" if overruled else "Do not use the plain MLE")
     )

@@ -19,6 +19,7 @@ from certeq.model.errors import InputError, RequirementError
 from certeq.model.numbers import Number, read_count
 from certeq.model.options import MAX_HORIZON, read_exponent, read_truncation
 from certeq.model.progress import Progress
+from certeq.symbolic.strategies import read_slack
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -35,6 +36,7 @@ def check(
     tune: bool = False,
     repair: bool = False,
     exponent: Number | None = None,
+    slack: Number | None = None,
     truncation: Number | None = None,
     require: str | Iterable[str] | None = None,
     max_loss: Number | None = None,
@@ -50,6 +52,8 @@ def check(
         tune: choose x* and the exponent to lower the largest value-biased bound at the horizon, 10^6 by default.
         repair: also find the cells where a side signal would mend a failed condition, for `Certificate.repair`.
         exponent: the c of K_t = t^c. The default is 3/2, or that of a certificate given as the game.
+        slack: "probing" pays up to 1 + slack times the least price for evidence. The default is 1/2.
+            A family of over 32 parameters has claims about probing only if this is given.
         truncation: the M0 of (2.9). The default makes I equal Î wherever that is finite.
         require: "C1", "C2" or "bounded", or several, which must be proven.
         max_loss: one strategy, or the fixed mix, must be proven to lose at most this by `horizon`, under every
@@ -87,7 +91,13 @@ def check(
         stages = stages or TUNING_HORIZON
         game, power = tuning.tune(game, stages, power)
     certificate = certify(
-        game, bounds=bounds, horizon=stages, exponent=power, truncation=read_truncation(truncation), progress=progress
+        game,
+        bounds=bounds,
+        horizon=stages,
+        exponent=power,
+        truncation=read_truncation(truncation),
+        slack=None if slack is None else read_slack(slack),
+        progress=progress,
     )
     if repair:
         from certeq.api.repair import repair as find_repair

@@ -22,6 +22,7 @@ def replay(
     log: TableSource,
     strategy: str = "value-biased",
     exponent: Number | None = None,
+    slack: Number | None = None,
     **reading: Unpack[Reading],
 ) -> Replay:
     """Find a strategy's estimate and mixed action after each stage of a log.
@@ -31,6 +32,7 @@ def replay(
         log: a table, as a file or a pandas frame, with the headers row, column and reward.
         strategy: as for `Learner`, but no baseline.
         exponent: the c of K_t = t^c. The default is 3/2, or that of a certificate given as the game.
+        slack: "probing" pays up to 1 + slack times the least price for evidence. The default is 1/2.
         **reading: the keywords of `load`. `header`, `ignore` and `encoding` apply to the log too.
 
     Returns:
@@ -47,7 +49,7 @@ def replay(
     """
     if isinstance(read_strategy(strategy), Baseline):
         raise InputError(f"the strategy {quoted(strategy)} has no estimate to follow. Play it with certeq.Learner.")
-    learner = Learner(load_family(family, **reading), strategy, exponent=exponent)
+    learner = Learner(load_family(family, **reading), strategy, exponent=exponent, slack=slack)
     stages = read_log(log, learner.family, reading)
     with located(place_of(log)):
         return replay_log(learner, stages)

@@ -16,6 +16,7 @@ from certeq.sim.environment.true_game import Environment
 from certeq.sim.runs.runner import Runner
 from certeq.sim.runs.simulation import Simulation, compare
 from certeq.sim.runs.strategies import StrategyLike, read_strategies
+from certeq.symbolic.strategies import with_slack
 
 
 @takes_reading
@@ -29,6 +30,7 @@ def simulate(
     runs: Number = 1000,
     seed: Number | None = None,
     exponent: Number | None = None,
+    slack: Number | None = None,
     world: GameSource | None = None,
     bounds: bool = True,
     jobs: Number | None = None,
@@ -43,13 +45,14 @@ def simulate(
         true: a parameter's name. With unknowns, it may give values between the levels, as in "a=0.55,b=0.3".
         strategy: a name, or a `factory(family, rng)` that builds a learner with `mixed_action` and `observe`;
             or a list of them, to compare.
-        opponent: "best-reply", "hide", "trap", "saddle", "uniform", "column:J" or "mix:1/3,2/3"; "worst-case",
+        opponent: "best-reply", "hide", "stall", "trap", "saddle", "uniform", "column:J" or "mix:1/3,2/3"; "worst-case",
             for the policy that attains `worst_case` at this horizon; or a function of the history that gives a
             column or a mixed column.
         horizon: the number of stages in a run.
         runs: the number of runs.
         seed: fixes the result, whatever `jobs` and `scheduler` are. With none, one is drawn and reported.
         exponent: the c of K_t = t^c. The default is 3/2, or that of a certificate given as the game.
+        slack: "probing" pays up to 1 + slack times the least price for evidence. The default is 1/2.
         world: another family, whose parameter `true` the outcomes come from. The learner keeps its own.
         bounds: whether to put the certified bound beside each point of the curve. Counts get none.
         jobs: how many cores to use.
@@ -69,7 +72,7 @@ def simulate(
         1000000000.0
     """
     game = load_family(family, **reading)
-    strategies = read_strategies(strategy)
+    strategies = with_slack(read_strategies(strategy), slack)
     runner = Runner.read(horizon, runs, seed, jobs, scheduler)
     power = read_exponent(exponent, game)
     for_world = reading | {"set": None}

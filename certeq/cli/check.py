@@ -13,6 +13,7 @@ from certeq.cli.common import (
     MAX_LOSS,
     OUTPUT,
     REQUIRE,
+    SLACK,
     TRUNCATION,
     emit,
     open_family,
@@ -40,6 +41,7 @@ from certeq.model.errors import InputError
 @REQUIRE
 @MAX_LOSS
 @EXPONENT
+@SLACK
 @TRUNCATION
 @reading_options
 @JSON
@@ -55,6 +57,7 @@ def command(
     require: Sequence[str],
     max_loss: str | None,
     exponent: str | None,
+    slack: str | None,
     truncation: str | None,
     reading: Reading,
     as_json: bool,
@@ -91,6 +94,7 @@ def command(
             tune=tune,
             repair=repair or bool(repaired),
             exponent=exponent,
+            slack=slack,
             truncation=truncation,
             progress=progress,
         )

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from certeq.cli.common import EXPONENT, FILE_HELP, FILES, JSON, open_family, reading_options
+from certeq.cli.common import EXPONENT, FILE_HELP, FILES, JSON, SLACK, open_family, reading_options
 from certeq.cli.playing import DATA_OUTPUT, emit_data
 from certeq.files.options import Reading
 from certeq.files.output import check_output
@@ -16,8 +16,9 @@ from certeq.files.output import check_output
 @click.option(
     "--log", type=Path, metavar="FILE", required=True, help="A CSV file with the headers row, column and reward."
 )
-@click.option("--strategy", metavar="S", default="value-biased", help="mle, value-biased or cost-biased.")
+@click.option("--strategy", metavar="S", default="value-biased", help="mle, value-biased, cost-biased or probing.")
 @EXPONENT
+@SLACK
 @reading_options
 @JSON
 @DATA_OUTPUT
@@ -26,6 +27,7 @@ def command(
     log: Path,
     strategy: str,
     exponent: str | None,
+    slack: str | None,
     reading: Reading,
     as_json: bool,
     output: Path | None,
@@ -45,4 +47,4 @@ def command(
         check_output(output, [log])
     family = open_family(files, reading, output)
     for_log = reading | {"set": None}
-    emit_data(replay(family, log=log, strategy=strategy, exponent=exponent, **for_log), as_json, output)
+    emit_data(replay(family, log=log, strategy=strategy, exponent=exponent, slack=slack, **for_log), as_json, output)

@@ -10,6 +10,7 @@ from certeq.cli.common import (
     FILE_HELP,
     FILES,
     JSON,
+    SLACK,
     TRUE_NAME,
     noted,
     progress_bar,
@@ -54,6 +55,7 @@ from certeq.model.family import Family
 @JOBS
 @click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
 @EXPONENT
+@SLACK
 @reading_options
 @JSON
 @DATA_OUTPUT
@@ -76,6 +78,7 @@ def command(
     jobs: str | None,
     scheduler: str | None,
     exponent: str | None,
+    slack: str | None,
     reading: Reading,
     as_json: bool,
     output: Path | None,
@@ -122,6 +125,7 @@ def command(
             runs=runs,
             seed=seed,
             exponent=exponent,
+            slack=slack,
             world=real,
             bounds=not no_bounds,
             jobs=jobs,

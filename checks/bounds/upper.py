@@ -21,7 +21,7 @@ from certeq.checks.conditions.solved import SolvedFamily
 from certeq.model.laws import Divergence
 from certeq.model.numeric import Floats, Indices, Mask
 from certeq.model.rationals import to_fraction, to_fractions
-from certeq.symbolic.strategies import MLE, Estimator, Strategy, read_certified, read_estimator
+from certeq.symbolic.strategies import MLE, Estimator, Probing, Strategy, read_certified, read_estimator
 
 
 class Menus(NamedTuple):
@@ -278,7 +278,13 @@ def loss_ceilings(
     solved: SolvedFamily, true: int, strategy: Strategy | str, exponent: fmpq, stages: Iterable[int]
 ) -> list[Fraction]:
     """The certified upper bound on the worst-case loss at each of these stages."""
-    estimator = read_estimator(read_certified(strategy), "a bound at a horizon")
+    certified = read_certified(strategy)
+    if isinstance(certified, Probing):
+        from certeq.checks.probing.horizon import probing_ceilings
+        from certeq.checks.probing.tuning import tuning_of
+
+        return probing_ceilings(tuning_of(solved, certified.slack), true, exponent, list(map(int, stages)))
+    estimator = read_estimator(certified, "a bound at a horizon")
     bounds = Bounds(information_of(solved), true, exponent)
     if estimator.biased:
         bound = bounds.biased(estimator)

@@ -1,5 +1,6 @@
 """From a family to its certificate."""
 
+from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
@@ -18,6 +19,11 @@ from certeq.model.options import read_exponent, refuse_too_large
 from certeq.model.precision import working_precision
 from certeq.model.progress import Progress
 from certeq.model.rationals import round_up, to_fraction, to_fractions
+from certeq.symbolic.strategies.probing import DEFAULT_SLACK
+
+# A larger family has claims about the probing strategy only if a slack is given, since they take time.
+_MOST_PROBED = 32
+_MOST_PROBED_LAWS = 1000
 
 
 def certify(
@@ -27,6 +33,7 @@ def certify(
     horizon: int | None = None,
     exponent: fmpq | None = None,
     truncation: fmpq | None = None,
+    slack: Fraction | None = None,
     progress: Progress | None = None,
 ) -> Certificate:
     refuse_too_large(family)
@@ -68,6 +75,12 @@ def certify(
         from certeq.checks.certificate.growth import family_bounds
 
         of_family = family_bounds(information)
+    if bounds and (slack or (len(parameters) <= _MOST_PROBED and family.law_ids.size <= _MOST_PROBED_LAWS)):
+        from certeq.checks.probing.certify import certify_probing
+
+        floors = [claims.any_learner.log_coefficient for claims in parameters]
+        of_family["probing"], losses = certify_probing(solved, slack or DEFAULT_SLACK, exponent, horizon, floors)
+        parameters = [replace(claims, probing=loss) for claims, loss in zip(parameters, losses, strict=True)]
     measured = None
     if family.measurements:
         from certeq.checks.measured.certify import certify_counts

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any, Literal
 from certeq.checks.bounds.claims import Compensation, FixedMix, Pricings
 from certeq.checks.conditions.claims import ColumnGuarantee, Conditions, Lemma52, Lemma61, Weights
 from certeq.checks.measured.claims import Measured
+from certeq.checks.probing.claims import ProbingConstants, ProbingLoss
 from certeq.model.family import Family
 from certeq.model.grid_form import grid_form
 from certeq.model.results import HIDDEN, OPTIONAL, Result
-from certeq.symbolic.strategies import read_certified
+from certeq.symbolic.strategies import read_certified, read_estimator
 
 if TYPE_CHECKING:
     from certeq.checks.design.repair import Repair
@@ -122,9 +123,10 @@ class ParameterClaims(Conditions, Solution):
     value_biased: BiasedLoss
     cost_biased: BiasedLoss
     any_learner: AnyLearner
+    probing: ProbingLoss | None = field(default=None, metadata=OPTIONAL)
 
     def loss_of(self, strategy: str) -> MleLoss | BiasedLoss:
-        """The claims about one strategy.
+        """The claims about one estimator. Those about the probing strategy are `probing`.
 
         Args:
             strategy: "mle", "value-biased" or "cost-biased".
@@ -139,7 +141,8 @@ class ParameterClaims(Conditions, Solution):
             >>> certeq.check("jammer").parameters[0].loss_of("mle").growth
             'linear'
         """
-        loss: MleLoss | BiasedLoss = getattr(self, str(read_certified(strategy).certificate_field))
+        estimator = read_estimator(read_certified(strategy), "loss_of")
+        loss: MleLoss | BiasedLoss = getattr(self, str(estimator.certificate_field))
         return loss
 
 
@@ -151,6 +154,7 @@ class Certificate(Result):
 
     measured: for counts, what holds for the true games. Every other field then speaks only of the learner's model.
     fixed_mix: the best play with no learning. factors: the cells of each, if the family has budgets.
+    probing: the constants of the probing strategy, if the parameters have claims about it.
     repair: the side signals, if they were asked for. They are advice, and stay out of the JSON.
     """
 
@@ -168,6 +172,7 @@ class Certificate(Result):
     measured: Measured | None = field(default=None, metadata=OPTIONAL)
     fixed_mix: FixedMix | None = field(default=None, metadata=OPTIONAL)
     factors: tuple[tuple[tuple[int, int], ...], ...] | None = field(default=None, metadata=OPTIONAL)
+    probing: ProbingConstants | None = field(default=None, metadata=OPTIONAL)
     repair: "Repair | None" = field(default=None, metadata=HIDDEN)
 
     def to_dict(self) -> dict[str, Any]:

@@ -35,9 +35,8 @@ class Leader:
 
 @dataclass(frozen=True)
 class ProbingConstants:
-    """The strategy that the claims are about. patience, probe_patience: the counts at which the levels first rise."""
+    """The strategy that the claims are about. patience: the count at which a level first rises."""
 
     slack: Fraction
     patience: int
-    probe_patience: int
     leaders: tuple[Leader, ...]

@@ -39,7 +39,8 @@ def uniform_probe(tuning: Tuning, leader: int, horizon: int) -> tuple[Mix | None
     if not own.rivals.size:
         return None, 0.0
     price = float(own.prices[leader].at(level(horizon - 1, tuning.patience)) / tuning.unit)
-    gains = tuning.payoffs[leader, ..., None] - tuning.values[leader] + price * _bounds(tuning, leader, own.s).lower[..., own.rivals]
+    learnt = _bounds(tuning, leader, own.s).lower[..., own.rivals]
+    gains = tuning.payoffs[leader, ..., None] - tuning.values[leader] + price * learnt
     gains = gains.reshape(len(gains), -1)
     whole = np.rint(gains / (np.abs(gains).max() or 1) * 2**40).astype(np.int64)
     parts = [int(weight * 10**9) for weight in solve_game(fmpq_mat(whole.tolist())).x]
@@ -59,7 +60,10 @@ def probing_ceilings(tuning: Tuning, true: int, exponent: fmpq, stages: Sequence
         terms = _Terms(tuning, true, float(exponent), float(largest / tuning.unit), max(stages))
     amounts = [terms.at(stage) * _RAISED for stage in stages]
     pairs = zip(bounds, amounts, strict=True)
-    return [min(bound, round_up(to_fmpq(amount) * tuning.unit, 6)) if amount < math.inf else bound for bound, amount in pairs]
+    return [
+        min(bound, round_up(to_fmpq(amount) * tuning.unit, 6)) if amount < math.inf else bound
+        for bound, amount in pairs
+    ]
 
 
 @lru_cache(maxsize=4 * MOST_PARAMETERS)
@@ -97,7 +101,8 @@ class _Terms:
         differing = tuning.solved.law_ids[leader] != tuning.solved.law_ids[self.true]
         excess = (_bounds(tuning, leader, own.s).upper - _bounds(tuning, self.true, own.s).lower)[..., own.rivals]
         price = self._exactly(ROUNDING * own.prices[leader].at(0))
-        errors = tuning.payoffs[leader] - tuning.payoffs[self.true] + 1e-15 + price * _RAISED * excess.max(axis=2, initial=0)
+        errors = tuning.payoffs[leader] - tuning.payoffs[self.true] + 1e-15
+        errors += price * _RAISED * excess.max(axis=2, initial=0)
         learnt = _bounds(tuning, self.true, fmpq(1, 2)).lower[..., leader] / 2
         with np.errstate(divide="ignore"):
             return float((errors[differing] / learnt[differing]).max(initial=0))
@@ -106,26 +111,21 @@ class _Terms:
         tuning = self.tuning
         ranks = tuning.solved.ranks
         growth = self.exponent * math.log(2)
-        lower_probes = self._lower_stages(tuning.probe_patience, stage)
-        lower_stages = lower_probes + self.rank * self._lower_stages(tuning.patience, stage)
-        total = self.largest * lower_stages + self.most_delta * lower_probes + 2 * self.errors
-
-        probes = _first_counts(tuning.probe_patience, stage)
-        total += (growth / 2 * self.higher_errors * np.arange(len(probes)) * _RAISED - self.delta * probes).max()
-        led = _first_counts(tuning.patience, stage)
+        firsts = _first_counts(tuning.patience, stage)
+        total = (self.largest * (1 + self.rank) + self.most_delta) * self._lower_stages(firsts) + 2 * self.errors
+        total += (growth / 2 * self.higher_errors * np.arange(len(firsts)) * _RAISED - self.delta * firsts).max()
         for rank in range(self.rank, int(ranks.max())):
             own = tuning.of(int(np.argmax(ranks == rank)))
-            exact = [max(price.at(m) for price in own.prices.values()) for m in range(len(led))]
+            exact = [max(price.at(m) for price in own.prices.values()) for m in range(len(firsts))]
             prices = np.array([self._exactly(ROUNDING * price) for price in exact])
             total += prices[0] / float(own.s) * (math.log(PRIOR_SPREAD * len(own.rivals)) + 2)
             spent = growth * np.cumsum([0, *prices[1:]]) * _RAISED
-            total += (spent - self.gaps.get(rank, 0.0) / 2 * led).max()
+            total += (spent - self.gaps.get(rank, 0.0) / 2 * firsts).max()
         return float(total)
 
-    def _lower_stages(self, patience: int, stage: int) -> float:
-        """Σ min(1, |Lo|/bias) over the counts below the stage."""
-        firsts = _first_counts(patience, stage)
-        lengths = np.diff([*firsts, 2 * firsts[-1] or patience])
+    def _lower_stages(self, firsts: Floats) -> float:
+        """Σ min(1, |Lo|/bias) over the counts of these levels."""
+        lengths = np.diff([*firsts, 2 * firsts[-1] or self.tuning.patience])
         lower = np.count_nonzero(self.tuning.solved.ranks < self.rank)
         return float(lengths @ np.minimum(1, lower * np.exp2(-self.exponent * np.arange(len(firsts)))))
 

@@ -21,13 +21,9 @@ ROUNDING = fmpq(1001, 1000)
 PRIOR_SPREAD = 8
 """No rival's prior weight is more than this many times another's."""
 
-# Any positive numbers would do for the proofs. docs/theory/probing.md says how these were chosen.
-_PATIENCE = 1.0
-_PROBE_PATIENCE = 1.0
-_EARLY = 1.0
-_SHARE = 3.0
 _MOST_PATIENCE = 256
 _DIVISORS = (1, 2, 4, 16, 256)
+"""The first s is about slack/2. These give the others that are tried."""
 
 
 class LeaderPrice(NamedTuple):
@@ -72,25 +68,15 @@ class Tuning:
         self.x_star = np.array([[float(weight) for weight in x] for x in solved.x_star])
 
     @cached_property
-    def _caution(self) -> float:
-        """The range of the payoffs, over the most that one stage at x* of too low a value can lose."""
+    def patience(self) -> int:
+        """a: the range of the payoffs, over the most that one stage at x* of too low a value can lose."""
         ranks = self.solved.ranks
         risk = 1e-9
         for played in np.unique(self.solved.first_with_mix):
             higher = ranks > ranks[self.solved.first_with_mix == played].min()
             earned = (self.x_star[played] @ self.payoffs[higher]).min(axis=1)
             risk = (self.values[higher] - earned).max(initial=risk)
-        return 1 / risk
-
-    @property
-    def patience(self) -> int:
-        """The stages led from one value at which its level first rises."""
-        return min(math.ceil(_PATIENCE * self._caution - 1e-6), _MOST_PATIENCE)
-
-    @property
-    def probe_patience(self) -> int:
-        """The probes at which their level first rises."""
-        return min(math.ceil(_PROBE_PATIENCE * self._caution - 1e-6), _MOST_PATIENCE)
+        return min(math.ceil(1 / risk - 1e-6), _MOST_PATIENCE)
 
     def of(self, leader: int) -> RankTuning:
         rank = int(self.solved.ranks[leader])
@@ -109,9 +95,11 @@ class Tuning:
         solved = self.solved
         rivals = np.flatnonzero(solved.ranks > rank)
         leaders = np.flatnonzero(solved.ranks == rank).tolist()
-        first = fmpq(1, max(2, math.ceil(_SHARE / float(self.slack))))
+        first = fmpq(1, max(2, int((2 / self.slack).ceil())))
         if not rivals.size:
-            return RankTuning(first, rivals, np.zeros(0), dict.fromkeys(leaders, LeaderPrice(fmpq(0), fmpq(0), None, True)))
+            return RankTuning(
+                first, rivals, np.zeros(0), dict.fromkeys(leaders, LeaderPrice(fmpq(0), fmpq(0), None, True))
+            )
         brackets = {leader: best_coefficient(solved, leader) for leader in leaders}
         found = {leader: self._cover(leader, brackets[leader], first) for leader in leaders}
         # A cover survives lowering s.
@@ -119,7 +107,7 @@ class Tuning:
         prices = {}
         for leader, (_, price, cover) in found.items():
             singly = self._prices_singly(leader, rivals, s)
-            early = self._short(_EARLY * singly.max())
+            early = self._short(singly.max())
             if price is None:
                 prices[leader] = LeaderPrice(self._short(singly.sum()) * (1 + self.slack), early, None, False)
             else:
@@ -152,7 +140,7 @@ class Tuning:
         return to_fmpq(round_up(to_fmpq(float(price)) * self.unit, 3))
 
     def _priors(self, brackets: list[Bracket]) -> Floats:
-        """By parameter, the logarithm of its weight in the floors, within the spread. It keeps the probes in balance."""
+        """By parameter, the log of its weight in the floors, within the spread. It keeps the probes in balance."""
         weights = np.zeros(len(self.values))
         for bracket in brackets:
             for rival in bracket.floor.rivals if bracket.floor else ():

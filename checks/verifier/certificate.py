@@ -22,6 +22,7 @@ from certeq.checks.verifier.game import CheckedGame
 from certeq.checks.verifier.grid import check_grid
 from certeq.checks.verifier.growth import check_cost_biased, check_largest_loss, check_mle, check_value_biased
 from certeq.checks.verifier.measured.section import check_measured
+from certeq.checks.verifier.probing import CheckedProbing
 from certeq.checks.verifier.truth import Settings, Truth, Unfiltered
 from certeq.model.errors import InputError, LimitError, located, quoted
 from certeq.model.family import Family
@@ -124,14 +125,14 @@ class _Audit:
     def check(self, document: object) -> None:
         known = isinstance(document, Mapping) and document.get("format") == CERTIFICATE_FORMAT
         require(known, f'this is not a certificate of the format "{CERTIFICATE_FORMAT}". `certeq check -o` writes one.')
-        top = record(document, _TOP_KEYS, {"factors", *FAMILY_CLAIMS})
+        top = record(document, _TOP_KEYS, {"factors", "probing", *FAMILY_CLAIMS})
         with located("game"):
             family = read_normal_form(top["game"])
             refuse_too_large(family)
         self.digest = game_digest(family)
         self.named_laws = tuple(kind.kind for kind in family.named_kinds)
         with located("parameters"):
-            others = {*_WITNESSES, "guarantees", *PARAMETER_CLAIMS}
+            others = {*_WITNESSES, "guarantees", "probing", *PARAMETER_CLAIMS}
             entries = [record(entry, _ENTRY_KEYS, others) for entry in listed(top["parameters"])]
 
         with limited_to(self._effort or default_effort(family, self._float_filter)):
@@ -145,6 +146,7 @@ class _Audit:
             self.truncation = to_fraction(settings.truncation)
             self.exponent = to_fraction(settings.exponent)
             self._check_parameters(conditions, settings, top, entries)
+            self._check_probing(conditions, settings, top, entries)
             for key, check in FAMILY_CLAIMS.items():
                 if top.get(key) is not None:
                     with self.part(key):
@@ -203,6 +205,18 @@ class _Audit:
             if self._progress:
                 self._progress(true + 1, game.count)
         self._conclude_lemmas(None, overall)
+
+    def _check_probing(self, conditions: Conditions, settings: Settings, top: Fields, entries: list[Fields]) -> None:
+        """Each parameter's claims rest on the constants of all the leaders, so this is in neither table."""
+        claiming = [true for true, entry in enumerate(entries) if entry.get("probing") is not None]
+        if not claiming and top.get("probing") is None:
+            return
+        with self.part("probing"):
+            probing = CheckedProbing(conditions, settings, top.get("probing"))
+            for true in claiming:
+                name = entries[true]["name"]
+                with self.part("probing", name):
+                    self.proved(name, "probing", probing.check(true, entries[true]))
 
     def _choose_filter(self, conditions: Conditions) -> Callable[[int], Unfiltered]:
         game = conditions.game

@@ -55,13 +55,12 @@ class CheckedProbing:
 
     def __init__(self, conditions: Conditions, settings: Settings, given: object) -> None:
         require(given is not None, "the constants of the probing strategy are missing.")
-        fields = record(given, {"slack", "patience", "probe_patience", "leaders"})
+        fields = record(given, {"slack", "patience", "leaders"})
         require(read_literal(fields["slack"]) > 0, "the slack is not positive.")
         self._game = conditions.game
         self._conditions = conditions
         self._settings = settings
         self._patience = integer(fields["patience"], 1, MAX_HORIZON)
-        self._probe_patience = integer(fields["probe_patience"], 1, MAX_HORIZON)
         entries = listed(fields["leaders"])
         require(len(entries) == self._game.count, "there must be one leader for each parameter.")
         self._leaders = [self._read(parameter, entry) for parameter, entry in enumerate(entries)]
@@ -116,42 +115,39 @@ class CheckedProbing:
             yield f"L_n ≤ {claims['bound_at_horizon']} at n = {horizon:,}", PROJECT
 
     def _bound(self, true: int, horizon: int, largest: fmpq) -> Real:
-        """The five terms of "The bound at a horizon"."""
+        """The terms of "The bound at a horizon"."""
         game = self._game
         rank = int(game.ranks[true])
         higher = self._above(true)
         growth = product(self._settings.exponent, log(fmpq(2)))
-        led = _first_counts(self._patience, horizon)
-        probes = _first_counts(self._probe_patience, horizon)
+        firsts = _first_counts(self._patience, horizon)
         half_gap = min(((game.values[leader] - game.values[true]) / 2 for leader in higher), default=ZERO)
-        delta = min(half_gap, *(self._gain(leader, len(led) - 1) for leader in self._of_rank(rank)))
+        delta = min(half_gap, *(self._gain(leader, len(firsts) - 1) for leader in self._of_rank(rank)))
 
-        lower_probes = self._lower_stages(rank, self._probe_patience, probes)
-        lower_others = product(fmpq(rank), self._lower_stages(rank, self._patience, led))
-        terms = [product(largest + delta, lower_probes), product(largest, lower_others)]
+        terms = [product(largest * (1 + rank) + delta, self._lower_stages(rank, firsts))]
 
         errors = {leader: self._error_price(true, leader) for leader in [*self._of_rank(rank), *higher]}
         terms.append(product(fmpq(2), total(errors.values())))
         slope = product(growth, _HALF, total(errors[leader] for leader in higher))
-        terms.append(greatest([product(slope, fmpq(m)) - delta * first for m, first in enumerate(probes)]))
+        terms.append(greatest([product(slope, fmpq(m)) - delta * first for m, first in enumerate(firsts)]))
 
         for own in range(rank, int(game.ranks.max())):
             leaders = self._of_rank(own)
-            prices = [_ROUNDING * max(self._leaders[leader].at(m) for leader in leaders) for m in range(len(led))]
+            prices = [_ROUNDING * max(self._leaders[leader].at(m) for leader in leaders) for m in range(len(firsts))]
             start = log(fmpq(_PRIOR_SPREAD * len(self._above(leaders[0])))) + 2
             terms.append(product(prices[0] / self._leaders[leaders[0]].s, start))
             gain = (game.values[leaders[0]] - game.values[true]) / 2
-            spent = [product(growth, total(prices[1 : m + 1])) - gain * first for m, first in enumerate(led)]
+            spent = [product(growth, total(prices[1 : m + 1])) - gain * first for m, first in enumerate(firsts)]
             terms.append(greatest(spent))
         return total(terms)
 
-    def _lower_stages(self, rank: int, patience: int, firsts: list[int]) -> Real:
+    def _lower_stages(self, rank: int, firsts: list[int]) -> Real:
         """Σ min(1, |Lo|/bias) over the counts of these levels."""
         lower = fmpq(int(np.count_nonzero(self._game.ranks < rank)))
         terms: list[Real] = []
         for m, first in enumerate(firsts):
             chance = quotient(lower, expm1(product(self._settings.exponent * m, log(fmpq(2)))) + 1)
-            terms.append(product(fmpq(first or patience), chance if chance < 1 else ONE))
+            terms.append(product(fmpq(first or self._patience), chance if chance < 1 else ONE))
         return total(terms)
 
     def _information(self, s: fmpq, true: int, about: int, cells: Mapping[Cell, fmpq]) -> Real:

@@ -8,7 +8,7 @@ from certeq.model.rationals import read_literal
 from certeq.reports.blocks import Block, Bullets, Paragraph, Table
 from certeq.reports.named_laws import own_proofs
 from certeq.reports.wording import counted, short
-from certeq.symbolic.strategies import certified_strategies
+from certeq.symbolic.strategies import STRATEGIES
 
 _MOST_CLAIMS = 60
 _NUMBER = re.compile(r"(?:(?<=[≤≥=] )|(?<=is )|(?<=than ))-?[0-9./]*[0-9]")
@@ -18,7 +18,7 @@ _BASES = Paragraph(
 )
 _ONE_PARAMETER = Paragraph("The family has one parameter, so there is nothing to learn.", "caution")
 _LOWER_LIMITS = Paragraph("A liminf speaks only of large n, and may be far above the figure that is proved.", "aside")
-_SUBJECTS = {strategy.certificate_field: strategy.label for strategy in certified_strategies()}
+_SUBJECTS = {strategy.certificate_field: strategy.label for strategy in STRATEGIES.values() if strategy.certified}
 
 
 def blocks(result: Verification) -> list[Block]:

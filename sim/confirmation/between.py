@@ -58,7 +58,7 @@ class OffTheLevels:
 def measure_between(
     certificate: Certificate,
     solved: SolvedFamily,
-    estimators: Sequence[Estimator],
+    estimators: Sequence[Strategy],
     runner: Runner,
     progress: Progress | None,
 ) -> tuple[OffTheLevels, ...]:

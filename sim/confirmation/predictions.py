@@ -15,6 +15,7 @@ from certeq.checks.certificate.document import BiasedLoss, MleLoss, ParameterCla
 from certeq.checks.conditions.solved import solve_family
 from certeq.checks.floors.horizons import losses_at_least
 from certeq.checks.floors.stages import Stages
+from certeq.checks.probing.claims import ProbingLoss
 from certeq.checks.traps import Trap
 from certeq.model.family import Family
 from certeq.model.numeric import Floats
@@ -27,12 +28,13 @@ from certeq.sim.confirmation.judging import Growth, exceeds, growth_of
 from certeq.sim.confirmation.resampling import EstimationError, estimation_errors, resampled_worlds
 from certeq.sim.engine.batch import LAW_ERROR
 from certeq.sim.engine.leaping import Leaping
+from certeq.sim.engine.probing import ProbingEngine
 from certeq.sim.environment.true_game import Environment
 from certeq.sim.opponents.floor import following
-from certeq.sim.opponents.scripts import Opponent, fixed, pure, read_opponent, trapping
+from certeq.sim.opponents.scripts import STALL, Opponent, fixed, pure, read_opponent, trapping
 from certeq.sim.runs.runner import Runner, share_of
 from certeq.sim.runs.simulation import Slope, mean_and_error, slope_of
-from certeq.symbolic.strategies import MLE, VALUE_BIASED, Estimator
+from certeq.symbolic.strategies import MLE, VALUE_BIASED, Estimator, Probing, Strategy, read_estimator
 
 ERROR_RATE = 1e-6
 """If every bound is right, the chance that any result of one confirmation says otherwise is at most this."""
@@ -127,8 +129,15 @@ class _Trial(NamedTuple):
     slope: Slope | None
 
 
-def confirm_family(family: Family, exponent: fmpq, runner: Runner, progress: Progress | None = None) -> Confirmation:
-    certificate = certify(family, exponent=exponent)
+def confirm_family(
+    family: Family,
+    exponent: fmpq,
+    runner: Runner,
+    progress: Progress | None = None,
+    strategies: Sequence[Strategy] = STRATEGIES,
+) -> Confirmation:
+    slack = next((strategy.slack for strategy in strategies if isinstance(strategy, Probing)), None)
+    certificate = certify(family, exponent=exponent, slack=slack)
     solved = solve_family(family)
     worlds = resampled_worlds(family, runner.seed)
     count = len(family.names)
@@ -137,12 +146,12 @@ def confirm_family(family: Family, exponent: fmpq, runner: Runner, progress: Pro
     findings: list[Finding] = []
     for claims in certificate.parameters:
         environment = Environment(solved, claims.name)
-        errors = estimation_errors(environment, worlds, STRATEGIES, exponent, runner)
-        for strategy, error in zip(STRATEGIES, errors, strict=True):
-            shown = share_of(share_of(progress, 0, parts), len(findings), len(STRATEGIES) * count)
-            finding = _finding(environment, strategy, claims, exponent, runner, shown)
+        errors = estimation_errors(environment, worlds, strategies, exponent, runner)
+        for strategy, error in zip(strategies, errors, strict=True):
+            shown = share_of(share_of(progress, 0, parts), len(findings), len(strategies) * count)
+            finding = _finding(environment, strategy, claims, exponent, runner, shown, len(strategies) * count)
             findings.append(replace(finding, estimation_error=error))
-    between = measure_between(certificate, solved, STRATEGIES, runner, share_of(progress, 1, parts)) if ranged else None
+    between = measure_between(certificate, solved, strategies, runner, share_of(progress, 1, parts)) if ranged else None
     options = runner.horizon, runner.runs, runner.seed, to_fraction(exponent)
     law_error = LAW_ERROR if family.named_kinds else None
     # Each strategy meets at most five opponents besides the columns.
@@ -180,25 +189,29 @@ def _trap_of(claims: ParameterClaims) -> Trap | None:
 
 def _finding(
     environment: Environment,
-    strategy: Estimator,
+    strategy: Strategy,
     claims: ParameterClaims,
     exponent: fmpq,
     runner: Runner,
     progress: Progress | None,
+    findings: int,
 ) -> Finding:
+    """findings: how many share the error rate."""
     stages = runner.stages.tolist()
     ceilings = loss_ceilings(environment.solved, environment.true, strategy, exponent, stages)
-    loss = claims.loss_of(strategy.name)
+    loss = (isinstance(strategy, Probing) and claims.probing) or claims.loss_of(strategy.name)
     predicted = loss.growth
     opponents = simple_opponents(environment, claims)
+    if isinstance(strategy, Probing):
+        opponents = _against_probing(environment, opponents)
     witness, floors = _proven_opponent(environment, strategy, loss, exponent, stages)
     if witness:
         opponents = [other for other in opponents if other.name != witness.name] + [witness]
-    level = ERROR_RATE / (len(STRATEGIES) * len(environment.family.names) * (len(opponents) + 1) * len(stages))
+    level = ERROR_RATE / (findings * (len(opponents) + 1) * len(stages))
     trials: list[_Trial] = []
     crossings: list[Crossing] = []
     for k, opponent in enumerate(opponents):
-        engine = Leaping(environment, strategy, exponent, opponent)
+        engine = _engine(environment, strategy, exponent, opponent)
         losses = runner.sample(environment, engine, share_of(progress, k, len(opponents))).losses
         trials.append(
             _Trial(
@@ -230,29 +243,47 @@ def _finding(
     )
 
 
+def _against_probing(environment: Environment, simple: list[Opponent]) -> list[Opponent]:
+    """Those that answer a probe in their own way, and the others, less any script made for an estimator."""
+    own = [read_opponent(name, environment) for name in ("best-reply", STALL)]
+    return own + [opponent for opponent in simple if opponent.name != "best-reply" and not opponent.script]
+
+
+def _engine(
+    environment: Environment, strategy: Strategy, exponent: fmpq, opponent: Opponent
+) -> Leaping | ProbingEngine:
+    if isinstance(strategy, Probing):
+        return ProbingEngine(environment, strategy, exponent, opponent)
+    return Leaping(environment, read_estimator(strategy, "confirm"), exponent, opponent)
+
+
 def _proven_opponent(
-    environment: Environment, strategy: Estimator, loss: MleLoss | BiasedLoss, exponent: fmpq, stages: list[int]
+    environment: Environment,
+    strategy: Strategy,
+    loss: MleLoss | BiasedLoss | ProbingLoss,
+    exponent: fmpq,
+    stages: list[int],
 ) -> tuple[Opponent | None, list[Fraction]]:
     """The opponent in the witness of a lower limit, and what it is proven to win by each stage, if that is known."""
     if isinstance(loss, MleLoss):
         trap = loss.witness.trap if loss.witness else None
         return (trapping(environment, trap), list(map(trap.loss_at_least, stages))) if trap else (None, [])
-    plan = loss.witness.plan if loss.witness else None
-    if plan is None:
+    plan = loss.witness.plan if isinstance(loss, BiasedLoss) and loss.witness else None
+    if plan is None or not isinstance(strategy, Estimator):
         return None, []
     floors = losses_at_least(Stages(environment.solved, environment.true), plan, strategy, exponent, stages)
     return following(environment, plan, strategy, exponent), floors
 
 
 def _held_to_both_ends(
-    trials: list[_Trial], loss: MleLoss | BiasedLoss, largest_loss: Fraction, horizon: int
+    trials: list[_Trial], loss: MleLoss | BiasedLoss | ProbingLoss, largest_loss: Fraction, horizon: int
 ) -> SlopeFinding | None:
     """The steepest slope, where the loss may be logarithmic."""
     slopes = [(trial.slope, trial.opponent) for trial in trials if trial.slope]
-    if not slopes or not isinstance(loss, BiasedLoss) or not loss.log_coefficient:
+    if not slopes or isinstance(loss, MleLoss) or not loss.log_coefficient:
         return None
     slope, opponent = max(slopes, key=lambda pair: pair[0].mean)
-    floor = loss.log_floor or Fraction(0)
+    floor = (isinstance(loss, BiasedLoss) and loss.log_floor) or Fraction(0)
     # The loss rises in steps, so the stretch may hold one more or one fewer than its share.
     doubt = _SLOPE_ERRORS * slope.standard_error + float(largest_loss) / math.log(horizon / slope.since)
     fits = not (slope.mean + doubt < floor or slope.mean - doubt > loss.log_coefficient)

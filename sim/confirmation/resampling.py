@@ -10,12 +10,12 @@ from certeq.model.family import Family
 from certeq.model.measurements import Measurements
 from certeq.model.numeric import Floats
 from certeq.model.pooling import with_chances
-from certeq.sim.engine.leaping import Leaping
 from certeq.sim.environment.true_game import Environment
 from certeq.sim.opponents.scripts import read_opponent
 from certeq.sim.runs.runner import Runner
 from certeq.sim.runs.simulation import mean_and_error
-from certeq.symbolic.strategies import Estimator
+from certeq.sim.runs.strategies import engine_for
+from certeq.symbolic.strategies import Strategy
 
 _WORLDS = 60
 _RUNS = 8
@@ -57,7 +57,7 @@ def resampled(family: Family, counts: Measurements, rng: np.random.Generator) ->
 
 
 def estimation_errors(
-    environment: Environment, worlds: Sequence[Family], strategies: Sequence[Estimator], exponent: fmpq, runner: Runner
+    environment: Environment, worlds: Sequence[Family], strategies: Sequence[Strategy], exponent: fmpq, runner: Runner
 ) -> Sequence[EstimationError | None]:
     """For each strategy. Off the list an estimate may flicker for ever, and nothing leaps; so the horizon is short."""
     if not worlds:
@@ -79,10 +79,11 @@ def estimation_errors(
     ]
 
 
-def _losses(environment: Environment, strategies: Sequence[Estimator], exponent: fmpq, runner: Runner) -> Floats:
+def _losses(environment: Environment, strategies: Sequence[Strategy], exponent: fmpq, runner: Runner) -> Floats:
     """For each strategy, the mean loss against the worse of two opponents."""
     opponents = [read_opponent(name, environment) for name in ("best-reply", "hide")]
     engines = [
-        [Leaping(environment, strategy, exponent, opponent) for opponent in opponents] for strategy in strategies
+        [engine_for(environment, strategy, opponent, exponent, runner.horizon) for opponent in opponents]
+        for strategy in strategies
     ]
     return np.array([max(runner.sample(environment, engine).losses[-1].mean() for engine in pair) for pair in engines])

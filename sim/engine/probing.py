@@ -58,7 +58,6 @@ class Plan(NamedTuple):
     reply_rule: int
     tie: float
     patience: int
-    probe_patience: int
     right: int
     leaps: bool
 
@@ -94,7 +93,7 @@ class Play(NamedTuple):
 
 
 class Blocks(NamedTuple):
-    """margins: those that keep the leader, and keep it from probing. probe_margins: those that keep a probe as it is."""
+    """margins: those that keep the leader, and keep it from probing. probe_margins: those that keep a probe."""
 
     margins: Margins
     probe_margins: Margins
@@ -120,14 +119,15 @@ class ProbingEngine:
             x_star=tables.x_star,
             losses=tables.cells.losses,
             replies=floats(opponent.replies),
-            divergences=np.minimum(divergences_from_truth(environment), 1e100) if rule == _STALLING else np.zeros((0, 0, 0)),
+            divergences=np.minimum(divergences_from_truth(environment), 1e100)
+            if rule == _STALLING
+            else np.zeros((0, 0, 0)),
             events=np.column_stack([tables.rows, tables.columns, tables.informative_kinds]),
             chances=tables.chances,
             named=tables.named,
             reply_rule=rule,
             tie=REPLY_TIE * float(environment.span),
             patience=self._tuning.patience,
-            probe_patience=self._tuning.probe_patience,
             right=environment.right,
             leaps=leaps,
         )
@@ -235,7 +235,7 @@ def _run(
     while stage <= horizon:
         if batch.status[STOP]:
             return False
-        probe_level, probes_left = _level(probes, plan.probe_patience)
+        probe_level, probes_left = _level(probes, plan.patience)
         leader, likeliest = _leader(state, probe_level, log_k)
         if leader < 0:
             batch.status[IMPOSSIBLE] = 1
@@ -365,9 +365,7 @@ def _weigh(state: LikelihoodState, constants: Constants, slot: int, leader: int,
 
 
 @inner
-def _choose_mix(
-    plan: Plan, constants: Constants, play: Play, leader: int, probing: bool, level: int
-) -> None:
+def _choose_mix(plan: Plan, constants: Constants, play: Play, leader: int, probing: bool, level: int) -> None:
     height, width = play.game.shape
     if not probing:
         for i in range(height):

@@ -60,9 +60,8 @@ class ProbingPlayer(EstimatorPlayer):
     def _chosen(self) -> int:
         if self._estimate is None:
             ranks = self._solved.ranks
-            self._estimate = self._history.estimate(
-                VALUE_BIASED, ranks, 2 ** level(self._probes, self._tuning.probe_patience)
-            )
+            probe_level = level(self._probes, self._tuning.patience)
+            self._estimate = self._history.estimate(VALUE_BIASED, ranks, 2**probe_level)
             cautious = self._history.estimate(VALUE_BIASED, ranks, 2 ** self._level(self._estimate))
             self._probing = bool(ranks[cautious] > ranks[self._estimate])
         return self._estimate

@@ -1,0 +1,31 @@
+"""What the verdict says of the probing strategy."""
+
+from fractions import Fraction
+
+from certeq.checks.certificate.document import Certificate, largest
+from certeq.reports.blocks import Paragraph
+from certeq.reports.wording import at_least, at_most
+from certeq.symbolic.strategies.probing import DEFAULT_SLACK
+
+_WORTH_SAYING = Fraction(9, 10)
+"""A saving is named once probing is proven to lose at most this share of what the value-biased strategy must."""
+
+
+def when_probing_pays(certificate: Certificate) -> list[Paragraph]:
+    """Its upper limit beside the value-biased strategy's lower one, each under its worst parameter."""
+    parameters = certificate.parameters
+    floor = max(claims.value_biased.log_floor or Fraction(0) for claims in parameters)
+    if certificate.probing is None:
+        best = largest(claims.any_learner.log_coefficient_upper for claims in parameters)
+        if best is None or certificate.exponent * (1 + DEFAULT_SLACK) * best >= _WORTH_SAYING * floor:
+            return []
+        return [Paragraph(f"The probing strategy may lose less. `--slack {DEFAULT_SLACK}` adds its claims.", "aside")]
+    ceiling = largest(claims.probing.log_coefficient if claims.probing else None for claims in parameters)
+    if ceiling is None or ceiling >= _WORTH_SAYING * floor:
+        return []
+    loss = "its loss is bounded under every parameter"
+    if ceiling:
+        loss = f"in the limit it loses at most {at_most(ceiling)}·log n"
+        loss += f", and the value-biased strategy at least {at_least(floor / ceiling)} times that"
+    slack = "" if certificate.probing.slack == DEFAULT_SLACK else f" --slack {certificate.probing.slack}"
+    return [Paragraph(f"Probing would pay in the long run (`--strategy probing{slack}`): {loss}.", "good")]
