@@ -178,7 +178,7 @@ def test_a_refused_observation_moves_no_count():
 
 def test_confirm_holds_probing_to_its_bounds():
     result = certeq.confirm(GAMES["cheap-probe"], strategy="probing", runs=100, seed=1, jobs=1)
-    assert [(finding.strategy, finding.predicted) for finding in result.findings] == [
+    assert [(finding.strategy, finding.predicted) for finding in result.results] == [
         ("probing", "logarithmic"),
         ("probing", "bounded"),
     ]
