@@ -88,7 +88,7 @@ def peer_loss(name, game, horizon, runs, seed):
 
     means = np.array([float(game.mean(0, arm, 0)) for arm in range(game.shape[1])])
     rng = np.random.default_rng(seed)
-    np.random.seed(seed)  # noqa: NPY002  # The peers draw from NumPy's global state.
+    np.random.seed(seed)  # The peers draw from NumPy's global state.
     learner = IMED.IMED(len(means), utils.klBern) if name == "IMED" else TS.TS(len(means))
     loss = 0.0
     for _ in range(runs):
@@ -106,7 +106,13 @@ def where_it_pays(seed):
         ours, theirs = worst(game, BOTH, [10**6], 2000, seed)[:, 0]
         claims = certeq.check(game, exponent="21/20", slack="1/20").parameters[0]
         floor = claims.any_learner.log_coefficient
-        row(name, ours, theirs, ours / theirs, f"{float(claims.probing.log_coefficient / floor):.3f}" if floor else "both 0")
+        row(
+            name,
+            ours,
+            theirs,
+            ours / theirs,
+            f"{float(claims.probing.log_coefficient / floor):.3f}" if floor else "both 0",
+        )
 
 
 def elsewhere(seed):

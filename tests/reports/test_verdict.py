@@ -118,6 +118,7 @@ def test_weaker_claims_of_growth_do_not_change_the_conditions_in_a_report(exampl
         claims["value_biased"] = {"growth": "at-most-logarithmic", "bound": None, "log_coefficient": None}
         claims["cost_biased"] = claims["value_biased"]
         claims["any_learner"] = {"log_coefficient": "-1"}
+        claims["probing"] = {"growth": "open", "log_coefficient": None}
     said = report_text(document)
     for name in ("C1", "C2"):
         assert (f"{name} fails" in said) == (not document["conditions"][name])

@@ -35,6 +35,7 @@ STORED = {
     "gaussian-guards": ("9d97e31fdf02", 73),
     "gaussian-way-in": ("ad725614a145", 58),
     "poisson": ("918e1275c2c8", 48),
+    "probing": ("f6ba6c0cec9a", 53),
     "bandit": ("e0e64e681d25", 4),
 }
 FAMILIES = sorted(STORED.keys() - {"bandit"})

@@ -14,7 +14,7 @@ import certeq
 FOLDER = Path(__file__).parent
 
 
-@pytest.mark.parametrize("name", ["mle", "value-biased", "cost-biased", "counts", "fresh"])
+@pytest.mark.parametrize("name", ["mle", "value-biased", "cost-biased", "counts", "fresh", "probing"])
 def test_a_stored_learner_resumes_where_it_stopped(name):
     stored = json.loads((FOLDER / "learners" / f"{name}.json").read_text())
     learner = certeq.Learner.from_json(FOLDER / f"{stored['game']}.json", stored["saved"])
