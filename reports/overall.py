@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any, NamedTuple
 
-from certeq.checks.certificate.document import Certificate, largest
-from certeq.symbolic.strategies import Strategy, certified_strategies
+from certeq.checks.certificate.document import Certificate, ParameterClaims, largest
+from certeq.symbolic.strategies import STRATEGIES, Strategy
 
 
 class Highest(NamedTuple):
@@ -35,7 +35,16 @@ class Overall:
 
 def overall_losses(certificate: Certificate) -> list[Overall]:
     """One for each strategy that the certificate has claims about."""
-    return [_overall(certificate, strategy) for strategy in certified_strategies()]
+    return [_overall(certificate, strategy) for strategy in claimed(certificate)]
+
+
+def claimed(certificate: Certificate) -> list[Strategy]:
+    """The strategies that this certificate has claims about, under every parameter."""
+    return [
+        strategy
+        for strategy in STRATEGIES.values()
+        if strategy.certified and all(figures(certificate, strategy, "growth"))
+    ]
 
 
 def _overall(certificate: Certificate, strategy: Strategy) -> Overall:
@@ -50,12 +59,21 @@ def _overall(certificate: Certificate, strategy: Strategy) -> Overall:
     )
 
 
+def loss_under(claims: ParameterClaims, strategy: Strategy) -> Any:
+    return getattr(claims, str(strategy.certificate_field))
+
+
 def figures(certificate: Certificate, strategy: Strategy, key: str) -> list[Any]:
     """One of a strategy's claims under each parameter, or None where it makes none of that kind."""
-    return [getattr(claims.loss_of(strategy.name), key, None) for claims in certificate.parameters]
+    return [getattr(loss_under(claims, strategy), key, None) for claims in certificate.parameters]
 
 
 def highest(certificate: Certificate, limits: list[Fraction | None]) -> Highest | None:
     """None if no parameter has a positive limit."""
     positive = [Highest(limit, name) for limit, name in zip(limits, certificate.game.names, strict=True) if limit]
     return max(positive, key=lambda each: each.amount, default=None)
+
+
+def loosest_in(certificate: Certificate, strategy: Strategy) -> ParameterClaims:
+    """The parameter with the largest bound at the horizon."""
+    return max(certificate.parameters, key=lambda claims: loss_under(claims, strategy).bound_at_horizon or 0)

@@ -37,6 +37,7 @@ def report(
     runs: Number | None = None,
     seed: Number = 1,
     exponent: Number | None = None,
+    slack: Number | None = None,
     legend: Mapping[str, str] | None = None,
     scale: str | None = None,
     title: str | None = None,
@@ -53,6 +54,7 @@ def report(
         runs: for each simulation. The default is 1,000, or 200 for over 20 parameters.
         seed: fixes the simulations.
         exponent: the c of K_t = t^c, 3/2 by default. A certificate has its own.
+        slack: as for `check`. A certificate has its own.
         legend: for a simulation, as in `Simulation.plot`.
         scale: likewise.
         title: likewise.
@@ -73,7 +75,7 @@ def report(
     if isinstance(source, Simulation):
         from certeq.reports.pages.comparison import comparison_report
 
-        if reading or (horizon, runs, seed, exponent) != (None, None, 1, None):
+        if reading or (horizon, runs, seed, exponent, slack) != (None, None, 1, None, None):
             raise InputError("a simulation is reported as it was played. Give the options of play to `simulate`.")
         return comparison_report(
             source, Layout.read([each.strategy for each in source.strategies], legend, scale, title)
@@ -82,8 +84,10 @@ def report(
         raise InputError("legend, scale and title are for a comparison. Give `report` the result of `simulate`.")
     kind, given = kind_of(source, reading.get("encoding"))
     if kind.endswith("certificate"):
-        if reading.get("set") or exponent is not None:
-            raise InputError("a certificate is reported as it stands. Drop --set and --exponent, or give its game.")
+        if reading.get("set") or exponent is not None or slack is not None:
+            raise InputError(
+                "a certificate is reported as it stands. Drop --set, --exponent and --slack, or give its game."
+            )
         errors = verify(given).errors
         if errors:
             raise RequirementError(f"the certificate is not valid, so there is no report: {errors[0]}")
@@ -96,7 +100,7 @@ def report(
         family = load(cast(GameSource, source), **reading)
         if isinstance(family, ParametricFamily):
             return _on_symbols(family)
-        certificate = check(family, horizon=horizon, exponent=exponent)
+        certificate = check(family, horizon=horizon, exponent=exponent, slack=slack)
         document = certificate.to_dict()
         errors = verify(document, effort=_OWN_EFFORT).errors
         if errors:

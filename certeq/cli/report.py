@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from certeq.cli.common import EXPONENT, FILE_HELP, FILES, progress_bar, reading_options, say
+from certeq.cli.common import EXPONENT, FILE_HELP, FILES, SLACK, progress_bar, reading_options, say
 from certeq.files.options import Reading
 from certeq.files.output import check_output
 
@@ -21,6 +21,7 @@ from certeq.files.output import check_output
 @click.option("--runs", metavar="R", help="Simulated runs. Default: up to 1,000.")
 @click.option("--seed", metavar="K", default="1", help="The seed of the simulations.")
 @EXPONENT
+@SLACK
 @reading_options
 def command(
     files: Sequence[str],
@@ -31,6 +32,7 @@ def command(
     runs: str | None,
     seed: str,
     exponent: str | None,
+    slack: str | None,
     reading: Reading,
 ) -> None:
     """Write a report: what to play, what it costs, why, and how to check it.
@@ -57,6 +59,7 @@ def command(
             runs=runs,
             seed=seed,
             exponent=exponent,
+            slack=slack,
             progress=progress,
             **reading,
         )

@@ -1,28 +1,47 @@
 """What each strategy loses: in tables, and over the levels of the unknowns."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 
 from certeq.checks.certificate.document import Certificate, ParameterClaims, largest
 from certeq.checks.certificate.unknowns.summary import ByUnknown
+from certeq.checks.probing.claims import ProbingLoss
 from certeq.reports.blocks import Block, Figure, Panels, Table
-from certeq.reports.overall import Overall, figures, overall_losses
+from certeq.reports.overall import Overall, claimed, figures, loosest_in, loss_under, overall_losses
 from certeq.reports.plots.heat import HeatMap, draw_heat, sides_for
 from certeq.reports.recommendation import named
-from certeq.reports.trivial import bound_cell, loosest_at_horizon
+from certeq.reports.trivial import bound_cell
 from certeq.reports.verdict import GOOD_LEARNER, per_log_n
 from certeq.reports.views.certificate import horizon_table, loss_table
 from certeq.reports.wording import at_least, at_most, capitalised, capped, some
-from certeq.symbolic.strategies import MLE, Strategy
+from certeq.symbolic.strategies import MLE, Strategy, certified_strategies
 
 _MAP = (3.5, 3.2)
 
 
 def loss_tables(certificate: Certificate, lines: Sequence[ParameterClaims]) -> Iterator[Table]:
-    yield loss_table(certificate, lines).titled("loss", "Proven loss of each strategy")
+    yield table_by_game(certificate, lines).titled("loss", "Proven loss of each strategy")
     if certificate.horizon:
         yield horizon_table(certificate, lines).titled("horizon", "Proven loss at the horizon")
+
+
+def table_by_game(certificate: Certificate, lines: Sequence[ParameterClaims]) -> Table:
+    """The terminal's table, with a column for each further strategy that this certificate has claims about."""
+    table = loss_table(certificate, lines)
+    further = [strategy for strategy in claimed(certificate) if strategy.label not in table.header]
+    place = 1 + len(certified_strategies())
+    header = [*table.header[:place], *(strategy.label for strategy in further), *table.header[place:]]
+    rows = [
+        [*row[:place], *(_growth(loss_under(claims, strategy)) for strategy in further), *row[place:]]
+        for row, claims in zip(table.rows, lines, strict=True)
+    ]
+    return replace(table, header=header, rows=rows)
+
+
+def _growth(loss: ProbingLoss) -> str:
+    return loss.growth if loss.growth in ("bounded", "open") else per_log_n(None, loss.log_coefficient)
 
 
 def overall_table(certificate: Certificate) -> Table:
@@ -33,7 +52,7 @@ def overall_table(certificate: Certificate) -> Table:
         growths = ", ".join(f"{growth.replace('-', ' ')} in {count:,}" for growth, count in loss.growths.most_common())
         row = [loss.strategy.label, growths, _worst(certificate, loss)]
         if horizon:
-            row.append(bound_cell(loss.bound_at_horizon, loosest_at_horizon(certificate, loss.strategy.name), horizon))
+            row.append(bound_cell(loss.bound_at_horizon, loosest_in(certificate, loss.strategy), horizon))
         rows.append(row)
     header = ["strategy", "growth, by game", "in the worst game", *([f"at n = {horizon:,}"] if horizon else [])]
     caption = "A multiple of log n holds only in the limit, and so does the lower end of a multiple of n."

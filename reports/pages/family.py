@@ -13,19 +13,18 @@ from certeq.reports.blocks import Block, Fold, Heading, Paragraph
 from certeq.reports.named_laws import own_proofs
 from certeq.reports.pages.checking import closing_sections
 from certeq.reports.pages.constants import confusion, constants
-from certeq.reports.pages.costs import heat_maps, loss_tables, overall_table
+from certeq.reports.pages.costs import heat_maps, loss_tables, overall_table, table_by_game
 from certeq.reports.pages.counts import counts_blocks
 from certeq.reports.pages.evidence import Sampling, evidence_blocks, solved_as_certified
 from certeq.reports.pages.game import game_table
 from certeq.reports.pages.page import Report, names_in
-from certeq.reports.pages.playing import how_to_play
+from certeq.reports.pages.playing import how_to_play, how_to_probe
 from certeq.reports.pages.solutions import mixes_table, optimal_table, relevant_table
 from certeq.reports.pages.stories import failure_stories, theorems_table
 from certeq.reports.pages.terms import definitions
 from certeq.reports.selection import worst_first
 from certeq.reports.verdict import advised, assumptions, title, verdict
 from certeq.reports.views import advice, unknowns
-from certeq.reports.views.certificate import loss_table
 from certeq.symbolic.strategies import VALUE_BIASED
 
 _MOST_LINES = 12
@@ -75,7 +74,7 @@ class _Sections:
         yield from played[:1]
         yield from self._why()
         yield from closing_sections(self.certificate, brief=not self.few)
-        yield from self._details(played[1:])
+        yield from self._details(played[1:], game_code)
 
     @cached_property
     def _drawable(self) -> bool:
@@ -112,8 +111,12 @@ class _Sections:
         if self.few:
             yield from confusion(self.solved)
 
-    def _details(self, played: Sequence[Block]) -> Iterator[Block]:
+    def _details(self, played: Sequence[Block], game_code: str) -> Iterator[Block]:
         certificate = self.certificate
+        if certificate.probing:
+            yield Fold(
+                "How to play the probing strategy", list(how_to_probe(certificate, certificate.probing, game_code))
+            )
         yield Fold("The game", [game_table(certificate, self.lines)])
         if self.by_unknown:
             yield Fold("By unknown", self.by_unknown[1:], "proven")
@@ -132,5 +135,5 @@ class _Sections:
             yield Fold("The bounds in the worst games", list(loss_tables(certificate, self.lines)), "proven")
             listed = certificate.parameters[:_MOST_LISTED]
             which = "every game" if len(listed) == len(certificate.parameters) else "the first games"
-            table = loss_table(certificate, listed).titled("all", f"Proven loss in {which}")
+            table = table_by_game(certificate, listed).titled("all", f"Proven loss in {which}")
             yield Fold(f"The bounds in {which}", [table], "proven")

@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
 from certeq.checks.certificate.document import Certificate
+from certeq.checks.probing.claims import ProbingConstants
 from certeq.reports.blocks import Block, Bullets, Code, Paragraph
 from certeq.reports.recommendation import named
 from certeq.reports.wording import bias, has_opponent
-from certeq.symbolic.strategies import Estimator, Strategy
+from certeq.symbolic.strategies import PROBING, Estimator, Strategy, read_estimator
 
 _MOST_WEIGHTS = 12
 
@@ -24,6 +25,17 @@ def how_to_play(certificate: Certificate, advised: Sequence[Strategy | None], ga
         yield Paragraph(f"{lead} {named(learner)}, do this at each stage t:")
         yield Bullets(rule(certificate, learner))
         yield Code(_learner_code(certificate, learner, game_code))
+
+
+def how_to_probe(certificate: Certificate, constants: ProbingConstants, game_code: str) -> Iterator[Block]:
+    yield Paragraph("This strategy and its proof are certeq's own. docs/theory/probing.md has the exact rule.")
+    steps = (
+        "Take as the leader the value-biased estimate, with a bias that grows with the number of probes so far.",
+        "If no game of better value is still likely, draw the row from the leader's x*.",
+        "Otherwise probe: play optimally in the leader's game, with a price paid for evidence against those games.",
+    )
+    yield Bullets(steps)
+    yield Code(_learner_code(certificate, PROBING, game_code, f', slack="{constants.slack}"'))
 
 
 def _fixed_mix(certificate: Certificate, weights: Sequence[Fraction], game_code: str) -> Iterator[Block]:
@@ -50,14 +62,12 @@ def rule(certificate: Certificate, strategy: Strategy) -> list[str]:
     against = " against the worst column" * has_opponent(certificate.game)
     return [
         f"Give each possible game, or parameter, its likelihood: the {chance}, under {laws}, of all outcomes so far.",
-        _estimate(strategy, certificate.exponent),
+        _estimate(read_estimator(strategy, "a rule in words"), certificate.exponent),
         f"Draw the row from the estimate's x*: the mix that {guarantee}{against} there, and so attains its value.",
     ]
 
 
-def _estimate(strategy: Strategy, exponent: Fraction) -> str:
-    if not isinstance(strategy, Estimator):
-        return f"Choose the estimate as {named(strategy)} does; the manual has its rule."
+def _estimate(strategy: Estimator, exponent: Fraction) -> str:
     score = "likelihood"
     said = ""
     if strategy.weight:
@@ -71,14 +81,14 @@ def _estimate(strategy: Strategy, exponent: Fraction) -> str:
     )
 
 
-def _learner_code(certificate: Certificate, strategy: Strategy, game_code: str) -> str:
+def _learner_code(certificate: Certificate, strategy: Strategy, game_code: str, options: str = "") -> str:
     family = certificate.game
     amount = "cost" if family.objective == "minimize" else "reward"
     seen = f"column, {amount}" if has_opponent(family) else amount
     lines = (
         "import certeq, numpy as np",
         game_code,
-        f'learner = certeq.Learner(game, {json.dumps(strategy.name)}, exponent="{certificate.exponent}")',
+        f'learner = certeq.Learner(game, {json.dumps(strategy.name)}, exponent="{certificate.exponent}"{options})',
         "rng = np.random.default_rng()",
         "for _ in range(stages):",
         "    row = learner.act(rng)",

@@ -6,13 +6,13 @@ from certeq.checks.certificate.document import Certificate
 from certeq.checks.measured.claims import Measured
 from certeq.model.version import VERSION
 from certeq.reports.blocks import Proposition
-from certeq.reports.overall import Highest, Overall, highest, overall_losses
+from certeq.reports.overall import Highest, Overall, highest, loosest_in, overall_losses
 from certeq.reports.recommendation import named
-from certeq.reports.trivial import trivial_warning
+from certeq.reports.trivial import is_trivial, trivial_warning
 from certeq.reports.verdict import GOOD_LEARNER
 from certeq.reports.views.measured import line
 from certeq.reports.wording import at_least, at_most, bias, counted, has_opponent, percent
-from certeq.symbolic.strategies import MLE, VALUE_BIASED
+from certeq.symbolic.strategies import MLE, VALUE_BIASED, Estimator
 
 PAPER = (
     "N. Shimkin and A. Shwartz, “Asymptotically Efficient Adaptive Strategies in Repeated Games, Part I: "
@@ -31,6 +31,9 @@ def proposition(certificate: Certificate, digest: str) -> Proposition:
     if certificate.measured:
         claims = _measured_claims(certificate, certificate.measured)
         return Proposition(_measured_setting(certificate, certificate.measured), list(claims), source)
+    if certificate.probing:
+        own = f"The probing strategy, here with the slack {certificate.probing.slack}, and its bounds are certeq's too."
+        source = f"{_source(certificate)} {own} {checked}"
     listed = [*filter(None, (_about(certificate, each) for each in overall_losses(certificate))), *_others(certificate)]
     return Proposition(f"{_games(certificate)}. {_play(certificate)} {_learners(certificate)} Then:", listed, source)
 
@@ -86,11 +89,19 @@ def _about(certificate: Certificate, loss: Overall) -> str:
         upper.append(f"Lₙ ≤ {at_horizon} at n = {horizon:,}")
     said = []
     if upper:
-        said += [f"whatever θ₀ is, {', and '.join(upper)}.", trivial_warning(certificate, loss.strategy.name)]
+        said += [f"whatever θ₀ is, {', and '.join(upper)}.", _triviality(certificate, loss)]
     for limit, unit in ((loss.log_floor, "log n"), (loss.linear_rate, "n")):
         if limit:
             said.append(f"{'If' if said else 'if'} {_limit(limit, unit)}.")
     return f"For {named(loss.strategy)}, {' '.join(filter(None, said))}" if said else ""
+
+
+def _triviality(certificate: Certificate, loss: Overall) -> str:
+    if isinstance(loss.strategy, Estimator):
+        return trivial_warning(certificate, loss.strategy.name)
+    bound = loss.bound_at_horizon
+    trivial = bound and is_trivial(bound, loosest_in(certificate, loss.strategy), certificate.horizon or 0)
+    return "The last is only the trivial bound." if trivial else ""
 
 
 def _limit(limit: Highest, unit: str) -> str:

@@ -14,12 +14,13 @@ import certeq
 from certeq.reports.blocks import Bullets, Code, Fold, Proposition, Table, figures_in, unfolded
 from certeq.reports.formats.latex_text import Typesetter
 from certeq.reports.plots.heat import largest_by_cell, sides_for
-from certeq.symbolic.strategies import certified_strategies
+from certeq.symbolic.strategies import STRATEGIES
 
 ARMS = {
     "unknowns": {"a": [0.3, 0.5, 0.7], "b": [0.2, 0.4, 0.6, 0.8, 0.9]},
     "parameters": [{"bernoulli": [["a"], ["b"]]}],
 }
+CERTIFIED = [strategy for strategy in STRATEGIES.values() if strategy.certified]
 GAUSSIAN = {"sd": 1, "parameters": [{"gaussian": [[1, 1], [3, 2]]}, {"gaussian": [[1, 1], [3, 0]]}]}
 
 
@@ -58,6 +59,17 @@ def test_the_code_plays_the_strategy_of_the_certificate():
     assert "divided by t^(2)" in of_kind(report, Bullets)[0].items[1]
 
 
+def test_probing_has_its_column_its_claim_and_its_code():
+    report = certeq.report("jammer", slack="1/4", simulate=False)
+    [table] = [table for table in of_kind(report, Table) if table.name == "loss"]
+    coefficient = Fraction(report.certificate["parameters"][1]["probing"]["log_coefficient"])
+    cell = table.rows[1][table.header.index("probing")]
+    assert coefficient <= Fraction(re.fullmatch("≲ (.*)·log n", cell)[1]) < coefficient * 1.02
+    assert "with the slack 1/4" in of_kind(report, Proposition)[0].source
+    state = json.loads(run(of_kind(report, Code)[-1], lambda row: (0, 1))["learner"].to_json())
+    assert (state["strategy"], state["slack"]) == ("probing", "1/4")
+
+
 def test_the_code_for_a_game_with_no_file_loads_the_page(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     report = certeq.report(ARMS, simulate=False)
@@ -83,7 +95,7 @@ def test_each_constant_of_the_proposition_follows_from_the_certificate(name):
     upper["log_coefficient"] = r"limsup Lₙ/log n ≤ (\S+)[,.](?: |$)"
     lower = {"linear_rate": r"“([^”]*)”, then liminf Lₙ/n ≥ (\S+)\.", "log_floor": r"“([^”]*)”, then .*log n ≥ (\S+)\."}
     checked = 0
-    for strategy in certified_strategies():
+    for strategy in CERTIFIED:
         claim = next((claim for claim in proposition.claims if f" {strategy.label}" in claim.split(",")[0]), "")
         losses = {true: claims.get(strategy.certificate_field) for true, claims in parameters.items()}
         for key, pattern in upper.items():
@@ -134,7 +146,7 @@ def test_a_game_of_one_column_has_no_opponent():
 def test_many_games_fold_their_detail_and_draw_those_of_the_verdict():
     blocks = arms().blocks
     in_view = [block for block in blocks if not isinstance(block, Fold)]
-    assert [len(block.rows) for block in in_view if isinstance(block, Table)] == [len(certified_strategies())]
+    assert [len(block.rows) for block in in_view if isinstance(block, Table)] == [len(CERTIFIED)]
     captions = " ".join(figure.caption for figure in figures_in(in_view))
     named = re.findall(r'(?:log n when|MLE.*: when) ("[^"]*")', " ".join(getattr(b, "text", "") for b in in_view))
     assert len(named) == 2
