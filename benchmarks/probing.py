@@ -120,7 +120,7 @@ def elsewhere(seed):
     header("Families", "Within 1.2·value-biased + 1 at 10⁴", "At 10⁹", "Median ratio at 10⁹", "Coefficient within 11%")
     for label, make, count in (("small", small_family, 100), ("grids", small_grid, 20)):
         games = [make(rng) for _ in range(count)]
-        ours, theirs = np.array([worst(game, BOTH, [10**4, 10**9], 100, seed) for game in games]).transpose(1, 0, 2)
+        ours, theirs = np.array([worst(game, BOTH, [10**4, 10**9], 60, seed) for game in games]).transpose(1, 0, 2)
         within = (ours <= 1.2 * theirs + 1).sum(axis=0)
         losing = theirs[:, 1] > 1
         near = sum(map(_is_near_the_floor, games))

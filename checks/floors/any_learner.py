@@ -107,7 +107,7 @@ def cover_with(
     """A cover with h_s/s in place of Î, and the limit that it proves: the least found, or one on a side of the goal."""
     rivals = Rivals(solved, true, s)
     search = _Search(rivals, effort)
-    search.narrow(goal and float(goal / rivals.unit) * (1 - 1e-6))
+    search.narrow(float(goal / rivals.unit) * (1 - 1e-6) if goal else None)
     upper, cover = search.covered()
     return None if upper is None else to_fmpq(upper), cover
 

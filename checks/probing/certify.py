@@ -26,7 +26,7 @@ def certify_probing(
         price = own.prices[true]
         x = uniform_probe(tuning, true, horizon)[0] if horizon and has_bound(tuning) else None
         prices = to_fraction(price.price), to_fraction(price.early)
-        leaders.append(Leader(to_fraction(own.s), *prices, price.cover, x and to_fractions(x)))
+        leaders.append(Leader(to_fraction(own.s), *prices, price.cover, to_fractions(x) if x else None))
         bound = probing_ceilings(tuning, true, exponent, [horizon])[0] if horizon else None
         if not all(other.proven for other in own.prices.values()):
             losses.append(ProbingLoss("open", None, bound))

@@ -61,9 +61,9 @@ class Tuning:
         # In units of their range, and above their least, payoffs of any size fit floats.
         least = min(solved.family.means)
         self.unit = (max(solved.family.means) - least) or fmpq(1)
-        self.payoffs: Floats = np.array([float((mean - least) / self.unit) for mean in solved.family.means])[
-            solved.law_ids
-        ]
+        means = np.array([float((mean - least) / self.unit) for mean in solved.family.means])
+        # One layout for all families, or the engine would be compiled once for each.
+        self.payoffs: Floats = np.ascontiguousarray(means[solved.law_ids])
         self.values = np.array([float((value - least) / self.unit) for value in solved.values])
         self.x_star = np.array([[float(weight) for weight in x] for x in solved.x_star])
 

@@ -151,12 +151,14 @@ class ProbingEngine:
     def play(self, batch: Batch) -> None:
         count, height, width = self.plan.payoffs.shape
         kinds = len(self.plan.named.laws)
+        losses, informative = scratch((2, 1))
+        chances, cumulative = scratch((2, kinds))
         play = Play(
             led=scratch(count, np.int64),
             weights=scratch(count),
             x=scratch(height),
             y=scratch(width),
-            regimes=Regimes(*scratch((2, 1)), scratch(2, np.int64), scratch(kinds, np.int64), *scratch((2, kinds))),
+            regimes=Regimes(losses, informative, scratch(2, np.int64), scratch(kinds, np.int64), chances, cumulative),
             game=scratch((height, width)),
             tableau=scratch((height + 1, width + 1)),
             labels=scratch(height + width, np.int64),

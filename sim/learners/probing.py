@@ -94,7 +94,7 @@ def _probe(tuning: Tuning, leader: int, price: fmpq, weights: tuple[int, ...]) -
     used = np.flatnonzero(weights)
     columns = _information(tuning, leader)[:, used]
     shares = fmpq_mat(len(used), 1, [weights[place] for place in used]) * (price / sum(weights))
-    bonus = fmpq_mat(*columns.shape, columns.ravel().tolist()) * shares
+    bonus = fmpq_mat(columns.tolist()) * shares
     mix = to_fractions(solve_game(family.payoffs(leader) + fmpq_mat(*family.shape[1:], bonus.entries())).x)
     return mix, [float(total) for total in accumulate(mix)]
 
