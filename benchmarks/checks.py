@@ -1,4 +1,4 @@
-"""`check` beside the unproven float script, its cost with bounds and at scale, its start-up, and a sweep's workers."""
+"""The default `check` and `verify` beside the unproven float script, variants, start-up, and a sweep's workers."""
 
 import json
 import sys
@@ -10,6 +10,7 @@ import numpy as np
 
 import certeq
 from benchmarks.measuring import CERTEQ, alone, header, ratio, row, seconds, timed, wall_seconds
+from benchmarks.releases import beside, both, by_commands, in_python
 
 
 def chances(seed, count, digits=None):
@@ -45,8 +46,27 @@ def check(means, bounds=False):
     return certeq.check(certeq.Family.bernoulli(means), bounds=bounds)
 
 
+def default_calls(seed):
+    means = chances(seed, 1000, 3)
+    float_script(means[:2], True)
+    script, compiled = (seconds(float_script, means, reuse) for reuse in (False, True))
+    ours, theirs = both(in_python, means.tolist())
+    header(
+        "1,000 parameters of 10×10", "certeq, s", "0.1.0, s", "Ratio", "Script, s", "Ratio", "Compiled once, s", "Ratio"
+    )
+    scripts = script, ratio(script, ours.check), compiled, ratio(compiled, ours.check)
+    row("`check`, with all bounds", *beside(ours.check, theirs.check), *scripts)
+    row("`verify`", *beside(ours.verify, theirs.verify))
+    ours, theirs = both(by_commands, means.tolist())
+    row("`certeq check -o`, whole", *beside(ours.check, theirs.check))
+    row("`certeq verify`, whole", *beside(ours.verify, theirs.verify))
+    for digits in (3, None):
+        ours, theirs = both(in_python, chances(seed, 1000, digits).tolist(), bounds=False, verify=False)
+        row(f"`check` without bounds, {digits or 17} digits", *beside(ours.check, theirs.check))
+
+
 def beside_floats(seed):
-    header("1,000 parameters of 10×10", "certeq, s", "Script, s", "Ratio", "Script, compiled once, s", "Ratio")
+    header("The same, without bounds", "certeq, s", "Script, s", "Ratio", "Script, compiled once, s", "Ratio")
     float_script(chances(seed, 2), True)
     for digits in (2, 3, 6, None):
         means = chances(seed, 1000, digits)
@@ -83,11 +103,11 @@ def at_scale(seed):
 
 
 def close_laws(seed):
-    header("100 parameters of 10×10, with bounds", "check, s", "verify, s")
+    header("300 parameters of 10×10, with bounds", "check, s", "verify, s")
     rng = np.random.default_rng(seed)
     centre = rng.integers(10, 90, (10, 10)) * 10**6
     for name, spread in (("Laws about 0.1 apart", 9 * 10**6), ("Laws about 1e-7 apart", 10)):
-        numerators = centre + rng.integers(-10, 11, (100, 10, 10)) * (spread // 10)
+        numerators = centre + rng.integers(-10, 11, (300, 10, 10)) * (spread // 10)
         spent, certificate = timed(check, numerators.astype(object) * Fraction(1, 10**8), True)
         verifying, verification = timed(certeq.verify, certificate.to_dict())
         assert verification.valid
@@ -110,5 +130,5 @@ def processes(seed):
 
 
 def main(seed):
-    for table in (beside_floats, cost_of_bounds, at_scale, close_laws, processes):
+    for table in (default_calls, beside_floats, cost_of_bounds, at_scale, close_laws, processes):
         table(seed)

@@ -1,14 +1,15 @@
-"""Families of a few unknowns: the largest value-biased bound at n = 10,000, beside the loss that opponents force."""
+"""Families of a few unknowns: their times, and the largest value-biased bound at n = 10,000 beside a forced loss."""
 
 import json
 from itertools import product
-from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
 
 import certeq
+from benchmarks.large_traps import GRIDS, expanded
 from benchmarks.measuring import header, row, timed
+from benchmarks.releases import beside, both, by_commands, in_python
 from certeq.checks.bounds import upper
 from certeq.checks.conditions.solved import solve_family
 from certeq.model.options import DEFAULT_EXPONENT
@@ -25,7 +26,7 @@ TRIED = 8
 
 
 def families(seed):
-    stored = json.loads((Path(__file__).parents[1] / "tests/cases/grids.json").read_text())
+    stored = json.loads(GRIDS.read_text())
     for name, case in stored.items():
         if name != "about":
             yield name, certeq.load(case["game"])
@@ -75,7 +76,17 @@ def forced(solved, names, seed):
     return loss(*max(trials, key=lambda trial: loss(*trial, 10, seed)), 200, seed + 1)
 
 
+def default_calls():
+    games = {name: case["game"] for name, case in json.loads(GRIDS.read_text()).items() if name != "about"}
+    header("Default calls", "`check`, s", "0.1.0, s", "Ratio", "`verify`, s", "0.1.0, s", "Ratio")
+    for way, measure in (("Python", in_python), ("commands", by_commands)):
+        for name, game in games.items():
+            ours, theirs = both(measure, expanded(game["unknowns"], game["parameters"][0]["bernoulli"]))
+            row(f"{name}, by {way}", *beside(ours.check, theirs.check), *beside(ours.verify, theirs.verify))
+
+
 def main(seed):
+    default_calls()
     header("Family", "Games", "By terms", "By budgets", "Forced", "Ratio", "Fixed mix", "`check`, s", "`verify`, s")
     for name, family in families(seed):
         checking, certificate = timed(certeq.check, family, horizon=HORIZON)

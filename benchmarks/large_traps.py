@@ -1,12 +1,6 @@
-"""The MLE in large families: how often it stays open, how its certified rate compares with play, and the time.
-
-Set CERTEQ_RELEASE to a folder that holds the first release, and `check` is timed beside it.
-"""
+"""The MLE in large families: how often it stays open, how its certified rate compares with play, and the time."""
 
 import json
-import os
-import subprocess
-import sys
 from collections import Counter
 from itertools import product
 from pathlib import Path
@@ -15,6 +9,7 @@ import numpy as np
 
 import certeq
 from benchmarks.measuring import alone, header, ratio, row, seconds, timed
+from benchmarks.releases import beside, both, in_python
 from certeq.checks.conditions.solved import solve_family
 from certeq.checks.traps import find_reach, find_trap
 from certeq.checks.verifier.game import CheckedGame
@@ -31,15 +26,6 @@ from certeq.symbolic.strategies import MLE
 
 GRIDS = Path(__file__).parents[1] / "tests" / "cases" / "grids.json"
 HORIZON = 10**5
-
-TIME_CHECK = """
-import json, sys, time, certeq
-family = certeq.Family.bernoulli(json.load(sys.stdin))
-certeq.check("jammer")
-start = time.process_time()
-certificate = certeq.check(family)
-print(time.process_time() - start, sum(claims.mle.growth == "open" for claims in certificate.parameters))
-"""
 
 
 def expanded(unknowns, matrix):
@@ -99,26 +85,12 @@ def verdicts_and_rates(chances, seed):
         row(name, *counts, median, largest, simulated, ratio(simulated, largest), float(max(ceilings.values())))
 
 
-def timed_check(means, folder):
-    """The seconds of `check` and the open verdicts, in a new process that imports certeq from this folder."""
-    environment = os.environ | {"PYTHONPATH": str(folder)}
-    command = [sys.executable, "-c", TIME_CHECK]
-    ended = subprocess.run(
-        command, input=json.dumps(means), cwd=folder, env=environment, capture_output=True, text=True
-    )
-    ended.check_returncode()
-    spent, left_open = ended.stdout.split()
-    return float(spent), int(left_open)
-
-
 def times(chances):
-    release = os.environ.get("CERTEQ_RELEASE")
     header("Family", "Deciding the MLE, s", "`check`, s", "0.1.0, s", "Ratio", "Open in 0.1.0")
     for name, means in chances.items():
         deciding = seconds(decide, solve_family(certeq.Family.bernoulli(means)), repeats=1)
-        ours, _ = timed_check(means, Path(__file__).parents[1])
-        theirs, left_open = timed_check(means, release) if release else (None, None)
-        row(name, deciding, ours, theirs, theirs and ratio(theirs, ours), left_open)
+        ours, theirs = both(in_python, means, verify=False)
+        row(name, deciding, *beside(ours.check, theirs.check), theirs.left_open)
 
 
 def verify_witnesses(solved, witnesses):

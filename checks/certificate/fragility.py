@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from typing import Literal
 
 import numpy as np
@@ -44,7 +45,9 @@ def fragile_verdicts(certificate: Certificate) -> tuple[Fragility, ...]:
 def _close_calls(certificate: Certificate, information: Information, true: int) -> Iterator[Fragility]:
     solved, order, claims = information.solved, information.order, certificate.parameters[true]
     measure = Divergence("I", information.default_truncation)
-    cells = information.cells(measure, true, information.finite_ratios(true))
+    cells = cache(lambda: information.cells(measure, true, information.finite_ratios(true)))
+    # A mean over the rows played is quick to find, and is near wherever the widest of them is.
+    own, about, error = information.under_mixes(measure, true, len(order))
     higher, stop = information.above(true)
 
     def call(condition: Literal["C1", "C2"], played: int, other: int, column: int) -> Fragility:
@@ -55,16 +58,18 @@ def _close_calls(certificate: Certificate, information: Information, true: int) 
         until = None if bound is None or not claims.largest_loss else int(bound / claims.largest_loss)
         return Fragility(condition, claims.name, solved.family.names[other], rows, column, float(divergence), until)
 
-    if claims.C1:
-        widest = (cells[:, :, stop:] * (information.mixes[:, None, stop:] > 0)).max(axis=0)
-        widest[information.losses(true)[:, stop:] < -information.loss_error] = np.inf
+    gaining = information.losses(true)[:, stop:] < -information.loss_error
+    if claims.C1 and ((own[:, stop:] < NEAR + 2 * error) & ~gaining).any():
+        widest = (cells()[:, :, stop:] * (information.mixes[:, None, stop:] > 0)).max(axis=0)
+        widest[gaining] = np.inf
         for column, place in _near(widest):
             if solved.loss(true, played := int(order[stop + place]), column) > 0:
                 yield call("C1", played, played, column)
                 break
-    if claims.C2:
-        columns = solved.relevant_columns[true]
-        widest = cells[list(solved.relevant_rows[true]), :, :higher].max(axis=0)[list(columns)]
+    columns = list(solved.relevant_columns[true])
+    mix = information.mixes[None, :, information.place[true]]
+    if claims.C2 and (about(mix)[columns, 0, :higher] < NEAR + 2 * error).any():
+        widest = cells()[list(solved.relevant_rows[true]), :, :higher].max(axis=0)[columns]
         for column, place in _near(widest)[:1]:
             yield call("C2", true, int(order[place]), columns[column])
 
