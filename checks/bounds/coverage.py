@@ -144,13 +144,12 @@ class Coverage:
         return position, self._factoring.factors[position].examples.item(self._budgets[place].level)
 
     def _single_offers(self, strategy: Estimator) -> Offers:
-        needed = _powers_needed(strategy, self._gaps)[:, self._positions]
-        needed[:, self._caps == 0] = 0
-        needed[:, ~self._reached] = _MISSING
+        needed = _powers_needed(strategy, self._gaps).take(self._positions, axis=1)
+        needed *= self._reached & (self._caps > 0)[:, None]
         covered = ~self._reached
         parts = []
         for against, powers in self._menu(strategy, needed):
-            covers = needed[against] <= powers[:, None]
+            covers = (needed[against] <= powers[:, None]) & self._reached
             places = np.flatnonzero((covers & ~covered).any(axis=1))
             covered |= covers
             parts.append(Offers(places, places, np.full(len(places), against), powers[places], covers[places]))
@@ -165,7 +164,7 @@ class Coverage:
         if not strategy.biased:
             return menu
         last = _RAISED if self._factoring.is_product else _TRUE
-        most = needed[last].max(axis=1, where=self._reached, initial=0)
+        most = needed[last].max(axis=1)
         if strategy.weight:
             return [*menu, (last, most // 4), (last, most // 2), (last, most)]
         if self._is_sparse:

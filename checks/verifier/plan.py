@@ -85,10 +85,17 @@ def _check_replies(truth: Truth, weights: dict[int, fmpq], offered: Mask, replie
     for estimate, column in each(waits):
         may_pay[(game.first_with_mix == game.first_with_mix[estimate]) & (gaps == 0), column] = True
 
+    # Cells with the same laws under θ0 and each rival spend the same.
+    laws = game.family.law_ids[[true, *weights]]
+    spent: dict[bytes, Real] = {}
+
     def cell_spends(row: int, column: int) -> Real:
         if excluding[row, column]:
             return ZERO
-        return accurately(partial(weighted_divergence, game, true, weights, {(row, column): ONE}))
+        key = laws[:, row, column].tobytes()
+        if key not in spent:
+            spent[key] = accurately(partial(weighted_divergence, game, true, weights, {(row, column): ONE}))
+        return spent[key]
 
     @cache
     def pays(estimate: int, column: int) -> bool:

@@ -1,6 +1,7 @@
 """The verifier's float filter only spares work: with it and without it, every certificate gets the same answer."""
 
 from fractions import Fraction
+from itertools import product
 from unittest.mock import patch
 
 import numpy as np
@@ -18,6 +19,7 @@ from certeq.checks.verifier.conditions import Conditions
 from certeq.checks.verifier.divergences import KULLBACK_LEIBLER, Divergence
 from certeq.checks.verifier.float_filter import FloatFilter, Tables, _Stages
 from certeq.checks.verifier.game import CheckedGame
+from certeq.checks.verifier.truth import Unfiltered
 from certeq.model.errors import LimitError
 from certeq.model.normal_form import read_normal_form
 from certeq.strategies import families
@@ -173,3 +175,27 @@ def test_the_filter_can_be_turned_off_for_any_certificate(cli, tmp_path):
 def test_a_small_certificate_does_without_the_filter():
     with patch.object(walk, "Tables", side_effect=AssertionError):
         assert certeq.verify(certeq.check("inspection", horizon=100)).valid
+
+
+@pytest.mark.parametrize("layout", [[[0, 1], [2, 0]], [[0], [1], [2]], [[3, 0, 0], [1, 3, 1]]])
+def test_one_of_each_kind_of_tied_stage_stands_for_all_the_others(layout):
+    points = product((0.2, 0.5, 0.8), (0.2, 0.5, 0.8), (0.5, 0.8), [0.1])
+    family = certeq.Family.bernoulli([np.array(point)[layout] for point in points])
+    truncated = Divergence("I", fmpq(3))
+    with limited_to(100):
+        tables = tables_of(family)
+        game = tables.game
+        everyone = np.arange(game.count)
+        for true in range(0, game.count, 4):
+
+            def inequality(played, column, *rivals, true=true):
+                learned = [game.information(truncated, true, about, played, column) for about in (played, *rivals)]
+                return str(game.losses(true, played)[column]), *(float(amount) for amount in learned)
+
+            # With M = 0 and a huge δ, floats clear nothing.
+            places = FloatFilter(tables, true), Unfiltered(game, true)
+            equal = everyone[game.ranks == game.ranks[true]]
+            for method, among in (("stages_for_lemma", everyone), ("stages_for_rivals", equal)):
+                some, every = (list(getattr(kind, method)(among, truncated, fmpq(0), fmpq(9))) for kind in places)
+                assert {inequality(*stage) for stage in some} == {inequality(*stage) for stage in every}
+                assert len(some) < len(every) or method == "stages_for_rivals"
