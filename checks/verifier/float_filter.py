@@ -1,7 +1,8 @@
 """The float filter: it clears the places where an inequality holds with room to spare, and bounds long sums from above.
 
 It only spares work. What it does not clear is checked exactly, and a claim that its sums do not reach is compared with
-the exact sums. No other file of the verifier computes in floats, but `named_filter.py`, which adds the named laws.
+the exact sums. No other file of the verifier computes in floats, but `named_filter.py`, which adds the named laws,
+and `product_filter.py`, a short cut.
 
 The error. Let u = 2^-53 and φ(z) = e^(−z) − 1 + z ≥ 0. With p and q an outcome's chances under θ0 and θ, let F be the
 sum of p·φ(r) where q > 0, and E the chance that q = 0. Then Î = F if E = 0, and
@@ -28,6 +29,7 @@ from certeq.checks.verifier.factors import Evidence
 from certeq.checks.verifier.game import Cell, Parameters
 from certeq.checks.verifier.named_filter import NamedTable, NamedTerms
 from certeq.checks.verifier.prices import Menu, Prices, Visits
+from certeq.checks.verifier.product_filter import Products
 from certeq.checks.verifier.truth import Charge, Stage, Unfiltered
 from certeq.model.numeric import ROUNDOFF, Floats, Indices, Mask
 
@@ -41,6 +43,8 @@ _TIGHT = 2.0**-32
 """An upper bound that may be further than this share from the truth is worked out exactly."""
 _LARGEST_WEIGHT = 64
 _FEW_STAGES = 3
+_FAR_ABOVE = 1e5
+"""An amount from `Products` is used if it is so many times its error."""
 
 
 class _Range(NamedTuple):
@@ -76,6 +80,7 @@ class Tables:
         self.game = game
         self.x = np.array([_floats(x) for x in game.x])
         self.order = np.argsort(game.ranks, kind="stable")
+        self.place = np.argsort(self.order)
         self._read_laws()
         self._read_payoffs()
         self.own_stages = self._own_stages()
@@ -136,6 +141,16 @@ class Tables:
         sizes = abs(self._losses_under_first) + abs(value) + abs(payoffs).max()
         error = self.roundings * sizes + 2.0**-100
         return _Range(losses - error, losses + error)
+
+    @cached_property
+    def products(self) -> Products | None:
+        """The short cut, with the parameters in `order`, if all the laws have outcomes alike in number."""
+        game = self.game
+        high, _ = self._logs
+        if self._named or not self.same_outcomes or np.ptp(self._sizes) or high.min() < _FAR:
+            return None
+        shape = game.height, game.width, game.count, -1
+        return Products(self._chances[self._terms].reshape(shape), high.reshape(shape), self.x[self.order])
 
     def least_losses(self, true: int) -> Floats:
         """By θ, a number that no positive d(θ, j) is below, since d is a fraction with a known denominator."""
@@ -209,7 +224,7 @@ class Tables:
     def true_laws(self, true: int) -> tuple[Floats, Floats, Floats]:
         """By event: p, and the two parts of log p, with `_IMPOSSIBLE` for log 0."""
         spend(20 + len(self._cell_of_event) / 200)
-        place = self._place_of(true)
+        place = self.place[true]
         entries = _ranges(self._firsts[:, place], self._sizes[:, place])
         events = self._events[entries]
         chances, high, low = np.zeros((3, len(self._cell_of_event)))
@@ -223,11 +238,8 @@ class Tables:
         """By group: the number of outcomes that the true parameter allows in its cells."""
         cells = self._cell_of_event.take(outcomes.events)
         once_a_cell = outcomes.entries == self._firsts[cells, self._places.take(outcomes.entries)]
-        counts = self._sizes[:, self._place_of(true)].take(cells)
+        counts = self._sizes[:, self.place[true]].take(cells)
         return _summed(outcomes.groups, counts * once_a_cell, outcomes.size)
-
-    def _place_of(self, parameter: int) -> int:
-        return int((self.order == parameter).argmax())
 
 
 class _Terms:
@@ -374,16 +386,31 @@ class _Stages:
     def information(self, divergence: Divergence) -> _Range:
         """The information about θ. No check needs h_s in Lo, so there it is only known to be from 0 to ∞."""
         if divergence not in self._information:
-            terms = self._terms_outside_lower if divergence.kind == "h" else self._divergences.terms
-            if divergence.kind == "g":
-                terms = terms.where(terms.ratios > 0)
-            lower, upper = (ends.reshape(self.hidden.shape) for ends in self._divergences.of(divergence, terms))
+            lower, upper = self._by_products(divergence) or self._by_terms(divergence)
             if divergence.kind == "h":
                 lower[:, self._in_lower] = 0
                 upper[:, self._in_lower] = np.inf
             upper[self.hidden] = 0
             self._information[divergence] = _Range(np.maximum(lower, 0), upper)
         return self._information[divergence]
+
+    def _by_terms(self, divergence: Divergence) -> _Range:
+        terms = self._terms_outside_lower if divergence.kind == "h" else self._divergences.terms
+        if divergence.kind == "g":
+            terms = terms.where(terms.ratios > 0)
+        return _Range(*(ends.reshape(self.hidden.shape) for ends in self._divergences.of(divergence, terms)))
+
+    def _by_products(self, divergence: Divergence) -> _Range | None:
+        tables = self.tables
+        products = tables.products
+        if divergence.kind != "h" or not products or not products.serves(divergence):
+            return None
+        start = np.count_nonzero(self._in_lower)
+        amounts = np.ones(self.hidden.shape)
+        amounts[:, tables.order[start:]] = products.own_h(divergence, tables.place[self.true], int(start))
+        if not (self.hidden | (amounts > _FAR_ABOVE * products.error)).all():
+            return None
+        return _Range(amounts - products.error, amounts + products.error)
 
     def prices(self, divergence: Divergence) -> Floats:
         """The lower and the upper ends of max_j d⁺/divergence, by θ. The divergence is g_s or Î."""
@@ -423,11 +450,16 @@ class _Rivals:
         game = tables.game
         self._tables = tables
         self._rows = game.rows_played(np.flatnonzero(game.ranks == game.ranks[true]).tolist())
-        start = np.count_nonzero(game.ranks <= game.ranks[true])
-        self.parameters = tables.order[start:]
-        self._divergences = _Divergences(tables, true, tables.cells(self._rows, int(start), game.count))
+        self._true = true
+        self._start = int(np.count_nonzero(game.ranks <= game.ranks[true]))
+        self.parameters = tables.order[self._start :]
         self._cells: dict[Divergence, Floats] = {}
         self._least: dict[Divergence, dict[int, Floats]] = {}
+
+    @cached_property
+    def _divergences(self) -> _Divergences:
+        tables = self._tables
+        return _Divergences(tables, self._true, tables.cells(self._rows, self._start, tables.game.count))
 
     def least_information(self, divergence: Divergence, estimates: list[int]) -> Floats:
         """The least over the rivals, by column and estimate played."""
@@ -439,6 +471,12 @@ class _Rivals:
     def information(self, divergence: Divergence, played: int) -> Floats:
         """By column and rival. The divergence is I or h_s."""
         cells = self._cells.get(divergence)
+        products = self._tables.products
+        if cells is None and products and products.serves(divergence):
+            place = self._tables.place
+            amounts = products.under_mix(divergence, place[self._true], place[played], self._start)
+            if (amounts > _FAR_ABOVE * products.error).all():
+                return amounts - products.error
         if cells is None:
             lower, _ = self._divergences.of(divergence, self._divergences.terms)
             cells = np.maximum(lower, 0, out=lower).reshape(len(self._rows), -1)

@@ -8,8 +8,9 @@ import numpy as np
 import pytest
 from flint import arb, fmpq
 from forging import at, changed, extreme_families, forgeries, game_of, paths, scaled
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
 from mpmath import mp
 
 import certeq
@@ -17,7 +18,7 @@ from certeq.checks.verifier import certificate as walk
 from certeq.checks.verifier.arithmetic import is_finite, limited_to
 from certeq.checks.verifier.conditions import Conditions
 from certeq.checks.verifier.divergences import KULLBACK_LEIBLER, Divergence
-from certeq.checks.verifier.float_filter import FloatFilter, Tables, _Stages
+from certeq.checks.verifier.float_filter import FloatFilter, Tables, _Rivals, _Stages
 from certeq.checks.verifier.game import CheckedGame
 from certeq.checks.verifier.truth import Unfiltered
 from certeq.model.errors import LimitError
@@ -44,7 +45,14 @@ def close_families(draw):
     return read_normal_form(game_of(draw(st.lists(grids, min_size=2, max_size=4))))
 
 
-ALL_KINDS = families(max_parameters=4) | close_families() | extreme_families()
+def bernoulli_families():
+    """All their laws have the same two outcomes, which is where the filter takes its short cut."""
+    shapes = st.tuples(st.integers(2, 4), st.integers(1, 3), st.integers(1, 3))
+    chances = arrays(int, shapes, elements=st.integers(1, 99), unique=True)
+    return chances.map(lambda hundredths: certeq.Family.bernoulli(hundredths / 100))
+
+
+ALL_KINDS = families(max_parameters=4) | close_families() | extreme_families() | bernoulli_families()
 
 
 def near_misses(document):
@@ -127,6 +135,24 @@ def test_the_floats_are_within_their_stated_error(family):
                 exact = mp.fsum(real(game.x[k][i]) * information(divergence, *laws[i]) for i in laws)
                 # The oracle's own rounding may take it just below 0.
                 assert lower[j, k] <= max(exact, 0) <= upper[j, k], divergence
+
+
+@settings(max_examples=40)
+@given(ALL_KINDS)
+def test_the_information_about_rivals_is_bounded_closely_from_below(family):
+    with limited_to(100), mp.workdps(80):
+        tables = tables_of(family)
+        game = tables.game
+        true = int(tables.order[0])
+        assume(game.ranks.any())
+        rivals = _Rivals(tables, true)
+        for divergence in (divergence for divergence in DIVERGENCES if divergence.kind in "Ih"):
+            for (j, k), lower in np.ndenumerate(rivals.information(divergence, true)):
+                laws = {
+                    i: [family.finite_law(own, i, j) for own in (true, rivals.parameters[k])] for i in game.rows[true]
+                }
+                exact = mp.fsum(real(game.x[true][i]) * information(divergence, *laws[i]) for i in laws)
+                assert exact * (1 - 1e-4) - 1e-6 <= lower <= max(exact, 0) * (1 + tables.roundings), divergence
 
 
 @settings(max_examples=40)
