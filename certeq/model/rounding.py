@@ -79,13 +79,12 @@ def rounded_twins(laws: Sequence[Law | None], law_ids: NDArray[np.int32]) -> Ite
             continue
         if all(_is_single_precision(*pair) or _is_plain_fraction(*pair, denominators) for pair in numbers):
             yield twins
-        elif all(_is_rounding(*pair) for pair in numbers):
-            digits = min(_digits(number) for number, _ in numbers)
+            continue
+        digits = min(_digits(number) for number, _ in numbers) if all(number for number, _ in numbers) else 0
+        if digits > 2 and all(_is_rounding(*pair) for pair in numbers):
             by_precision[digits, round(math.log10(reaches[rounded]))].append(twins)
     for (digits, scale), found in by_precision.items():
-        if digits > 2 and sum(len(twins.cells) for twins in found) >= _SURPRISE * _by_chance(
-            digits, scale, reaches, law_ids
-        ):
+        if sum(len(twins.cells) for twins in found) >= _SURPRISE * _by_chance(digits, scale, reaches, law_ids):
             yield from found
 
 
@@ -211,7 +210,7 @@ def _is_rounding(rounded: fmpq, full: fmpq) -> bool:
 
 def _is_plain_fraction(rounded: fmpq, full: fmpq, denominators: set[int]) -> bool:
     """Whether it is a rounding of a fraction such as 2/3, and the two are not just steps of one fine grid."""
-    if not _is_rounding(rounded, full) or not 10**_MOST_PLACES % full.q or full.q**2 > 10 ** _places(int(rounded.q)):
+    if not 10**_MOST_PLACES % full.q or not _is_rounding(rounded, full) or full.q**2 > 10 ** _places(int(rounded.q)):
         return False
     step = int(rounded.q.lcm(full.q))
     return all(denominator % step for denominator in denominators)
@@ -219,7 +218,7 @@ def _is_plain_fraction(rounded: fmpq, full: fmpq, denominators: set[int]) -> boo
 
 def _is_single_precision(rounded: fmpq, full: fmpq) -> bool:
     """Whether it is the other number after a passage through 32 bits, as 0.10000000149011612 is of 0.1."""
-    if abs(full) > 10**30 or _places(int(rounded.q)) < 10 or float(rounded) == float(full):
+    if _places(int(rounded.q)) < 10 or abs(full) > 10**30 or float(rounded) == float(full):
         return False
     pairs = [(rounded, full)]
     # The complement of a probability has lost the same amount, unless it is too near 1 for 32 bits to show.

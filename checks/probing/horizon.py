@@ -108,6 +108,8 @@ class _Terms:
             return float((errors[differing] / learnt[differing]).max(initial=0))
 
     def at(self, stage: int) -> float:
+        if math.isinf(self.errors):
+            return math.inf
         tuning = self.tuning
         ranks = tuning.solved.ranks
         growth = self.exponent * math.log(2)

@@ -181,6 +181,9 @@ def test_the_sums_in_floats_are_never_below_the_exact_ones(family, menu):
 def test_the_filter_spares_most_of_the_work_however_close_the_laws_are(step):
     shifts = np.random.default_rng(0).integers(-40, 41, (12, 3, 3)).astype(object)
     document = certeq.check(certeq.Family.bernoulli(Fraction(1, 2) + shifts * step), horizon=10**6).to_dict()
+    # The filter has no part in the claims about the probing strategy.
+    for claims in (document, *document["parameters"]):
+        claims.pop("probing", None)
     assert walk.check_certificate(document, 0.06).valid
     with pytest.raises(LimitError):
         walk.check_certificate(document, 0.06, float_filter=False)
