@@ -12,8 +12,9 @@ from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
-from certeq.model.numeric import Floats, Indices, Mask
+from certeq.model.numeric import Floats, Mask
 
 
 class SharedOutcomes:
@@ -22,7 +23,7 @@ class SharedOutcomes:
     chances, logs: by law and outcome. law_ids: by θ, row and column. mixes: x*, by row and θ.
     """
 
-    def __init__(self, chances: Floats, logs: Floats, law_ids: Indices, mixes: Floats) -> None:
+    def __init__(self, chances: Floats, logs: Floats, law_ids: NDArray[np.int32], mixes: Floats) -> None:
         self._width = law_ids.shape[2]
         self._size = chances.shape[1]
         self._chances = chances[law_ids.transpose(0, 2, 1)].reshape(len(law_ids), self._width, -1)
@@ -87,7 +88,8 @@ class SharedOutcomes:
 
     def _own_powers(self, true: int, exponents: Floats | float) -> Floats:
         """Powers of p. A short law is padded with chances of 0, which must stay 0."""
-        return np.exp(exponents * self._own_logs[true]) * (self._chances[true] > 0)
+        powers: Floats = np.exp(exponents * self._own_logs[true]) * (self._chances[true] > 0)
+        return powers
 
     def _negative_entropies(self, true: int) -> Floats:
         """Σ p·log p, by column and row."""

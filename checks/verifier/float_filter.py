@@ -161,7 +161,8 @@ class Tables:
         """By θ, at most 1 over the scale and over a denominator of every A(x*(θ), j). It may be 0."""
         of_means = _reciprocal_of_denominator(self.game.family.means)
         of_mixes = np.array([_reciprocal_of_denominator(x) for x in self.game.x])
-        return of_mixes * of_means * _below(quotient(ONE, self.scale)) / 2
+        steps: Floats = of_mixes * of_means * _below(quotient(ONE, self.scale)) / 2
+        return steps
 
     @cached_property
     def stage_kinds(self) -> Indices:
