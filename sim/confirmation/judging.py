@@ -22,10 +22,14 @@ def exceeds(values: Floats, least: float, bound: float, level: float) -> bool:
     Markov's inequality limits the chance that it reaches 1/level. That holds however heavy the tail is.
     """
     room = bound - least + 1e-9 * (abs(bound) + abs(least))
-    if values.mean() - least <= room:
+    above = values.mean() - least
+    if above <= room:
         return False
     if room <= 0:
         return True
+    # By Jensen's inequality no stake wins more than if every value were the mean, and all were staked.
+    if len(values) * math.log(above / room) < -math.log(level):
+        return False
     returns = np.maximum(values - least, 0) / room - 1
     wealth = [np.log1p(stake * returns).sum() for stake in _STAKES]
     return bool(np.logaddexp.reduce(wealth) - math.log(len(wealth)) >= -math.log(level))

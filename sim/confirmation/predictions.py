@@ -9,7 +9,6 @@ from typing import Literal, NamedTuple
 import numpy as np
 from flint import fmpq
 
-from certeq.checks.bounds.upper import loss_ceilings
 from certeq.checks.certificate.certify import certify
 from certeq.checks.certificate.document import BiasedLoss, MleLoss, ParameterClaims
 from certeq.checks.conditions.solved import solve_family
@@ -17,6 +16,7 @@ from certeq.checks.floors.horizons import losses_at_least
 from certeq.checks.floors.stages import Stages
 from certeq.checks.probing.claims import ProbingLoss
 from certeq.checks.traps import Trap
+from certeq.checks.traps.intervals import IntervalTrap
 from certeq.model.family import Family
 from certeq.model.numeric import Floats
 from certeq.model.progress import Progress
@@ -24,17 +24,17 @@ from certeq.model.rationals import round_down, to_fmpq, to_fraction
 from certeq.model.results import HIDDEN, OPTIONAL, Result
 from certeq.model.version import VERSION
 from certeq.sim.confirmation.between import OffTheLevels, measure_between
+from certeq.sim.confirmation.ceilings import Ceilings
 from certeq.sim.confirmation.judging import Growth, exceeds, growth_of
+from certeq.sim.confirmation.playing import play_each
 from certeq.sim.confirmation.resampling import EstimationError, estimation_errors, resampled_worlds
 from certeq.sim.engine.batch import LAW_ERROR
-from certeq.sim.engine.leaping import Leaping
-from certeq.sim.engine.probing import ProbingEngine
 from certeq.sim.environment.true_game import Environment
 from certeq.sim.opponents.floor import following
 from certeq.sim.opponents.scripts import STALL, Opponent, fixed, pure, read_opponent, trapping
 from certeq.sim.runs.runner import Runner, share_of
 from certeq.sim.runs.simulation import Slope, mean_and_error, slope_of
-from certeq.symbolic.strategies import MLE, VALUE_BIASED, Estimator, Probing, Strategy, read_estimator
+from certeq.symbolic.strategies import MLE, VALUE_BIASED, Estimator, Probing, Strategy
 
 ERROR_RATE = 1e-6
 """If every bound is right, the chance that any result of one confirmation says otherwise is at most this."""
@@ -147,9 +147,12 @@ def confirm_family(
     for claims in certificate.parameters:
         environment = Environment(solved, claims.name)
         errors = estimation_errors(environment, worlds, strategies, exponent, runner)
+        opponents = simple_opponents(environment, claims)
         for strategy, error in zip(strategies, errors, strict=True):
             shown = share_of(share_of(progress, 0, parts), len(findings), len(strategies) * count)
-            finding = _finding(environment, strategy, claims, exponent, runner, shown, len(strategies) * count)
+            finding = _finding(
+                environment, strategy, claims, opponents, exponent, runner, shown, len(strategies) * count
+            )
             findings.append(replace(finding, estimation_error=error))
     between = measure_between(certificate, solved, strategies, runner, share_of(progress, 1, parts)) if ranged else None
     options = runner.horizon, runner.runs, runner.seed, to_fraction(exponent)
@@ -175,7 +178,7 @@ def _opponents(environment: Environment, claims: ParameterClaims) -> Iterator[Op
     yield from (
         fixed(f"column:{name}", pure(j, width), environment) for j, name in enumerate(environment.family.columns)
     )
-    trap = _trap_of(claims)
+    trap = _trap_of(claims.mle)
     if trap:
         yield trapping(environment, trap)
     floor = claims.any_learner.witness
@@ -183,14 +186,15 @@ def _opponents(environment: Environment, claims: ParameterClaims) -> Iterator[Op
         yield fixed("floor", tuple(map(to_fmpq, floor.y)), environment)
 
 
-def _trap_of(claims: ParameterClaims) -> Trap | None:
-    return claims.mle.witness.trap if claims.mle.witness else None
+def _trap_of(loss: MleLoss) -> Trap | IntervalTrap | None:
+    return (loss.witness.trap or loss.witness.interval_trap) if loss.witness else None
 
 
 def _finding(
     environment: Environment,
     strategy: Strategy,
     claims: ParameterClaims,
+    opponents: list[Opponent],
     exponent: fmpq,
     runner: Runner,
     progress: Progress | None,
@@ -198,30 +202,27 @@ def _finding(
 ) -> Finding:
     """findings: how many share the error rate."""
     stages = runner.stages.tolist()
-    ceilings = loss_ceilings(environment.solved, environment.true, strategy, exponent, stages)
     loss = (isinstance(strategy, Probing) and claims.probing) or claims.loss_of(strategy.name)
     predicted = loss.growth
-    opponents = simple_opponents(environment, claims)
+    for_every_n = None if isinstance(loss, ProbingLoss) else loss.bound
+    ceilings = Ceilings(environment, strategy, exponent, runner.stages, for_every_n)
     if isinstance(strategy, Probing):
         opponents = _against_probing(environment, opponents)
     witness, floors = _proven_opponent(environment, strategy, loss, exponent, stages)
     if witness:
         opponents = [other for other in opponents if other.name != witness.name] + [witness]
     level = ERROR_RATE / (findings * (len(opponents) + 1) * len(stages))
-    trials: list[_Trial] = []
+    played: dict[int, _Trial] = {}
     crossings: list[Crossing] = []
-    for k, opponent in enumerate(opponents):
-        engine = _engine(environment, strategy, exponent, opponent)
-        losses = runner.sample(environment, engine, share_of(progress, k, len(opponents))).losses
-        trials.append(
-            _Trial(
-                *mean_and_error(losses[-1]), opponent.name, growth_of(runner.stages, losses), slope_of(stages, losses)
-            )
-        )
-        least, most = engine.rates
-        crossings += _crossings(opponent, stages, losses, "upper", ceilings, least, level)
-        if floors and opponent is witness:
-            crossings += _crossings(opponent, stages, losses, "lower", floors, most, level)
+    for k, losses, (least, most) in play_each(environment, strategy, exponent, opponents, runner, progress):
+        name = opponents[k].name
+        growth = growth_of(runner.stages, losses)
+        played[k] = _Trial(*mean_and_error(losses[-1]), name, growth, slope_of(stages, losses))
+        for place, bound in ceilings.crossed(losses, least, level).items():
+            crossings.append(Crossing(name, stages[place], float(losses[place].mean()), "upper", bound))
+        if floors and opponents[k] is witness:
+            crossings += _floors_crossed(opponents[k], stages, losses, floors, most, level)
+    trials = [played[k] for k in sorted(played)]
     worst, observed = _worst(trials)
     fits = observed == predicted or (predicted == "at-most-logarithmic" and observed in ("bounded", "logarithmic"))
     slope = _held_to_both_ends(trials, loss, claims.largest_loss or Fraction(0), runner.horizon)
@@ -235,7 +236,7 @@ def _finding(
         worst.opponent,
         worst.loss,
         worst.standard_error,
-        ceilings[-1],
+        ceilings.at_horizon,
         round_down(to_fmpq(floors[-1])) if floors else None,
         max(crossings, key=lambda crossing: crossing.stage, default=None),
         environment.trivial_bound(runner.horizon),
@@ -249,14 +250,6 @@ def _against_probing(environment: Environment, simple: list[Opponent]) -> list[O
     return own + [opponent for opponent in simple if opponent.name != "best-reply" and not opponent.script]
 
 
-def _engine(
-    environment: Environment, strategy: Strategy, exponent: fmpq, opponent: Opponent
-) -> Leaping | ProbingEngine:
-    if isinstance(strategy, Probing):
-        return ProbingEngine(environment, strategy, exponent, opponent)
-    return Leaping(environment, read_estimator(strategy, "confirm"), exponent, opponent)
-
-
 def _proven_opponent(
     environment: Environment,
     strategy: Strategy,
@@ -266,7 +259,7 @@ def _proven_opponent(
 ) -> tuple[Opponent | None, list[Fraction]]:
     """The opponent in the witness of a lower limit, and what it is proven to win by each stage, if that is known."""
     if isinstance(loss, MleLoss):
-        trap = loss.witness.trap if loss.witness else None
+        trap = _trap_of(loss)
         return (trapping(environment, trap), list(map(trap.loss_at_least, stages))) if trap else (None, [])
     plan = loss.witness.plan if isinstance(loss, BiasedLoss) and loss.witness else None
     if plan is None or not isinstance(strategy, Estimator):
@@ -292,20 +285,12 @@ def _held_to_both_ends(
     )
 
 
-def _crossings(
-    opponent: Opponent,
-    stages: list[int],
-    losses: Floats,
-    side: Literal["upper", "lower"],
-    bounds: Sequence[Fraction],
-    rate: float,
-    level: float,
+def _floors_crossed(
+    opponent: Opponent, stages: list[int], losses: Floats, floors: Sequence[Fraction], most_rate: float, level: float
 ) -> Iterator[Crossing]:
-    """rate: the limit on one stage's loss, on the far side from the bounds."""
-    sign = 1 if side == "upper" else -1
-    for stage, values, bound in zip(stages, losses, bounds, strict=True):
-        if exceeds(sign * values, sign * rate * stage, sign * float(bound), level):
-            yield Crossing(opponent.name, stage, float(np.mean(values)), side, bound)
+    for stage, values, floor in zip(stages, losses, floors, strict=True):
+        if exceeds(-values, -most_rate * stage, -float(floor), level):
+            yield Crossing(opponent.name, stage, float(np.mean(values)), "lower", floor)
 
 
 def _worst(trials: list[_Trial]) -> tuple[_Trial, Growth]:

@@ -28,7 +28,7 @@ from certeq.sim.engine.margins import (
 from certeq.sim.engine.native import inner, outlined, whole
 from certeq.sim.engine.state import LikelihoodState, Rule, choose, clear, log_bias
 from certeq.sim.engine.sums import NamedTable, observe
-from certeq.sim.engine.tables import Cells, draw_event, floats, tables_of
+from certeq.sim.engine.tables import Cells, draw_event, tables_of
 from certeq.sim.environment.true_game import Environment
 from certeq.sim.opponents.scripts import Opponent, pure
 from certeq.symbolic.compiled import kernel
@@ -91,7 +91,7 @@ class Leaping:
             cells=tables.cells,
             named=tables.named,
             rows=tables.x_star.cumsum(axis=1),
-            losses=floats(environment.losses),
+            losses=tables.losses,
             right=environment.right,
             leaps=leaps,
         )

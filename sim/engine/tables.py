@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence, Sized
 from functools import cached_property, lru_cache
 from itertools import accumulate, groupby, repeat
+from operator import mul
 from typing import NamedTuple
 
 import numpy as np
@@ -103,6 +104,11 @@ class Tables:
         return any(map(_differ, self.likelihoods[kind : kind + 1 + self._named[kind][1]]))
 
     @cached_property
+    def losses(self) -> Floats:
+        """d(x*(θ), j), by estimate and column."""
+        return floats(self.environment.losses)
+
+    @cached_property
     def named(self) -> NamedTable:
         size = len(self.likelihoods)
         numbers = np.zeros((size, max(len(kind.fields) for kind in NAMED_LAWS.values())))
@@ -156,26 +162,30 @@ class Tables:
 
     def regimes(self, pairs: Sequence[tuple[int, Mix]]) -> Regimes:
         """For these estimates, each with player 2's mixed column."""
-        losses = []
-        informative = []
-        kinds = []
-        chances = []
-        for estimate, reply in pairs:
-            exact = zip(reply, self.environment.losses[estimate], strict=True)
-            losses.append(float(sum((weight * loss for weight, loss in exact if weight), fmpq(0))))
-            weights = self.x_star[estimate, self.rows] * floats([reply])[0, self.columns] * self.chances
-            by_kind = np.bincount(self.informative_kinds, weights)
-            # The rare come first, where cumulative sums keep their digits.
-            order = np.argsort(by_kind, kind="stable")
-            order = order[(by_kind[order] > LEAST_LOG) & (order > 0)]
-            kinds.append(order)
-            total = by_kind[order].sum()
-            informative.append(total / (total + by_kind[0]))
-            chances.append(by_kind[order] / total)
-        cumulative = [np.cumsum(shares) for shares in chances]
-        return Regimes(
-            np.array(losses), np.array(informative), _starts(kinds), *map(np.concatenate, (kinds, chances, cumulative))
-        )
+        estimates = np.array([estimate for estimate, _ in pairs])
+        # Replies are mostly a few shared objects, and hashing an fmpq is slow.
+        _, firsts, which = np.unique([id(reply) for _, reply in pairs], return_index=True, return_inverse=True)
+        distinct = [pairs[first][1] for first in firsts.tolist()]
+        replies = floats(distinct)[which]
+        losses = self.losses[estimates, replies.argmax(axis=1)]
+        is_mixed = np.array([max(reply) < 1 for reply in distinct])[which]
+        for place in np.flatnonzero(is_mixed).tolist():
+            estimate, reply = pairs[place]
+            losses[place] = float(sum(map(mul, reply, self.environment.losses[estimate]), fmpq(0)))
+
+        size = len(self.likelihoods)
+        weights = self.x_star[estimates][:, self.rows] * replies[:, self.columns] * self.chances
+        bins = np.arange(len(pairs))[:, None] * size + self.informative_kinds
+        by_kind = np.bincount(bins.ravel(), weights.ravel(), len(pairs) * size).reshape(-1, size)
+        # The rare come first, where cumulative sums keep their digits.
+        order = np.argsort(by_kind, axis=1, kind="stable")
+        ordered = np.take_along_axis(by_kind, order, axis=1)
+        kept = (ordered > LEAST_LOG) & (order > 0)
+        totals = ordered.sum(axis=1, where=kept)
+        shares = np.divide(ordered, totals[:, None], out=np.zeros(ordered.shape), where=kept)
+        starts = np.append(0, kept.sum(axis=1).cumsum())
+        informative = totals / (totals + by_kind[:, 0])
+        return Regimes(losses, informative, starts, order[kept], shares[kept], shares.cumsum(axis=1)[kept])
 
 
 @lru_cache(maxsize=1)

@@ -27,15 +27,22 @@ def hiding_columns(environment: Environment) -> list[int]:
     higher = [
         k for k, value in enumerate(environment.solved.values) if value > environment.value and k != environment.right
     ]
+    mixes = np.array([[max(float(x), 1e-100) if x else 0.0 for x in mix] for mix in environment.solved.x_star])
+
+    def told(about: Floats, weights: Floats) -> Floats:
+        """By parameter and column. A row that is never played tells nothing, even at an infinite divergence."""
+        amounts: Floats = (np.where(weights[..., None] > 0, about, 0) * weights[..., None]).sum(axis=1)
+        return amounts
+
+    by_estimate = told(divergences, mixes)
+    if environment.right >= 0:
+        by_rival = told(divergences[higher], mixes[environment.right])
+        by_estimate[environment.right] = by_rival.min(axis=0, initial=np.inf)
     columns = []
-    for estimate, (mix, losses) in enumerate(zip(environment.solved.x_star, environment.losses, strict=True)):
-        rivals = higher if estimate == environment.right else [estimate]
-        rows = np.flatnonzero(list(map(bool, mix)))
-        weights = np.array([max(float(mix[row]), 1e-100) for row in rows])
-        told = (divergences[rivals][:, rows] * weights[:, None]).sum(axis=1).min(axis=0, initial=np.inf)
+    for amounts, losses in zip(by_estimate.tolist(), environment.losses, strict=True):
         allowed = [column for column, loss in enumerate(losses) if loss >= 0]
-        least = told[allowed].min() * _TIE
-        columns.append(max((column for column in allowed if told[column] <= least), key=losses.__getitem__))
+        least = min(amounts[column] for column in allowed) * _TIE
+        columns.append(max((column for column in allowed if amounts[column] <= least), key=losses.__getitem__))
     return columns
 
 

@@ -6,10 +6,17 @@ from hypothesis import given, settings
 from known import FAMILIES
 
 import certeq
+from certeq.checks.bounds.upper import Bounds, loss_ceilings
+from certeq.checks.conditions.solved import solve_family
 from certeq.checks.traps import Trap
-from certeq.sim.confirmation import predictions as confirmation
+from certeq.checks.traps.intervals import IntervalTrap
+from certeq.model.options import DEFAULT_EXPONENT
+from certeq.sim.confirmation import playing, predictions
+from certeq.sim.confirmation.ceilings import Ceilings
 from certeq.sim.confirmation.judging import exceeds, growth_of
-from certeq.sim.runs.runner import grid
+from certeq.sim.engine.leaping import Leaping
+from certeq.sim.environment.true_game import Environment
+from certeq.sim.runs.runner import Runner, grid
 from certeq.strategies import families
 
 
@@ -43,8 +50,8 @@ def test_no_known_game_is_contradicted(name):
 
 
 def test_an_upper_bound_that_is_too_small_is_refuted(cli, monkeypatch):
-    honest = confirmation.loss_ceilings
-    monkeypatch.setattr(confirmation, "loss_ceilings", lambda *given: [bound / 4 for bound in honest(*given)])
+    honest = Bounds.at_horizon
+    monkeypatch.setattr(Bounds, "at_horizon", lambda *given, **named: honest(*given, **named) / 4)
     ended = cli("confirm", "safe-row", "--seed", "1", "--runs", "200", "--json")
     finding = json.loads(ended.out)["results"][1]
     assert (ended.code, finding["agrees"], finding["crossing"]["side"]) == (1, False, "upper")
@@ -55,6 +62,51 @@ def test_a_lower_bound_that_is_too_large_is_refuted(monkeypatch):
     monkeypatch.setattr(Trap, "loss_at_least", lambda trap, stages: 2 * trap.rate * stages)
     finding = certeq.confirm("late-trap", seed=1).results[0]
     assert (finding.agrees, finding.crossing.side) == (False, "lower")
+
+
+def test_the_trap_of_a_gaussian_game_is_played_and_held_to_its_rate(monkeypatch):
+    family = certeq.Family.gaussian([[[0], [1]], [[0], [-1]]])
+    finding = certeq.confirm(family, horizon=1000, runs=300, seed=1).results[0]
+    assert finding.agrees and 100 < finding.lower_bound < finding.loss
+    monkeypatch.setattr(IntervalTrap, "loss_at_least", lambda trap, stages: 5 * trap.rate * stages)
+    assert certeq.confirm(family, horizon=1000, runs=300, seed=1).results[0].crossing.side == "lower"
+
+
+@pytest.mark.parametrize("strategy", predictions.STRATEGIES, ids=lambda strategy: strategy.name)
+@pytest.mark.parametrize("true", [0, 7, 15])
+def test_bounds_worked_out_on_demand_are_crossed_just_as_if_all_were(strategy, true):
+    means = [[[0.1, a], [b, 0.1]] for a in (0.5, 0.65, 0.8, 0.9) for b in (0.5, 0.65, 0.8, 0.9)]
+    environment = Environment(solve_family(certeq.Family.bernoulli(means)), f"t{true}")
+    stages = grid(10**6)
+    bounds = loss_ceilings(environment.solved, true, strategy, DEFAULT_EXPONENT, stages)
+    rng = np.random.default_rng(true)
+    sizes = np.array(bounds, dtype=float) * rng.choice([0.1, 1, 1.5, 3, 10], len(stages)) + 1e-4
+    losses = sizes[:, None] * rng.uniform(0, 2, (len(stages), 30))
+    expected = {k: bound for k, bound in enumerate(bounds) if exceeds(losses[k], 0, float(bound), 1e-6)}
+    assert 0 < len(expected) < len(stages)
+    for_every_n = certeq.check(environment.family).parameters[true].loss_of(strategy.name).bound
+    assert Ceilings(environment, strategy, DEFAULT_EXPONENT, stages, for_every_n).crossed(losses, 0, 1e-6) == expected
+
+
+@pytest.mark.parametrize("strategy", predictions.STRATEGIES, ids=lambda strategy: strategy.name)
+def test_the_play_that_is_spared_would_give_the_same_runs(strategy, monkeypatch):
+    levels = (0.5, 0.9)
+    family = certeq.Family.bernoulli([[[0.1, a], [b, 0.1]] for a in levels for b in levels])
+    runner = Runner(10**4, 20, 1, jobs=2)
+    play = Leaping.play
+    engines = set()
+    monkeypatch.setattr(Leaping, "play", lambda engine, batch: (engines.add(engine), play(engine, batch)))
+    results = []
+    for claims in certeq.check(family).parameters:
+        environment = Environment(solve_family(family), claims.name)
+        opponents = predictions.simple_opponents(environment, claims)
+        played = list(playing.play_each(environment, strategy, DEFAULT_EXPONENT, opponents, runner, None))
+        assert sorted(each.place for each in played) == list(range(len(opponents)))
+        results += [(environment, opponents[each.place], each.losses) for each in played]
+    assert len(engines) < len(results)
+    for environment, opponent, losses in results:
+        engine = Leaping(environment, strategy, DEFAULT_EXPONENT, opponent)
+        assert np.array_equal(losses, runner.sample(environment, engine).losses)
 
 
 def test_a_trap_whose_way_in_pays_the_learner_contradicts_nothing():
