@@ -43,10 +43,14 @@ def better_at_horizon(certificate: Certificate, usual: Strategy) -> Paragraph | 
     advice = f"use {named(best.strategy)}" if best.strategy else ""
     if fixed and not best.strategy:
         advice = f"do not learn, and play the fixed mix {_shown(fixed, certificate)}"
+    probing = largest(claims.probing.bound_at_horizon if claims.probing else None for claims in certificate.parameters)
+    least = "No proven bound is less."
+    if probing is not None and probing < best.bound:
+        least = f"Only the probing strategy has a lesser bound, {at_most(probing)}."
     loss = f"at most {at_most(best.bound)}" if best.bound else "nothing"
     return Paragraph(
         f"For {counted(certificate.horizon, 'stage')}, {advice}: it loses {loss}, whichever parameter is true. "
-        f"No proven bound is less. That of {named(usual)} is {at_most(own.bound)}, though its real loss may be lower.",
+        f"{least} That of {named(usual)} is {at_most(own.bound)}, though its real loss may be lower.",
         "good",
     )
 

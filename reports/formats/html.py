@@ -13,7 +13,8 @@ from certeq.reports.terminal import printable
 
 
 def _picture(figure: Figure) -> str:
-    return "data:image/svg+xml;base64," + b64encode(figure_bytes(figure.draw, "svg", figure.size)).decode()
+    picture = figure_bytes(figure.draw, "svg", figure.size, for_browser=True)
+    return "data:image/svg+xml;base64," + b64encode(picture).decode()
 
 
 _TEMPLATES = Environment(

@@ -92,7 +92,7 @@ class _Writer:
         return _environment(kind, [rf"\item {self.text(item)}" for item in items])
 
     def _proposition(self, block: Proposition) -> str:
-        statement = [rf"\label{{prop:{self.document.label}}}", self.text(block.assumptions)]
+        statement = [rf"\sloppy\label{{prop:{self.document.label}}}", self.text(block.assumptions)]
         lines = [
             r"\ifdefined\proposition\else\newtheorem{proposition}{Proposition}\fi",
             _environment("proposition", [*statement, self._list("enumerate", block.claims)]),

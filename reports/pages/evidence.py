@@ -77,8 +77,9 @@ def evidence_blocks(
         for k, (strategy, claims) in enumerate(cases)
     ]
     opposed = has_opponent(solved.family)
+    dots = " and dots" * any(evidence.worst_case for evidence in found)
     caption = (
-        f"The loss up to stage n. Solid lines and dots are proven{', for the worst opponent' * opposed}, but are not "
+        f"The loss up to stage n. Solid lines{dots} are proven{', for the worst opponent' * opposed}, but are not "
         "in the certificate. Dashed lines are simulated, and prove nothing: the mean of "
         f"{counted(runner.runs, 'run')} with seed {runner.seed}, and two standard errors each way"
         f"{', against the simple opponent that did most harm in a short trial' * opposed}."

@@ -1,13 +1,15 @@
 """Pictures, each drawn on a matplotlib axes that the caller supplies. Nothing here touches pyplot."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from io import BytesIO
 from pathlib import Path
 from threading import RLock
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 from certeq.files.output import write_atomically
 from certeq.model.errors import InputError
+from certeq.model.warning_filters import without_warnings
 from certeq.reports.terminal import printable
 
 if TYPE_CHECKING:
@@ -30,13 +32,21 @@ def figure_format(path: Path) -> str:
     return kind
 
 
-def figure_bytes(draw: Draw, kind: str, size: tuple[float, float] = _SIZE) -> bytes:
-    """What `draw` puts on a new axes, as "pdf", "svg" or "png". The size is in inches, and no text is read as TeX."""
+def figure_bytes(draw: Draw, kind: str, size: tuple[float, float] = _SIZE, *, for_browser: bool = False) -> bytes:
+    """What `draw` puts on a new axes, as "pdf", "svg" or "png". The size is in inches, and no text is read as TeX.
+
+    for_browser: leave an SVG's text to the reader's fonts, which have scripts that matplotlib's lack.
+    """
     from matplotlib import rc_context
     from matplotlib.figure import Figure
 
     page = BytesIO()
-    with _TURN, rc_context({"text.usetex": False, "svg.hashsalt": "certeq", "pdf.fonttype": 42}):
+    lettering: Literal["none", "path"] = "none" if for_browser else "path"
+    with (
+        _TURN,
+        rc_context({"text.usetex": False, "svg.hashsalt": "certeq", "pdf.fonttype": 42, "svg.fonttype": lettering}),
+        without_warnings("Glyph") if for_browser else nullcontext(),
+    ):
         figure = Figure(size, layout="constrained")
         draw(figure.add_subplot())
         figure.savefig(page, format=kind, dpi=150, metadata=_METADATA[kind])

@@ -2,8 +2,11 @@
 
 import json
 import re
+from base64 import b64decode
+from dataclasses import replace
 from fractions import Fraction
 from functools import cache
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -14,6 +17,7 @@ import certeq
 from certeq.reports.blocks import Bullets, Code, Fold, Proposition, Table, figures_in, unfolded
 from certeq.reports.formats.latex_text import Typesetter
 from certeq.reports.plots.heat import largest_by_cell, sides_for
+from certeq.reports.verdict import verdict
 from certeq.symbolic.strategies import STRATEGIES
 
 ARMS = {
@@ -243,6 +247,22 @@ def test_a_bad_option_for_a_comparison_is_refused_before_play(options, complaint
     code, out, err = cli("simulate", "jammer", "--true", "t0", *options)
     assert (code, out, list(tmp_path.iterdir())) == (2, "", [])
     assert complaint in " ".join(err.split())
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_name_in_another_script_stays_text_in_a_pages_pictures():
+    family = certeq.Family.bernoulli([[[0.5], [0.2]], [[0.5], [0.8]]], names=["弱<", "强"])
+    pictures = re.findall(r'base64,([^"]+)"', certeq.report(family, simulate=False).text())
+    assert "弱<" in "".join(ElementTree.fromstring(b64decode(pictures[0])).itertext())
+
+
+def test_the_advice_for_a_horizon_admits_a_lesser_bound_for_probing():
+    certificate = certeq.check("jammer", horizon=2)
+    assert "No proven bound is less" in verdict(certificate)[0].text
+    lowered = [
+        replace(c, probing=replace(c.probing, bound_at_horizon=Fraction(1, 1000))) for c in certificate.parameters
+    ]
+    assert "lesser bound, 0.001" in verdict(replace(certificate, parameters=tuple(lowered)))[0].text
 
 
 def test_many_changed_numbers_are_summed_up():
