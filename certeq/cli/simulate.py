@@ -32,14 +32,14 @@ from certeq.model.family import Family
     "--strategy",
     multiple=True,
     metavar="S",
-    help="mle, value-biased (the default), cost-biased; ucb, thompson, exp3; or your module:factory. Repeat "
-    "it to compare.",
+    help="mle, value-biased (the default), cost-biased, probing; ucb, thompson, exp3; or your module:factory. "
+    "Repeat it to compare.",
 )
 @click.option(
     "--opponent",
     metavar="O",
     default="best-reply",
-    help="best-reply, hide, trap, floor, worst-case, saddle, uniform, column:J or mix:1/3,2/3.",
+    help="best-reply, hide, stall, trap, floor, worst-case, saddle, uniform, column:J or mix:1/3,2/3.",
 )
 @click.option("--horizon", metavar="N", default="1e5", help="The number of stages, up to 1e15.")
 @click.option("--runs", metavar="R", default="1000", help="The number of independent runs.")
@@ -90,9 +90,9 @@ def command(
     your own learners play every stage.
 
     The opponent best-reply takes the column that costs the learner most now. hide gives away the least
-    information, trap follows the certificate's plan against the MLE, and floor the witness of each strategy's floor
-    per log n. worst-case is the policy that does most harm by the horizon, as in `certeq worst-case`; it is within
-    reach for small games only.
+    information, and stall takes the most loss for each unit of it. trap follows the certificate's plan against the
+    MLE, and floor the witness of each strategy's floor per log n. worst-case is the policy that does most harm by
+    the horizon, as in `certeq worst-case`; it is within reach for small games only.
 
     In a game with unknowns, --true may give values between the levels, as in a=0.55,b=0.3.
 

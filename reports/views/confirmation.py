@@ -29,9 +29,9 @@ def blocks(confirmation: Confirmation) -> Iterator[Block]:
     # One table of all these would not fit 80 columns.
     yield Table(["True", "Strategy", "Predicted", "Observed", "Agrees"], list(map(_growth_row, shown)), left_out)
     yield Table(["True", "Strategy", "Against", "Loss", "Bound"], list(map(_loss_row, shown)))
-    slopes = [_slope_row(finding, finding.slope) for finding in shown if finding.slope]
-    if slopes:
-        caption = "The steepest slope of the value-biased loss per log n, from about √n on, and its limits as n grows."
+    for name in dict.fromkeys(finding.strategy for finding in shown if finding.slope):
+        slopes = [_slope_row(finding, finding.slope) for finding in shown if finding.slope and finding.strategy == name]
+        caption = f"The steepest slope of the {name} loss per log n, from about √n on, and its limits as n grows."
         yield Table(["True", "Against", "Slope", "Floor", "Coefficient", "Between"], slopes, caption)
     yield Paragraph(
         f"The loss is over {stages} stages against the worst opponent tried, ± one standard error "

@@ -137,3 +137,13 @@ def test_a_large_family_has_the_claims_only_if_asked():
     assert certeq.verify(asked).valid
     with pytest.raises(InputError, match="slack"):
         certeq.check("inspection", slack=0)
+
+
+def test_with_no_cover_the_growth_is_open_and_the_strategy_still_plays(monkeypatch):
+    monkeypatch.setattr("certeq.checks.probing.tuning.cover_with", lambda *_: (None, None))
+    game = certeq.load(CASES["two-rivals"]["game"])
+    certificate = certeq.check(game, horizon=10**6)
+    claims = certificate.parameters[0].probing
+    assert (claims.growth, claims.log_coefficient) == ("open", None)
+    assert certeq.verify(certificate).valid
+    assert certeq.simulate(game, true="t0", strategy="probing", horizon=10**6, runs=50).loss < claims.bound_at_horizon

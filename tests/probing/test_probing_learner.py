@@ -22,6 +22,7 @@ from certeq.sim.engine.probing import ProbingEngine
 from certeq.sim.environment.true_game import Environment
 from certeq.sim.opponents.scripts import read_opponent
 from certeq.symbolic.strategies import PROBING
+from certeq.testing import assert_plays_like, assert_within_bounds
 
 CASES = json.loads((Path(__file__).parents[1] / "cases" / "probing.json").read_text())
 GAMES = {name: case["game"] for name, case in CASES.items() if name != "about"} | {
@@ -183,3 +184,25 @@ def test_confirm_holds_probing_to_its_bounds():
         ("probing", "bounded"),
     ]
     assert not result.refuted
+
+
+def test_the_assertions_take_probing():
+    def own(family, rng):
+        return certeq.Learner(family, "probing", slack=1)
+
+    def value_biased_learner(family, rng):
+        return certeq.Learner(family)
+
+    options = {"strategy": "probing", "slack": 1, "true": "t0", "seed": 1}
+    assert_plays_like(own, GAMES["cheap-probe"], horizon=30, runs=2, **options)
+    with pytest.raises(AssertionError):
+        assert_plays_like(value_biased_learner, GAMES["cheap-probe"], horizon=30, runs=2, **options)
+    assert_within_bounds("probing", GAMES["cheap-probe"], horizon=10**6, runs=50, jobs=1, **options)
+    with pytest.raises(AssertionError, match="above the probing bound"):
+        assert_within_bounds("mle", GAMES["inspection"], horizon=10**6, runs=50, jobs=1, **options | {"true": "t1"})
+
+
+def test_a_replay_gives_the_probes(tmp_path):
+    log = tmp_path / "log.csv"
+    log.write_text("row,column,reward\n1,0,0\n" + "0,0,1\n" * 8)
+    assert certeq.replay(GAMES["cheap-probe"], log=log, strategy="probing", slack="1/4").mixed_action == (0, 0, 1)
