@@ -10,7 +10,7 @@ from benchmarks.releases import RELEASE
 
 SUITES = (
     *("features", "games", "checks", "simulation", "worst_case", "regions", "bandit", "files"),
-    *("tightness", "grids", "traps", "floors", "large_traps", "reach", "counts", "unknowns", "named_laws"),
+    *("tightness", "grids", "traps", "floors", "large_traps", "reach", "counts", "unknowns", "named_laws", "probing"),
     "confirmation",
 )
 
