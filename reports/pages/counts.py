@@ -59,7 +59,7 @@ def counts_blocks(
 
     yield Heading("Why", "proven")
     yield Paragraph(
-        "Counts do not give a game. They leave each chance within an interval, and a claim is made only if it holds "
+        "Counts do not give a game. They leave each chance within an interval, and a bound is given only if it holds "
         "for all games within those. The learner holds one model of them, so its x* may be slightly wrong for ever."
     )
     yield from _intervals(certificate, measured, sorted(worst[:_MOST_COMPARED]))
