@@ -23,6 +23,8 @@ _TRUSTED = 5e9
 _TRUSTED_IN_BOUNDS = 1e6
 """The same for h_s, whose M has 6 digits and need not be least."""
 _FRONTIER_POINTS = 8
+_FEW_KEPT = 12
+"""Ties among so few rows are not worth looking for."""
 _BATCH = 32
 
 
@@ -68,12 +70,14 @@ class Tradeoff:
         order = self._information.order
         under_c3 = [place for place in range(higher, self._stop) if not self._solved.c3_failures[order[place]]]
         totals = self._amounts.copy()
-        firsts = self._information.place[self._solved.first_with_mix[order[under_c3]]].tolist()
-        distinct = {first: k for k, first in enumerate(dict.fromkeys(firsts))}
-        if distinct:
-            batches = (list(distinct)[start : start + _BATCH] for start in range(0, len(distinct), _BATCH))
-            hardest = np.hstack([self._hardest_rival(batch) for batch in batches])
-            totals[:, under_c3] += hardest[:, [distinct[first] for first in firsts]]
+        if len(under_c3) == 1:
+            totals[:, under_c3[0], None] += self._hardest_rival(under_c3)
+        elif under_c3:
+            # Those with the same x* have the same hardest rival.
+            firsts, copies = np.unique(self._solved.first_with_mix[order[under_c3]], return_inverse=True)
+            distinct = self._information.place[firsts].tolist()
+            batches = (distinct[start : start + _BATCH] for start in range(0, len(distinct), _BATCH))
+            totals[:, under_c3] += np.hstack([self._hardest_rival(batch) for batch in batches])[:, copies]
         places: NDArray[np.intp] | slice = slice(None)
         if higher + len(under_c3) < self._stop:
             places = np.array([*range(higher), *under_c3])
@@ -145,8 +149,10 @@ class Tradeoff:
                 continue
             played = information.order.item(place)
             has_rivals = with_rivals and place >= self._higher
-            laws = self._solved.law_ids[played, self._solved.relevant_rows[played], column].tobytes()
-            key = self._solved.first_with_mix.item(played), column, low if low == high else (laws, has_rivals)
+            key: Hashable = "place", place, column
+            if len(kept) > _FEW_KEPT:
+                laws = self._solved.law_ids[played, self._solved.relevant_rows[played], column].tobytes()
+                key = self._solved.first_with_mix.item(played), column, low if low == high else (laws, has_rivals)
             if key in rows:
                 continue
             if low == high:

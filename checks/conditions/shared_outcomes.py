@@ -31,6 +31,8 @@ class SharedOutcomes:
         self._logs = self._own_logs.transpose(1, 2, 0).copy()
         self._mixes = mixes
         self._weights = np.repeat(mixes, self._size, axis=0)
+        terms = self._chances * self._own_logs
+        self._negative_entropies: Floats = terms.reshape(len(law_ids), self._width, -1, self._size).sum(axis=3)
         self._products: dict[float | None, tuple[Floats, Floats]] = {}
         self._powers: dict[tuple[float, ...], Floats] = {}
 
@@ -43,7 +45,7 @@ class SharedOutcomes:
         factors = self._chances[true] if s is None else self._own_powers(true, 1 - s)
 
         def constant(mixes: Floats) -> Floats | float:
-            return self._negative_entropies(true) @ mixes if s is None else 1.0
+            return self._negative_entropies[true] @ mixes if s is None else 1.0
 
         def about(mixes: Floats) -> Floats:
             weights = np.repeat(mixes, self._size, axis=1) * factors[:, None]
@@ -59,7 +61,7 @@ class SharedOutcomes:
             self._powers[menu] = np.exp(orders * self._logs[:, None])
         factors = self._own_powers(true, 1 - orders)
         overlaps = np.empty((len(menu), self._width, self._mixes.shape[1]))
-        linear = self._negative_entropies(true) @ self._mixes
+        linear = self._negative_entropies[true] @ self._mixes
         # One column at a time stays in the processor's cache.
         for column, powers in enumerate(self._powers[menu]):
             lesser = np.minimum(powers, powers[..., true, None].copy())
@@ -90,8 +92,3 @@ class SharedOutcomes:
         """Powers of p. A short law is padded with chances of 0, which must stay 0."""
         powers: Floats = np.exp(exponents * self._own_logs[true]) * (self._chances[true] > 0)
         return powers
-
-    def _negative_entropies(self, true: int) -> Floats:
-        """Σ p·log p, by column and row."""
-        terms = self._chances[true] * self._own_logs[true]
-        return np.asarray(terms.reshape(self._width, -1, self._size).sum(axis=2))
