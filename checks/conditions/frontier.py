@@ -13,6 +13,8 @@ from numpy.typing import NDArray
 from certeq.model.numeric import Floats
 
 _ZERO = fmpq(0)
+_FEW_ROWS = 4
+"""So few cost less to keep than to sift."""
 
 
 class Row(NamedTuple):
@@ -90,7 +92,7 @@ def contenders(losses: Floats, loss_error: float, lower: Floats, upper: Floats) 
         lowest = heights if lower is upper else corner * lower - losses
         near = (lowest <= heights[line] + margin) | (bend * lower - losses <= level + margin)
         rows = (near | (lower < upper[last])).nonzero()[0]
-    return _walk(rows, losses, lower, upper, margin, corner, int(line))
+    return rows if len(rows) <= _FEW_ROWS else _walk(rows, losses, lower, upper, margin, corner, int(line))
 
 
 def _walk(
