@@ -24,6 +24,8 @@ MOST_PARAMETERS = 32
 """The bound compares every three parameters, so a larger family gets only the trivial one."""
 _MOST_ENTRIES = 300_000
 _RAISED = 1 + 1e-9
+_UNDERFLOW = 1e-250
+"""More than all the terms that are too small for a float can add up to."""
 
 
 def has_bound(tuning: Tuning) -> bool:
@@ -58,7 +60,7 @@ def probing_ceilings(tuning: Tuning, true: int, exponent: fmpq, stages: Sequence
         return list(bounds)
     with working_precision(64):
         terms = _Terms(tuning, true, float(exponent), float(largest / tuning.unit), max(stages))
-    amounts = [terms.at(stage) * _RAISED for stage in stages]
+    amounts = [terms.at(stage) * _RAISED + _UNDERFLOW for stage in stages]
     pairs = zip(bounds, amounts, strict=True)
     return [
         min(bound, round_up(to_fmpq(amount) * tuning.unit, 6)) if amount < math.inf else bound

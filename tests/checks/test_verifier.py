@@ -152,7 +152,7 @@ def test_a_witness_is_checked_even_if_its_claim_is_null(name, owner, silenced, w
     document = certificate_of(name)
     at(document, owner).update(dict.fromkeys(silenced))
     if "any_learner" in owner:
-        document["parameters"][0].update(value_biased=None, cost_biased=None)
+        document["parameters"][0].update(value_biased=None, cost_biased=None, probing=None)
     assert certeq.verify(document).errors == ()
     place = (*owner, *witness)
     for path in paths(at(document, place)):

@@ -147,3 +147,12 @@ def test_with_no_cover_the_growth_is_open_and_the_strategy_still_plays(monkeypat
     assert (claims.growth, claims.log_coefficient) == ("open", None)
     assert certeq.verify(certificate).valid
     assert certeq.simulate(game, true="t0", strategy="probing", horizon=10**6, runs=50).loss < claims.bound_at_horizon
+
+
+def test_a_loss_too_small_for_a_float_still_counts():
+    top = Fraction(10) ** 300
+    matrices = [[[top - Fraction(1, 10**160)], [top]], [[0], [0]]]
+    laws = [{"distributions": [[{str(reward): 1} for reward in row] for row in matrix]} for matrix in matrices]
+    certificate = certeq.check({"parameters": laws}, horizon=2)
+    assert certificate.parameters[0].probing.bound_at_horizon > 0
+    assert certeq.verify(certificate).errors == ()
