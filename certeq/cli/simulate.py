@@ -85,7 +85,7 @@ def command(
 ) -> None:
     """Play the game many times, and measure the loss.
 
-    The loss is how much worse the learner does than the value of the true game. The paper's three strategies leap
+    The loss is how much worse the learner does than the value of the true game. The estimators and probing leap
     over stages in which the estimate cannot change, so 1e12 stages take little longer than 1e6. The baselines and
     your own learners play every stage.
 
