@@ -24,8 +24,7 @@ MOST_PARAMETERS = 32
 """The bound compares every three parameters, so a larger family gets only the trivial one."""
 _MOST_ENTRIES = 300_000
 _RAISED = 1 + 1e-9
-_UNDERFLOW = 1e-250
-"""More than all the terms that are too small for a float can add up to."""
+_LEAST = 1e-250
 
 
 def has_bound(tuning: Tuning) -> bool:
@@ -47,8 +46,9 @@ def uniform_probe(tuning: Tuning, leader: int, horizon: int) -> tuple[Mix | None
     whole = np.rint(gains / (np.abs(gains).max() or 1) * 2**40).astype(np.int64)
     parts = [int(weight * 10**9) for weight in solve_game(fmpq_mat(whole.tolist())).x]
     x = tuple(fmpq(part, sum(parts)) for part in parts)
-    delta = float((np.array(list(map(float, x))) @ gains).min() - 1e-12 * (1 + np.abs(gains).max()))
-    return (x, delta) if delta > 0 else (None, 0.0)
+    error = 1e-13 * (len(x) + np.abs(gains).max())
+    delta = float((np.array(list(map(float, x))) @ gains).min() - error)
+    return (x, delta) if delta > 1e6 * error else (None, 0.0)
 
 
 def probing_ceilings(tuning: Tuning, true: int, exponent: fmpq, stages: Sequence[int]) -> list[Fraction]:
@@ -59,8 +59,8 @@ def probing_ceilings(tuning: Tuning, true: int, exponent: fmpq, stages: Sequence
     if not has_bound(tuning):
         return list(bounds)
     with working_precision(64):
-        terms = _Terms(tuning, true, float(exponent), float(largest / tuning.unit), max(stages))
-    amounts = [terms.at(stage) * _RAISED + _UNDERFLOW for stage in stages]
+        terms = _Terms(tuning, true, float(exponent), largest, max(stages))
+    amounts = [terms.at(stage) * _RAISED for stage in stages]
     pairs = zip(bounds, amounts, strict=True)
     return [
         min(bound, round_up(to_fmpq(amount) * tuning.unit, 6)) if amount < math.inf else bound
@@ -76,25 +76,27 @@ def _bounds(tuning: Tuning, true: int, s: fmpq) -> CellBounds:
 class _Terms:
     """The parts of the bound under one true parameter, in units of the payoffs' range."""
 
-    def __init__(self, tuning: Tuning, true: int, exponent: float, largest: float, horizon: int) -> None:
+    def __init__(self, tuning: Tuning, true: int, exponent: float, largest: fmpq, horizon: int) -> None:
         ranks = tuning.solved.ranks
+        values = tuning.solved.values
         self.tuning = tuning
         self.true = true
         self.exponent = exponent
-        self.largest = largest
+        self.largest = self._cost(largest)
         self.rank = int(ranks[true])
         higher = np.flatnonzero(ranks > self.rank).tolist()
         equal = np.flatnonzero(ranks == self.rank).tolist()
-        self.gaps = {int(ranks[k]): self._exactly(tuning.solved.values[k] - tuning.solved.values[true]) for k in higher}
+        self.gaps = {int(ranks[k]): float((values[k] - values[true]) / tuning.unit) for k in higher}
         self.errors = sum(map(self._error_price, equal + higher))
         self.higher_errors = sum(map(self._error_price, higher))
         gains = [uniform_probe(tuning, leader, horizon)[1] for leader in equal]
         self.delta = min([*gains, *(gap / 2 for gap in self.gaps.values())])
         # Raising δ costs on the lower values' probes, so the verifier's exact δ is allowed for there.
-        self.most_delta = min(self.gaps.values(), default=0.0) / 2
+        self.most_delta = min(min(self.gaps.values(), default=0.0) / 2, self.delta * (1 + 1e-5) + 1e-6)
 
-    def _exactly(self, amount: fmpq) -> float:
-        return float(amount / self.tuning.unit)
+    def _cost(self, amount: fmpq) -> float:
+        """As a float. A positive cost must not underflow to 0."""
+        return max(float(amount / self.tuning.unit), _LEAST if amount > 0 else -math.inf)
 
     def _error_price(self, leader: int) -> float:
         """C_θ: what the leader's wrong laws can cost, for each unit of h_½ about it."""
@@ -102,8 +104,9 @@ class _Terms:
         own = tuning.of(leader)
         differing = tuning.solved.law_ids[leader] != tuning.solved.law_ids[self.true]
         excess = (_bounds(tuning, leader, own.s).upper - _bounds(tuning, self.true, own.s).lower)[..., own.rivals]
-        price = self._exactly(ROUNDING * own.prices[leader].at(0))
-        errors = tuning.payoffs[leader] - tuning.payoffs[self.true] + 1e-15
+        price = self._cost(ROUNDING * own.prices[leader].at(0))
+        exact = tuning.solved.family.payoffs(leader) - tuning.solved.family.payoffs(self.true)
+        errors = np.array([self._cost(error) for error in exact.entries()]).reshape(differing.shape)
         errors += price * _RAISED * excess.max(axis=2, initial=0)
         learnt = _bounds(tuning, self.true, fmpq(1, 2)).lower[..., leader] / 2
         with np.errstate(divide="ignore"):
@@ -121,7 +124,7 @@ class _Terms:
         for rank in range(self.rank, int(ranks.max())):
             own = tuning.of(int(np.argmax(ranks == rank)))
             exact = [max(price.at(m) for price in own.prices.values()) for m in range(len(firsts))]
-            prices = np.array([self._exactly(ROUNDING * price) for price in exact])
+            prices = np.array([self._cost(ROUNDING * price) for price in exact])
             total += prices[0] / float(own.s) * (math.log(PRIOR_SPREAD * len(own.rivals)) + 2)
             spent = growth * np.cumsum([0, *prices[1:]]) * _RAISED
             total += (spent - self.gaps.get(rank, 0.0) / 2 * firsts).max()
