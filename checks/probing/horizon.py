@@ -109,8 +109,9 @@ class _Terms:
         errors = np.array([self._cost(error) for error in exact.entries()]).reshape(differing.shape)
         errors += price * _RAISED * excess.max(axis=2, initial=0)
         learnt = _bounds(tuning, self.true, fmpq(1, 2)).lower[..., leader] / 2
+        costly = differing & (errors > 0)
         with np.errstate(divide="ignore"):
-            return float((errors[differing] / learnt[differing]).max(initial=0))
+            return float((errors[costly] / learnt[costly]).max(initial=0))
 
     def at(self, stage: int) -> float:
         if math.isinf(self.errors):
