@@ -20,7 +20,7 @@ root_doc = "README"
 include_patterns = ["README.md", "CHANGELOG.md", "docs/**"]
 exclude_patterns = [".*", "build", "certeq", "tests"]  # not even searched
 
-extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon", "navigation", "api_reference"]
+extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon", "navigation", "file_names", "api_reference"]
 myst_heading_anchors = 4
 smartquotes = False  # they would turn --option into a dash
 
