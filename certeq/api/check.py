@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from fractions import Fraction
+from functools import partial
 from typing import TYPE_CHECKING, Unpack
 
 from flint import fmpq
@@ -86,25 +88,37 @@ def check(
     if not bounds and (tune or stages):
         raise InputError(f"{'--tune' if tune else '--horizon'} is about bounds. Drop it, or drop --no-bounds.")
     if tune:
-        from certeq.checks.design import tuning
-
         stages = stages or TUNING_HORIZON
-        game, power = tuning.tune(game, stages, power)
-    certificate = certify(
-        game,
+    certificate_of = partial(
+        certify,
         bounds=bounds,
         horizon=stages,
-        exponent=power,
         truncation=read_truncation(truncation),
         slack=None if slack is None else read_slack(slack),
         progress=progress,
     )
+    if tune and stages:
+        from certeq.checks.design import tuning
+
+        tuned, tuned_power = tuning.tune(game, stages, power)
+        certificate = certificate_of(tuned, exponent=tuned_power)
+        # Tuning sees only the learner's model, and may raise the bound for the true games.
+        if game.measurements:
+            certificate = min(certificate_of(game, exponent=power), certificate, key=_measured_bound)
+    else:
+        certificate = certificate_of(game, exponent=power)
     if repair:
         from certeq.api.repair import repair as find_repair
 
-        certificate = replace(certificate, repair=find_repair(game))
+        certificate = replace(certificate, repair=find_repair(certificate.game))
     enforce(certificate, requirements, limit)
     return certificate
+
+
+def _measured_bound(certificate: Certificate) -> Fraction:
+    """The value-biased bound at the horizon, for the true games."""
+    loss = certificate.measured.value_biased if certificate.measured else None
+    return (loss.bound_at_horizon if loss else None) or Fraction(0)
 
 
 def enforce(certificate: Certificate, requirements: list[str], limit: fmpq | None = None) -> str | None:

@@ -220,3 +220,10 @@ def test_the_mle_cannot_borrow_the_value_biased_bound():
 def test_a_learner_stored_by_the_first_release_still_has_its_model():
     learner = certeq.Learner.from_json("field-trial", (HERE / "learner-0.1.0.json").read_text())
     assert (learner.stage, learner.estimate) == (9, "strong")
+
+
+@pytest.mark.parametrize("horizon", [1000, 10**6])
+def test_tuning_never_raises_the_bound_for_the_true_games(horizon):
+    plain, tuned = (certeq.check("field-trial", horizon=horizon, tune=tune) for tune in (False, True))
+    assert tuned.measured.value_biased.bound_at_horizon <= plain.measured.value_biased.bound_at_horizon
+    assert certeq.verify(tuned, game="field-trial").valid
