@@ -174,7 +174,9 @@ def _log_ratios(information: Information, factor: Factor, true: int) -> Floats:
     own = factor.law_ids[factor.levels[true]]
     faint = (abs(ratios) < _LEAST_RATIO) & (own != factor.law_ids).T[:, None]
     laws = cast("tuple[FiniteLaw, ...]", information.solved.family.laws)
-    for cell, slot, level in np.argwhere(faint).tolist():
+    ratios[faint & (ratios != 0)] = np.nan
+    # A ratio of 0 in floats may be a true one.
+    for cell, slot, level in np.argwhere(faint & (ratios == 0)).tolist():
         law = laws[own[cell]]
         place = law.places[slot if slot < len(law) else 0]
         if law.chance(place) != laws[factor.law_ids[level, cell]].chance(place):

@@ -1,5 +1,6 @@
 """From a family to its certificate."""
 
+from contextlib import nullcontext
 from dataclasses import replace
 from fractions import Fraction
 from typing import Any
@@ -13,6 +14,7 @@ from certeq.checks.conditions.frontier import Frontier
 from certeq.checks.conditions.information import information_of
 from certeq.checks.conditions.solved import solve_family
 from certeq.checks.conditions.witnesses import Witnesses
+from certeq.model.collector import without_collection
 from certeq.model.family import Family
 from certeq.model.normal_form import CERTIFICATE_FORMAT
 from certeq.model.options import read_exponent, refuse_too_large
@@ -42,8 +44,10 @@ def certify(
     information, witnesses = information_of(solved), Witnesses(solved)
     divergence = information.truncated(truncation)
     frontiers, parameters = [], []
+    # Only the searches behind the bounds leave cycles.
+    collection = nullcontext() if bounds else without_collection()
     # FLINT's precision is global, and a caller may have changed it.
-    with working_precision(64):
+    with working_precision(64), collection:
         for true, saddle in enumerate(solved.saddles):
             tradeoff, conditions = Tradeoff(information, true, divergence), witnesses.of(true)
             frontiers.append(tradeoff.frontier)
