@@ -35,6 +35,8 @@ from certeq.model.rationals import lower_end, read_literal
 _ROUNDING = fmpq(1001, 1000)
 _PRIOR_SPREAD = 8
 _HALF = fmpq(1, 2)
+_SCOPE = "with the listed constants"
+"""Nothing here shows that they are those which `Learner` takes for the listed slack."""
 
 
 class _Leader(NamedTuple):
@@ -103,7 +105,7 @@ class CheckedProbing:
             if growth == "logarithmic":
                 has_floor = claimed_floor(entry) > 0 and self._is_uniformly_good
                 require(has_floor, "a logarithmic loss needs a floor, and a proven price for every leader.")
-            yield f"the loss is {growth}, with limsup L_n/log n ≤ {claims['log_coefficient']}", PROJECT
+            yield f"{_SCOPE}, the loss is {growth}, with limsup L_n/log n ≤ {claims['log_coefficient']}", PROJECT
 
         if claims.get("bound_at_horizon") is not None:
             horizon = self._settings.horizon or 0
@@ -112,7 +114,7 @@ class CheckedProbing:
             largest = max(ZERO, self._game.values[true] - min(self._game.family.payoffs(true).entries()))
             proven = bound >= largest * horizon or at_least(bound, partial(self._bound, true, horizon, largest))
             require(proven, "bound_at_horizon is below what the constants prove.")
-            yield f"L_n ≤ {claims['bound_at_horizon']} at n = {horizon:,}", PROJECT
+            yield f"{_SCOPE}, L_n ≤ {claims['bound_at_horizon']} at n = {horizon:,}", PROJECT
 
     def _bound(self, true: int, horizon: int, largest: fmpq) -> Real:
         """The terms of "The bound at a horizon"."""

@@ -1,4 +1,4 @@
-"""A matrix game in floats, inside a kernel. Only the UCB baseline uses it: no verdict rests on it.
+"""A matrix game in floats, inside a kernel. The UCB baseline takes its answer, and the probing strategy checks it.
 
 UCB solves a game at every stage. A 3×2 game takes 0.03 µs here, and 14 µs in HiGHS from the last stage's basis.
 """
@@ -9,6 +9,7 @@ from certeq.model.numeric import Floats, Integers
 from certeq.sim.engine.native import entry, inner
 
 _PIVOT = 1e-11
+_GAP = 1e-10
 
 
 @entry
@@ -43,6 +44,36 @@ def maximin(payoffs: Floats, tableau: Floats, labels: Integers, mix: Floats) -> 
     for j in range(width):
         if labels[j] >= width:
             mix[labels[j] - width] = max(tableau[height, j], 0.0) / tableau[height, width]
+
+
+@inner
+def is_optimal(payoffs: Floats, tableau: Floats, labels: Integers, mix: Floats) -> bool:
+    """Whether the mix that `maximin` just gave earns, in every column, nearly all that its mixed column concedes.
+
+    It may not where the entries differ in size by 10¹⁰ or more.
+    """
+    height, width = payoffs.shape
+    total = 0.0
+    for i in range(height):
+        total += mix[i]
+    if not (tableau[height, width] > 0 and abs(total - 1) <= _GAP):
+        return False
+    secured = np.inf
+    for j in range(width):
+        earned = 0.0
+        for i in range(height):
+            earned += mix[i] * payoffs[i, j]
+        secured = min(secured, earned)
+    for i in range(height):
+        conceded = weights = 0.0
+        for place in range(height):
+            column = labels[width + place]
+            if column < width and tableau[place, width] > 0:
+                weights += tableau[place, width]
+                conceded += tableau[place, width] * payoffs[i, column]
+        if not conceded < weights * (secured + _GAP * (1 + secured)):
+            return False
+    return True
 
 
 @inner

@@ -7,18 +7,19 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-from flint import fmpq
+from flint import fmpq, fmpq_mat
 from numpy.random import Generator
 
 from certeq.checks.conditions.solved import solve_family
 from certeq.checks.probing.tuning import Tuning, tuning_of
 from certeq.model.numeric import Floats, Integers
+from certeq.model.rationals import to_fmpq
 from certeq.sim.engine.batch import IMPOSSIBLE, LAW_ERROR, PROGRESS, STOP, Batch, scratch
 from certeq.sim.engine.blocks import BlockLaw, Groups, Regimes, leap, prepare_blocks, step
 from certeq.sim.engine.draws import Streams, start_run, streams_of
 from certeq.sim.engine.leaping import Leaping
 from certeq.sim.engine.margins import Margins, likely_length, safe_length, settle_margins, update_margins
-from certeq.sim.engine.maximin import maximin
+from certeq.sim.engine.maximin import is_optimal, maximin
 from certeq.sim.engine.native import inner, outlined, whole
 from certeq.sim.engine.state import LikelihoodState, choose, clear, lead, lead_error
 from certeq.sim.engine.sums import NamedTable
@@ -27,10 +28,12 @@ from certeq.sim.environment.true_game import Environment
 from certeq.sim.opponents.hiding import divergences_from_truth
 from certeq.sim.opponents.scripts import REPLY_TIE, STALL, Opponent
 from certeq.symbolic.compiled import kernel
+from certeq.symbolic.games import solve_game
 from certeq.symbolic.strategies import VALUE_BIASED, Probing
 from certeq.symbolic.strategies.probing import FINENESS
 
-_Callback = CFUNCTYPE(c_int64, c_int64, c_int64)
+_Fill = CFUNCTYPE(c_int64, c_int64, c_int64)
+_Solve = CFUNCTYPE(c_int64)
 _BY_LEADER, _BEST_REPLY, _STALLING = range(3)
 _S, _PRICE, _EARLY = range(3)
 _MOST_ENTRIES = 10**7
@@ -66,6 +69,7 @@ class Constants(NamedTuple):
     """The `Tuning` of the leaders met lately, by slot. fill: writes a leader's into a slot, and gives 0 if it cannot.
 
     numbers: s, the price and the early price. priors: by parameter. information: by parameter, row and column.
+    solve: sets `Play.x` by solving `Play.game` exactly, and gives 0 if it cannot.
     """
 
     owners: Integers
@@ -73,6 +77,7 @@ class Constants(NamedTuple):
     priors: Floats
     information: Floats
     fill: Callable[[int, int], int]
+    solve: Callable[[], int]
 
 
 class Play(NamedTuple):
@@ -170,11 +175,11 @@ class ProbingEngine:
         with self._estimates.new_state() as state:
             levelled = state._replace(rule=state.rule._replace(largest_bias=_LEVELS))
             blocks = Blocks(margins, probe_margins, law, groups)
-            _play(self.plan, self._constants(faults), levelled, play, blocks, streams_of(batch), batch)
+            _play(self.plan, self._constants(play, faults), levelled, play, blocks, streams_of(batch), batch)
         if faults:
             raise faults[0]
 
-    def _constants(self, faults: list[BaseException]) -> Constants:
+    def _constants(self, play: Play, faults: list[BaseException]) -> Constants:
         shape = self.plan.payoffs.shape
         slots = max(1, min(self.parameters, _MOST_ENTRIES // self.plan.payoffs.size))
         numbers = np.zeros((slots, 3))
@@ -195,7 +200,16 @@ class ProbingEngine:
                 return 0
             return 1
 
-        return Constants(np.full(slots, -1), numbers, priors, information, _Callback(fill))
+        def solve() -> int:
+            try:
+                game = fmpq_mat([list(map(to_fmpq, row)) for row in play.game.tolist()])
+                play.x[:] = list(map(float, solve_game(game).x))
+            except BaseException as fault:
+                faults.append(fault)
+                return 0
+            return 1
+
+        return Constants(np.full(slots, -1), numbers, priors, information, _Fill(fill), _Solve(solve))
 
 
 @kernel
@@ -256,7 +270,8 @@ def _run(
             changed |= _weigh(state, constants, slot, leader, play.weights) | (level != played_level)
             longest = min(longest, probes_left)
         if changed:
-            _choose_mix(plan, constants, play, leader, probing, level)
+            if not _choose_mix(plan, constants, play, leader, probing, level):
+                return False
             _reply(plan, play, leader, probing)
             _set_regime(plan, play)
             played = leader
@@ -367,12 +382,13 @@ def _weigh(state: LikelihoodState, constants: Constants, slot: int, leader: int,
 
 
 @inner
-def _choose_mix(plan: Plan, constants: Constants, play: Play, leader: int, probing: bool, level: int) -> None:
+def _choose_mix(plan: Plan, constants: Constants, play: Play, leader: int, probing: bool, level: int) -> bool:
+    """Set x, and say whether that could be done."""
     height, width = play.game.shape
     if not probing:
         for i in range(height):
             play.x[i] = plan.x_star[leader, i]
-        return
+        return True
     slot = leader % len(constants.owners)
     price = max(constants.numbers[slot, _PRICE], constants.numbers[slot, _EARLY] / (1 + level) ** 2)
     total = 0.0
@@ -387,6 +403,7 @@ def _choose_mix(plan: Plan, constants: Constants, play: Play, leader: int, probi
             for j in range(width):
                 play.game[i, j] += share * constants.information[slot, k, i, j]
     maximin(play.game, play.tableau, play.labels, play.x)
+    return is_optimal(play.game, play.tableau, play.labels, play.x) or constants.solve() != 0
 
 
 @inner

@@ -126,6 +126,34 @@ def test_the_verdict_names_probing_only_where_it_is_proven_to_pay():
     assert "robing" not in said("safe-row")
 
 
+def test_the_verdict_keeps_its_qualifiers():
+    certificate = certeq.check(CASES["cheap-probe"]["game"], exponent="21/20", slack="1/20")
+    (said,) = (paragraph.text for paragraph in verdict(certificate) if "Probing" in paragraph.text)
+    assert certificate.parameters[1].value_biased.growth == "bounded"
+    assert 'times that when "t0" is true' in said
+    assert "`--strategy probing --exponent 21/20 --slack 1/20`" in said
+
+
+def test_the_verifier_speaks_of_the_listed_constants_and_not_of_the_slack():
+    document = copy.deepcopy(honest())
+    document["probing"]["slack"] = "100"
+    statements = [claim.statement for claim in certeq.verify(document).claims if claim.key == "probing"]
+    assert statements
+    assert all(statement.startswith("with the listed constants") for statement in statements)
+
+
+def test_a_floor_of_zero_that_needs_an_excluding_outcome_leaves_the_loss_unbounded():
+    games = [[[0.95], [0.9], [0.94]], [[0.95], [0.9], [1]], [[0.95], [1], [0.7]]]
+    game = {"parameters": [{"bernoulli": matrix} for matrix in games]}
+    claims = certeq.check(game).parameters[0]
+    assert (claims.any_learner.log_coefficient_upper, claims.value_biased.growth) == (0, "bounded")
+    assert claims.probing.growth == "at-most-logarithmic"
+    options = {"true": "t0", "horizon": 1e15, "runs": 200, "seed": 1, "jobs": 1}
+    slope = certeq.simulate(game, strategy="probing", **options).slope
+    assert slope.mean > 4 * slope.standard_error
+    assert certeq.simulate(game, strategy="value-biased", **options).slope.mean < slope.mean / 10
+
+
 def test_a_large_family_has_the_claims_only_if_asked():
     game = {
         "unknowns": {name: [0.2, 0.3, 0.4, 0.5, 0.6, 0.7] for name in "ab"},

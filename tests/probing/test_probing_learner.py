@@ -142,6 +142,20 @@ def test_the_engine_and_the_exact_learner_lose_alike(name):
     assert abs(compiled.loss - exact.loss) < 4 * spread
 
 
+def test_the_engine_solves_probes_whose_entries_differ_vastly_in_size():
+    """Means that differ in the 16th digit make the early price so high that the float solver gives no distribution."""
+    games = [
+        [["0.4000000000000001", 0.4], [0.8, 0.4], [0.8, 0.4]],
+        [[0.4, 0.4], [0.5, 0.4], [0.1, "0.7000000000000002"]],
+        [[0.4, "0.4000000000000001"], [0.5, "0.4000000000000002"], [0.1, "0.4000000000000002"]],
+    ]
+    game = {"sd": 1, "parameters": [{"gaussian": matrix} for matrix in games]}
+    options = {"true": "t0", "opponent": "column:0", "horizon": 60, "seed": 3, "bounds": False, "jobs": 1}
+    compiled = certeq.simulate(game, strategy="probing", runs=100, **options)
+    exact = certeq.simulate(game, strategy=lambda game, _: certeq.Learner(game, "probing"), runs=30, **options)
+    assert abs(compiled.loss - exact.loss) < 4 * math.hypot(compiled.standard_error, exact.standard_error)
+
+
 @pytest.mark.parametrize("name", ["cheap-probe", "inspection", "two-rivals", "gaussian"])
 def test_the_simulated_slope_is_below_the_certified_coefficient(name):
     claims = certeq.check(GAMES[name]).parameters[0]
