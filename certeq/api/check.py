@@ -54,7 +54,7 @@ def check(
         tune: choose x* and the exponent to lower the largest value-biased bound at the horizon, 10^6 by default.
         repair: also find the cells where a side signal would mend a failed condition, for `Certificate.repair`.
         exponent: the c of K_t = t^c. The default is 3/2, or that of a certificate given as the game.
-        slack: "probing" pays up to 1 + slack times the least price for evidence. The default is 1/2.
+        slack: in the long run, "probing" pays up to 1 + slack times the least price for evidence. The default is 1/2.
             A family of over 32 parameters has claims about probing only if this is given.
         truncation: the M0 of (2.9). The default makes I equal Î wherever that is finite.
         require: "C1", "C2" or "bounded", or several, which must be proven.

@@ -38,7 +38,7 @@ def confirm(
         seed: fixes the result. With none, one is drawn and reported.
         strategy: one or several of "mle", "value-biased", "cost-biased" and "probing".
         exponent: the c of K_t = t^c. The default is 3/2, or that of a certificate given as the game.
-        slack: "probing" pays up to 1 + slack times the least price for evidence. The default is 1/2.
+        slack: in the long run, "probing" pays up to 1 + slack times the least price for evidence. The default is 1/2.
         jobs: how many cores to use. The result does not depend on it.
         progress: is called with the work done and the total.
         **reading: the keywords of `load`.

@@ -32,7 +32,7 @@ def replay(
         log: a table, as a file or a pandas frame, with the headers row, column and reward.
         strategy: as for `Learner`, but no baseline.
         exponent: the c of K_t = t^c. The default is 3/2, or that of a certificate given as the game.
-        slack: "probing" pays up to 1 + slack times the least price for evidence. The default is 1/2.
+        slack: in the long run, "probing" pays up to 1 + slack times the least price for evidence. The default is 1/2.
         **reading: the keywords of `load`. `header`, `ignore` and `encoding` apply to the log too.
 
     Returns:

@@ -52,7 +52,7 @@ def simulate(
         runs: the number of runs.
         seed: fixes the result, whatever `jobs` and `scheduler` are. With none, one is drawn and reported.
         exponent: the c of K_t = t^c. The default is 3/2, or that of a certificate given as the game.
-        slack: "probing" pays up to 1 + slack times the least price for evidence. The default is 1/2.
+        slack: in the long run, "probing" pays up to 1 + slack times the least price for evidence. The default is 1/2.
         world: another family, whose parameter `true` the outcomes come from. The learner keeps its own.
         bounds: whether to put the certified bound beside each point of the curve. Counts get none.
         jobs: how many cores to use.

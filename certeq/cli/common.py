@@ -30,7 +30,7 @@ EXPONENT = click.option(
     "--exponent", metavar="C", help="The bias grows as K_t = t^C, with C > 1. Default: 3/2, or a certificate's own."
 )
 SLACK = click.option(
-    "--slack", metavar="X", help="Probing pays up to 1 + X times the least price for evidence. Default: 1/2."
+    "--slack", metavar="X", help="In the long run, probing pays up to 1 + X times the least price. Default: 1/2."
 )
 TRUNCATION = click.option(
     "--truncation", metavar="M0", help="Cap each log-likelihood ratio at M0. Default: above every finite ratio."

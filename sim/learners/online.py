@@ -81,7 +81,7 @@ class Learner:
             Only "exp3" can do without the opponent's column.
         exponent: the c of K_t = t^c. The default is 3/2, or that of a certificate given as the game.
         horizon: the number of stages that "ucb" and "exp3" are tuned to. They may play on past it.
-        slack: "probing" pays up to 1 + slack times the least price for evidence. The default is 1/2.
+        slack: in the long run, "probing" pays up to 1 + slack times the least price for evidence. The default is 1/2.
 
     Raises:
         InputError: if the game or an option is unusable.

@@ -15,7 +15,7 @@ FINENESS = 2048
 class Probing(Strategy):
     """Lead with a value-biased estimate, and while a higher value stays likely, buy evidence where it is cheapest.
 
-    slack: evidence is bought at up to 1 + slack times the least price that any learner must pay.
+    slack: in the long run it pays 1 + slack times the least price for evidence, where a cover allows. At first, more.
     """
 
     slack: Fraction = DEFAULT_SLACK
