@@ -32,7 +32,7 @@ def proposition(certificate: Certificate, digest: str) -> Proposition:
         claims = _measured_claims(certificate, certificate.measured)
         return Proposition(_measured_setting(certificate, certificate.measured), list(claims), source)
     if certificate.probing:
-        constants = f"the certificate's constants for the slack {certificate.probing.slack}"
+        constants = f"the slack {certificate.probing.slack} and the certificate's constants"
         own = f"The probing strategy, here with {constants}, and its bounds are certeq's too."
         source = f"{_source(certificate)} {own} {checked}"
     listed = [*filter(None, (_about(certificate, each) for each in overall_losses(certificate))), *_others(certificate)]
