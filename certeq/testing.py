@@ -110,7 +110,7 @@ def assert_within_bounds(
     game = load_family(family)
     runner = Runner.read(horizon, runs, seed, jobs)
     learner = _learner(factory)
-    certified = with_slack([read_certified(strategy)], slack)[0]
+    certified = with_slack([read_certified(strategy)], slack, game)[0]
     times = read_number(factor, "factor")
     if times <= 0:
         raise InputError(f"factor: {quoted(factor)} is out of range. Give a positive number.")

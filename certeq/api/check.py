@@ -21,7 +21,7 @@ from certeq.model.errors import InputError, RequirementError
 from certeq.model.numbers import Number, read_count
 from certeq.model.options import MAX_HORIZON, read_exponent, read_truncation
 from certeq.model.progress import Progress
-from certeq.symbolic.strategies import read_slack
+from certeq.symbolic.strategies import chosen_slack
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -54,7 +54,8 @@ def check(
         tune: choose x* and the exponent to lower the largest value-biased bound at the horizon, 10^6 by default.
         repair: also find the cells where a side signal would mend a failed condition, for `Certificate.repair`.
         exponent: the c of K_t = t^c. The default is 3/2, or that of a certificate given as the game.
-        slack: in the long run, "probing" pays up to 1 + slack times the least price for evidence. The default is 1/2.
+        slack: in the long run, "probing" pays up to 1 + slack times the least price for evidence.
+            The default is 1/2, or the slack of a certificate that serves as the game.
             A family of over 32 parameters has claims about probing only if this is given.
         truncation: the M0 of (2.9). The default makes I equal Î wherever that is finite.
         require: "C1", "C2" or "bounded", or several, which must be proven.
@@ -94,7 +95,7 @@ def check(
         bounds=bounds,
         horizon=stages,
         truncation=read_truncation(truncation),
-        slack=None if slack is None else read_slack(slack),
+        slack=chosen_slack(slack, game),
         progress=progress,
     )
     if tune and stages:

@@ -38,7 +38,8 @@ def confirm(
         seed: fixes the result. With none, one is drawn and reported.
         strategy: one or several of "mle", "value-biased", "cost-biased" and "probing".
         exponent: the c of K_t = t^c. The default is 3/2, or that of a certificate given as the game.
-        slack: in the long run, "probing" pays up to 1 + slack times the least price for evidence. The default is 1/2.
+        slack: in the long run, "probing" pays up to 1 + slack times the least price for evidence.
+            The default is 1/2, or the slack of a certificate that serves as the game.
         jobs: how many cores to use. The result does not depend on it.
         progress: is called with the work done and the total.
         **reading: the keywords of `load`.
@@ -60,5 +61,5 @@ def confirm(
     names = dict.fromkeys([strategy] if isinstance(strategy, str) else strategy)
     if not names:
         raise InputError('strategy: the list is empty. Give at least one, such as "value-biased".')
-    strategies = with_slack(map(read_certified, names), slack)
+    strategies = with_slack(map(read_certified, names), slack, game)
     return confirm_family(game, read_exponent(exponent, game), runner, progress, strategies).about(game)

@@ -52,7 +52,8 @@ def simulate(
         runs: the number of runs.
         seed: fixes the result, whatever `jobs` and `scheduler` are. With none, one is drawn and reported.
         exponent: the c of K_t = t^c. The default is 3/2, or that of a certificate given as the game.
-        slack: in the long run, "probing" pays up to 1 + slack times the least price for evidence. The default is 1/2.
+        slack: in the long run, "probing" pays up to 1 + slack times the least price for evidence.
+            The default is 1/2, or the slack of a certificate that serves as the game.
         world: another family, whose parameter `true` the outcomes come from. The learner keeps its own.
         bounds: whether to put the certified bound beside each point of the curve. Counts get none.
         jobs: how many cores to use.
@@ -72,7 +73,7 @@ def simulate(
         1000000000.0
     """
     game = load_family(family, **reading)
-    strategies = with_slack(read_strategies(strategy), slack)
+    strategies = with_slack(read_strategies(strategy), slack, game)
     runner = Runner.read(horizon, runs, seed, jobs, scheduler)
     power = read_exponent(exponent, game)
     for_world = reading | {"set": None}

@@ -232,5 +232,9 @@ def _certified(certificate: Mapping[str, Any]) -> Family:
             len(pin) == len(family.rows) and min(pin) >= 0 and sum(pin) == 1 for pin in pins
         ):
             raise InputError("each parameter needs a distribution over the rows. Run `certeq check` again.")
+    probing = certificate.get("probing")
+    if isinstance(probing, Mapping):
+        with located("the certificate's slack"):
+            family = replace(family, slack=read_literal(probing.get("slack")))
     with located("the certificate's exponent"):
         return replace(family.pinned(pins), exponent=read_literal(certificate.get("exponent")))

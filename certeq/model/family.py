@@ -154,13 +154,14 @@ class Family(Layout):
     names, rows, columns: the names of the parameters, of the rows and of the columns.
     outcomes: the distinct outcomes of the finite laws, sorted.
     laws: the distinct laws, so two cells have the same law exactly when they have the same id.
-    exponent: the c of K_t = t^c, if the family came from a certificate.
+    exponent, slack: the c of K_t = t^c and the probing strategy's slack, if the family came from a certificate.
     measurements: the counts that the laws were estimated from, if any.
     """
 
     outcomes: tuple[Outcome, ...]
     laws: tuple[Law, ...]
     exponent: fmpq | None = None
+    slack: fmpq | None = None
     measurements: Measurements | None = None
 
     @classmethod

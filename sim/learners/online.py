@@ -81,7 +81,8 @@ class Learner:
             Only "exp3" can do without the opponent's column.
         exponent: the c of K_t = t^c. The default is 3/2, or that of a certificate given as the game.
         horizon: the number of stages that "ucb" and "exp3" are tuned to. They may play on past it.
-        slack: in the long run, "probing" pays up to 1 + slack times the least price for evidence. The default is 1/2.
+        slack: in the long run, "probing" pays up to 1 + slack times the least price for evidence.
+            The default is 1/2, or the slack of a certificate that serves as the game.
 
     Raises:
         InputError: if the game or an option is unusable.
@@ -102,8 +103,8 @@ class Learner:
         horizon: Number = SIMULATED_HORIZON,
         slack: Number | None = None,
     ) -> None:
-        self._strategy = with_slack([read_strategy(strategy)], slack)[0]
         self.family = load_family(family)
+        self._strategy = with_slack([read_strategy(strategy)], slack, self.family)[0]
         self.strategy = self._strategy.name
         self._exponent = read_exponent(exponent, self.family)
         self._horizon = read_count(horizon, "horizon")

@@ -10,9 +10,9 @@ from certeq.symbolic.strategies.registry import (
     STRATEGIES,
     VALUE_BIASED,
     certified_strategies,
+    chosen_slack,
     read_certified,
     read_estimator,
-    read_slack,
     read_strategy,
     with_slack,
 )
@@ -30,9 +30,9 @@ __all__ = [
     "Probing",
     "Strategy",
     "certified_strategies",
+    "chosen_slack",
     "read_certified",
     "read_estimator",
-    "read_slack",
     "read_strategy",
     "with_slack",
 ]

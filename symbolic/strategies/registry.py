@@ -5,6 +5,7 @@ from dataclasses import replace
 from fractions import Fraction
 
 from certeq.model.errors import InputError, quoted, unknown
+from certeq.model.family import Family
 from certeq.model.numbers import read_number
 from certeq.model.rationals import to_fraction
 from certeq.symbolic.strategies.baseline import Baseline, BaselineRule
@@ -71,11 +72,17 @@ def read_slack(given: object) -> Fraction:
     return slack
 
 
-def with_slack(strategies: Iterable[Strategy], given: object) -> list[Strategy]:
-    """The same strategies, with the user's slack, if any, for probing. No other has a use for it."""
-    if given is None:
+def chosen_slack(given: object, family: Family) -> Fraction | None:
+    """The user's slack, else that of the certificate which the family came from, else None."""
+    chosen = family.slack if given is None else given
+    return None if chosen is None else read_slack(chosen)
+
+
+def with_slack(strategies: Iterable[Strategy], given: object, family: Family) -> list[Strategy]:
+    """The same strategies, with any slack that was chosen for probing. No other has a use for it."""
+    slack = chosen_slack(given, family)
+    if slack is None:
         return list(strategies)
-    slack = read_slack(given)
     return [replace(strategy, slack=slack) if isinstance(strategy, Probing) else strategy for strategy in strategies]
 
 

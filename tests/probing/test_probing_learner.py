@@ -220,3 +220,10 @@ def test_a_replay_gives_the_probes(tmp_path):
     log = tmp_path / "log.csv"
     log.write_text("row,column,reward\n1,0,0\n" + "0,0,1\n" * 8)
     assert certeq.replay(GAMES["cheap-probe"], log=log, strategy="probing", slack="1/4").mixed_action == (0, 0, 1)
+
+
+def test_a_certificate_passes_on_its_slack_unless_another_is_given():
+    certificate = certeq.check("safe-row", slack="1/20")
+    assert json.loads(certeq.Learner(certificate, "probing").to_json())["slack"] == "1/20"
+    assert json.loads(certeq.Learner(certificate, "probing", slack=2).to_json())["slack"] == "2"
+    assert certeq.check(certificate).probing.slack == Fraction(1, 20)
