@@ -105,7 +105,7 @@ def test_an_edited_file_is_done_again(tmp_path):
         assert [line["values"] for line in lines_of(tmp_path / "out.jsonl")] == [{"a": chance}]
 
 
-@pytest.mark.parametrize("name", FLAGS.keys() - {"set"})
+@pytest.mark.parametrize("name", sorted(FLAGS.keys() - {"set"}))
 def test_every_reading_option_is_part_of_the_key(name, monkeypatch):
     monkeypatch.setattr(sweeping, "check_values", lambda reading: None)
     sweeps = [certeq.sweep("inspection", **{name: value}) for value in (None, "a", "b")]
