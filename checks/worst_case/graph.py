@@ -139,6 +139,7 @@ def _with_room(array: NDArray[Any], length: int) -> NDArray[Any]:
     """The array, or a copy that is longer in its last axis."""
     if length <= array.shape[-1]:
         return array
-    longer = np.empty((*array.shape[:-1], length + length // 4 + 1024), array.dtype)
+    # A graph of all reachable states never sets its cut-offs.
+    longer = np.zeros((*array.shape[:-1], length + length // 4 + 1024), array.dtype)
     longer[..., : array.shape[-1]] = array
     return longer

@@ -36,7 +36,8 @@ def on_cluster(work: Callable[[Task], Answer], tasks: Iterator[Task], address: s
                 raise outcome
             yield outcome
     finally:
-        with suppress(OSError):
+        # Closing can race with the client's own attempt to reconnect, and must not hide why the work ended.
+        with suppress(OSError, RuntimeError):
             client.close()
 
 
