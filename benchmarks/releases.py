@@ -30,6 +30,14 @@ if "--verify" in sys.argv:
     verifying = time.process_time() - start
 print(json.dumps([checking, verifying, sum(claims.mle.growth == "open" for claims in certificate.parameters)]))
 """
+_REPORT = """
+import json, sys, time, certeq
+means = json.load(sys.stdin)
+certeq.report("jammer").text()
+start = time.process_time()
+certeq.report(certeq.Family.bernoulli(means)).text()
+print(time.process_time() - start)
+"""
 
 
 class Times(NamedTuple):
@@ -49,11 +57,24 @@ def in_python(means, folder, *, bounds=True, verify=True):
 def by_commands(means, folder):
     """The whole commands, with their start-up, reading, printing, and writing of the certificate."""
     with tempfile.TemporaryDirectory() as scratch:
-        game = Path(scratch, "game.json")
+        game = _saved(means, scratch)
         certificate = Path(scratch, "certificate.json")
-        game.write_text(json.dumps({"parameters": [{"bernoulli": matrix} for matrix in means]}))
         checking = seconds(_run, folder, "-m", "certeq", "check", game, "-o", certificate, repeats=1)
         return Times(checking, seconds(_run, folder, "-m", "certeq", "verify", certificate, repeats=1))
+
+
+def reporting(means, folder):
+    """The seconds of `report` in a warm process, and of the whole command. The kernels are compiled first."""
+    warm = float(_run(folder, "-c", _REPORT, given=json.dumps(means)))
+    with tempfile.TemporaryDirectory() as scratch:
+        game = _saved(means, scratch)
+        return warm, seconds(_run, folder, "-m", "certeq", "report", game, "-o", Path(scratch, "report.html"))
+
+
+def _saved(means, scratch):
+    game = Path(scratch, "game.json")
+    game.write_text(json.dumps({"parameters": [{"bernoulli": matrix} for matrix in means]}))
+    return game
 
 
 def both(measure, means, **options):
