@@ -9,6 +9,8 @@ from certeq.model.boxes import Interval
 from certeq.model.errors import SolverError
 
 _MOST_WIDENINGS = 200
+_NEARLY_NORMAL = 10**7
+"""With more of each outcome the normal law serves, and SciPy's inverse of the beta function may give NaN."""
 
 
 def proven_interval(successes: int, trials: int, level: fmpq) -> Interval:
@@ -29,11 +31,15 @@ def float_interval(successes: int, trials: int, level: float) -> Interval:
 
 
 def _lower_end(successes: int, trials: int, level: float) -> fmpq:
-    from scipy.special import betaincinv
+    from scipy.special import betaincinv, ndtri
 
     if successes == 0:
         return fmpq(0)
-    end = float(betaincinv(successes, trials - successes + 1, level))
+    failures = trials - successes
+    if min(successes, failures) > _NEARLY_NORMAL:
+        end = (successes + float(ndtri(level)) * math.sqrt(successes * failures / trials)) / trials
+    else:
+        end = float(betaincinv(successes, failures + 1, level))
     if not 0 <= end <= 1:
         raise SolverError(f"no interval was found for {successes} successes in {trials} trials.")
     grid = 10 ** (math.ceil(math.log10(trials)) + 3)

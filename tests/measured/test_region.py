@@ -8,7 +8,7 @@ import mpmath as mp
 import numpy as np
 import pytest
 from flint import fmpq
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from oracles import conditions, games, play
 from oracles.worst_case import worst_loss
@@ -92,6 +92,7 @@ def test_an_interval_holds_clopper_and_pearsons_and_a_narrower_one_is_refused(di
     trials = 10**digits
     successes = max(round(rate * trials), 1)
     exact = beta.ppf(float(level), successes, trials - successes + 1)
+    assume(not np.isnan(exact))
     reach = successes / trials - exact
     with working_precision(128):
         low, high = proven_interval(successes, trials, level)
@@ -178,3 +179,12 @@ def test_the_prices_pay_for_every_stage_at_every_corner(game):
                 h, g = information(world[i][j], laws[true][i][j], laws[price.estimate][i][j], price.s)
                 unpaid -= conditions.real(price.M * x[i]) * (g if price.estimate == estimate else min(h, 0))
             assert unpaid <= conditions.real(claims.mle.rate)
+
+
+@given(st.floats(0, 12), st.floats(0, 1), st.booleans(), LEVELS)
+def test_every_count_up_to_the_limit_gets_a_narrow_interval(digits, share, mirrored, level):
+    trials = round(10**digits)
+    successes = trials - round(trials**share) if mirrored else round(trials**share)
+    with working_precision(128):
+        low, high = proven_interval(successes, trials, level)
+    assert float(high - low) * trials <= 10 * (successes * (trials - successes) / trials) ** 0.5 + 20
