@@ -45,7 +45,8 @@ def solve(source: GameSource | Matrix | Bimatrix, **reading: Unpack[Reading]) ->
     """
     given: Any = source
     if _is_loaded(given):
-        return family_solution(load_family(given, **reading))
+        family = load_family(given, **reading)
+        return family_solution(family).about(family)
     if reading.get("set") or reading.get("pool") is not None:
         raise InputError("a matrix has no symbols or counts. Drop `set` and `pool`, or give a game file.")
     if hasattr(given, "payoff_matrices"):

@@ -135,6 +135,7 @@ def test_a_certificate_without_the_counts_passes_no_gate_for_them():
         ("worst-case", "--true", "bad", "--horizon", 3),
         ("confirm", "--horizon", 100, "--runs", 5),
         ("sensitivity",),
+        ("solve",),
         ("divergences", "--true", "bad"),
     ],
     ids=lambda command: command[0],
