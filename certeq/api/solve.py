@@ -45,8 +45,7 @@ def solve(source: GameSource | Matrix | Bimatrix, **reading: Unpack[Reading]) ->
     """
     given: Any = source
     if _is_loaded(given):
-        family = load_family(given, **reading)
-        return family_solution(family).about(family)
+        return family_solution(load_family(given, **reading))
     if reading.get("set") or reading.get("pool") is not None:
         raise InputError("a matrix has no symbols or counts. Drop `set` and `pool`, or give a game file.")
     if hasattr(given, "payoff_matrices"):

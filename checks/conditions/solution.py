@@ -166,4 +166,4 @@ def family_solution(family: Family) -> Solution:
         )
         for parameter, name in enumerate(family.names)
     )
-    return Solution(tuple(games), family.rows, family.columns, family.objective, family.adjustments)
+    return Solution(tuple(games), family.rows, family.columns, family.objective, family.adjustments).about(family)
