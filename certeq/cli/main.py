@@ -117,7 +117,8 @@ def main() -> None:
     prepare_stream(sys.stdout)
     prepare_stream(sys.stderr)
     # Imports and exact numbers make many objects and few cycles, so the collector may wait longer, and skip the exit.
-    gc.set_threshold(100_000)
+    # Much longer, and the large arrays that those cycles hold would pile up on thousands of games.
+    gc.set_threshold(10_000)
     code = run(sys.argv[1:])
     gc.freeze()
     sys.exit(code)
