@@ -1,10 +1,10 @@
 """A true certificate passes, and a false, malformed or enormous one is refused with a reason."""
 
-import copy
 import json
 from fractions import Fraction
 
 import pytest
+from forging import at, changed, paths
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -16,24 +16,6 @@ from certeq.strategies import bandit_games
 TIED = certeq.solve_bandit("costly-tie", exact=True, full=True).to_dict()
 FISHERY = certeq.solve_bandit("shared-fishery", horizon=2, exact=True, full=True).to_dict()
 JUNK = [None, True, -1, 7, 10**30, 0.5, "", "1/0", "1e999999999", "x", [], [[]], {}, {"a": 1}]
-
-
-def places(node, path=()):
-    yield path
-    for key, entry in node.items() if isinstance(node, dict) else enumerate(node) if isinstance(node, list) else ():
-        yield from places(entry, (*path, key))
-
-
-def at(document, path):
-    for key in path:
-        document = document[key]
-    return document
-
-
-def changed(document, path, value):
-    document = copy.deepcopy(document)
-    at(document, path[:-1])[path[-1]] = value
-    return document
 
 
 @given(bandit_games(), st.sampled_from("AB"), st.booleans())
@@ -81,7 +63,7 @@ def test_a_broken_certificate_is_refused_with_the_reason(path, value, reason):
 
 
 def test_a_change_to_any_value_or_choice_is_refused():
-    for path in places(FISHERY):
+    for path in paths(FISHERY):
         if (
             path
             and path[0] in ("values", "all_values", "policies")
@@ -95,7 +77,7 @@ def test_a_change_to_any_value_or_choice_is_refused():
 
 @pytest.mark.parametrize("document", [TIED, FISHERY], ids=["tied", "fishery"])
 def test_junk_in_any_place_is_refused_unless_it_is_a_name(document):
-    for turn, path in enumerate(list(places(document))[1:]):
+    for turn, path in enumerate(list(paths(document))[1:]):
         for junk in JUNK[turn % 2 :: 2]:
             if junk == at(document, path) or {"name", "states"} & set(path):
                 continue

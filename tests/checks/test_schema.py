@@ -1,10 +1,10 @@
 """The published JSON Schema describes what `check` writes, and is no stricter than the verifier."""
 
-import copy
 import json
 from pathlib import Path
 
 import pytest
+from forging import changed
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
@@ -24,14 +24,6 @@ def places(node, path=()):
     yield path, node
     for key, entry in node.items() if isinstance(node, dict) else enumerate(node) if isinstance(node, list) else ():
         yield from places(entry, (*path, key))
-
-
-def changed(document, path, value):
-    forged = place = copy.deepcopy(document)
-    for key in path[:-1]:
-        place = place[key]
-    place[path[-1]] = value
-    return forged
 
 
 def test_the_schema_is_valid_and_accepts_the_stored_certificates():
