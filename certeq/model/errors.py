@@ -1,7 +1,6 @@
 """The errors that certeq raises on purpose."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from difflib import get_close_matches
 
 
@@ -43,13 +42,19 @@ class CerteqWarning(UserWarning):
     """The base of certeq's own warnings. A command prints each as a plain line."""
 
 
-@contextmanager
-def located(place: str) -> Iterator[None]:
+class located:
     """Put a place, such as a file or a cell, before the message of an input error raised inside."""
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{place}: {error}" if place else str(error)) from None
+
+    # A generator would cost three times as much, and a certificate has tens of thousands of places.
+    def __init__(self, place: str) -> None:
+        self._place = place
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
+        if isinstance(error, InputError):
+            raise InputError(f"{self._place}: {error}" if self._place else str(error)) from None
 
 
 def quoted(text: object) -> str:

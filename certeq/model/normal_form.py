@@ -111,10 +111,11 @@ def _law(cell: tuple[tuple[str, str], ...]) -> NamedLaw | list[tuple[Outcome, fm
 
 def record(given: object, required: set[str], optional: set[str] | None = None) -> Mapping[str, Any]:
     """A JSON object with all the required keys, and no others but the optional ones."""
-    if not isinstance(given, Mapping):
+    # A test for an abstract class is slow, so the usual case comes first.
+    if not isinstance(given, (dict, Mapping)):
         raise InputError(f"expected an object with the keys {', '.join(sorted(required))}.")
-    for key in sorted(required - given.keys()):
-        raise InputError(f"the key {quoted(key)} is missing.")
+    if not given.keys() >= required:
+        raise InputError(f"the key {quoted(min(required - given.keys()))} is missing.")
     for key in given:
         if key not in required and key not in (optional or ()):
             raise InputError(f"the key {quoted(key)} is unknown.")
@@ -122,7 +123,7 @@ def record(given: object, required: set[str], optional: set[str] | None = None) 
 
 
 def listed(given: object) -> list[Any]:
-    if not isinstance(given, list | tuple):
+    if not isinstance(given, (list, tuple)):
         raise InputError(f"expected a list, not a value of type {type(given).__name__}.")
     return list(given)
 

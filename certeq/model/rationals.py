@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 from fractions import Fraction
+from functools import lru_cache
 
 from flint import arb, fmpq, fmpz
 
@@ -51,12 +52,25 @@ def decimal_text(number: Fraction) -> str:
 
 def read_literal(text: object) -> fmpq:
     """A number of a certificate: an integer, a fraction or a decimal, as a string, taken as it stands."""
-    match = _LITERAL.fullmatch(text) if isinstance(text, str) and len(text) <= MAX_LITERAL_DIGITS else None
+    if not isinstance(text, str):
+        raise _not_a_literal(f"a value of type {type(text).__name__}")
+    # A certificate repeats its short numbers many times.
+    return _short_literal(text) if len(text) <= 40 else _literal(text)
+
+
+def _literal(text: str) -> fmpq:
+    match = _LITERAL.fullmatch(text) if len(text) <= MAX_LITERAL_DIGITS else None
     if match is None or (match[2] is not None and not match[2].strip("0")):
-        shown = quoted(text) if isinstance(text, str) else f"a value of type {type(text).__name__}"
-        raise InputError(f'{shown} is not an exact number. Write it as a string, such as "3/4" or "0.75".')
+        raise _not_a_literal(quoted(text))
     whole, denominator, decimals = match.groups("")
     return fmpq(fmpz(whole + decimals), fmpz(denominator) if denominator else fmpz(10) ** len(decimals))
+
+
+_short_literal = lru_cache(maxsize=2**10)(_literal)
+
+
+def _not_a_literal(shown: str) -> InputError:
+    return InputError(f'{shown} is not an exact number. Write it as a string, such as "3/4" or "0.75".')
 
 
 def refuse_huge_denominator(numbers: Iterable[fmpq]) -> None:

@@ -49,6 +49,16 @@ def product(*factors: Number) -> Number:
     return cast(Number, result)
 
 
+def dot(lefts: Iterable[Number], rights: Iterable[Number]) -> Number | fmpq:
+    """The sum of the products of each pair."""
+    result: Any = ZERO
+    pairs: Iterable[tuple[Any, Any]] = zip(lefts, rights, strict=True)
+    for left, right in pairs:
+        spend(_cost(result) + 2 * (_cost(left) + _cost(right)))
+        result += left * right
+    return cast("Number | fmpq", result)
+
+
 def quotient(dividend: Number, divisor: Number) -> Number:
     spend(_cost(dividend) + _cost(divisor))
     result: Any = dividend
@@ -172,6 +182,10 @@ class Matrix:
     def __getitem__(self, cell: tuple[int, int]) -> fmpq:
         spend(_cost_of_bits(self._bits))
         return self._entries[cell]
+
+    def rows(self) -> list[list[fmpq]]:
+        spend(self._height * self._width * _cost_of_bits(self._bits))
+        return self._entries.tolist()
 
     def weigh_rows(self, x: Sequence[fmpq]) -> list[fmpq]:
         """Σ_i x_i·A(i, j), for each column."""

@@ -13,9 +13,9 @@ import numpy as np
 from flint import arb, fmpq, fmpz
 
 from certeq.checks.verifier.arithmetic import INFINITY, ZERO, Real, at_least, greatest, is_finite, least, log, total
-from certeq.checks.verifier.constants import lemma_5_2_holds, lemma_6_1_holds
+from certeq.checks.verifier.constants import Constants
 from certeq.checks.verifier.divergences import Divergence, largest_log_ratio
-from certeq.checks.verifier.fields import integer, read_s, require
+from certeq.checks.verifier.fields import read_s, require
 from certeq.checks.verifier.game import Parameters
 from certeq.checks.verifier.prices import Menu, Prices, Visits
 from certeq.checks.verifier.truth import Truth
@@ -57,16 +57,15 @@ class Biased(ABC):
     A horizon of None stands for every n.
     """
 
+    largest_weight: int
+    """An estimate can trail a parameter g ranks below it by K_t^w, where w is the lesser of g and this."""
+
     def __init__(self, truth: Truth, menu: Menu, first_stage: int, lasting: Parameters) -> None:
         self.truth = truth
         self.lasting = lasting
         self.menu = menu
         self.first_stage = first_stage
         self.c = truth.settings.exponent
-
-    @abstractmethod
-    def favour(self, gaps: Parameters) -> Parameters:
-        """The power of K_t by which an estimate can be less likely than a parameter so many ranks below it."""
 
     @abstractmethod
     def stages_in_lower(self, horizon: int | None, prices: Prices, count: int | None = None) -> Real:
@@ -78,7 +77,7 @@ class Biased(ABC):
 
     def weights(self, parameters: Parameters) -> Parameters:
         """w(θ): an estimate in H has Λ(θ) ≤ w(θ)·log K_t."""
-        return self.favour(self.truth.rank_gaps[parameters])
+        return np.minimum(abs(self.truth.gaps[parameters]), self.largest_weight)
 
     def beta(self, prices: Prices) -> Real:
         """β = Σ_H w(θ)·max_j d⁺(θ, j)/Î(θ, j), the constant of Theorem 5.1."""
@@ -114,8 +113,7 @@ class Biased(ABC):
 
 
 class ValueBiased(Biased):
-    def favour(self, gaps: Parameters) -> Parameters:
-        return np.minimum(gaps, 1)
+    largest_weight = 1
 
     def stages_in_lower(self, horizon: int | None, prices: Prices, count: int | None = None) -> Real:
         """Σ_t min(1, |Lo|/K_t): by 1 before the stage `rare`, and by the other from there on."""
@@ -140,8 +138,7 @@ class ValueBiased(Biased):
 
 
 class CostBiased(Biased):
-    def favour(self, gaps: Parameters) -> Parameters:
-        return gaps
+    largest_weight = 2**30  # which no gap reaches
 
     def stages_in_lower(self, horizon: int | None, prices: Prices, count: int | None = None) -> Real:
         """Σ_Lo N(θ)."""
@@ -174,23 +171,21 @@ class _Visits:
         return self.extra + _tail(self.c_numerator * weight, self.c_denominator, self.first_stage, self.horizon)
 
 
-def check_first_stage(truth: Truth, given: object) -> int:
+def check_first_stage(truth: Truth, first_stage: int) -> None:
     """t₀, before which no parameter in Lo can lead θ0 by K_t: (t₀ − 2)·ρ < c·log(t₀ − 1).
 
     One stage adds at most ρ to a lead. The two sides of (t − 1)·ρ < c·log t are equal at t = 1 and their difference is
     convex, so the last such stage vouches for the rest.
     """
     game = truth.game
-    first_stage = integer(given, 2, 2**62)
     if first_stage == 2:
-        return first_stage
+        return
     most = truth.settings.exponent * log(fmpq(first_stage - 1)) / (first_stage - 2)
-    rows = game.rows_played(range(game.count))
+    rows = game.rows_played(np.arange(game.count))
     for cell, lower in truth.doubtful.cells_for_lead(rows, most):
         own = game.laws_in(cell, np.array([truth.true]))
         rho = largest_log_ratio(game.laws_in(cell, lower), own)
         require(rho < most, "first_stage is too late.")
-    return first_stage
 
 
 def check_compensation(truth: Truth, given: object) -> Compensation:
@@ -206,7 +201,7 @@ def check_compensation(truth: Truth, given: object) -> Compensation:
     require(0 < s < 1 and m > 0 and delta > 0, "the bound under C2 (B4) needs 0 < s < 1 and M, delta > 0.")
 
     h = Divergence("h", s)
-    holds = lemma_6_1_holds(truth, h, m, delta) and lemma_5_2_holds(truth, h, m)
+    holds = Constants(h, m, delta).hold(truth) and Constants(h, m).hold(truth)
     require(holds, "an inequality of the bound under C2 (B4) fails with these constants.")
     for played, column in truth.doubtful.stages_for_step(truth.higher, h, step):
         require(at_least(step, partial(truth.information, h, played, played, column)), "the step is too small.")

@@ -12,6 +12,7 @@ from certeq.checks.verifier.arithmetic import (
     ZERO,
     Real,
     at_most,
+    dot,
     each,
     expm1,
     greatest,
@@ -22,7 +23,7 @@ from certeq.checks.verifier.arithmetic import (
 )
 from certeq.checks.verifier.bounds import Biased, Formula
 from certeq.checks.verifier.divergences import Divergence
-from certeq.checks.verifier.factors import MISSING, Factors
+from certeq.checks.verifier.factors import MISSING, Evidence, Factors
 from certeq.checks.verifier.fields import integer, optional, pairs, read_s, require
 from certeq.checks.verifier.game import Parameters
 from certeq.checks.verifier.prices import Prices
@@ -35,6 +36,9 @@ from certeq.model.rationals import read_literal
 _MOST_BUDGETS = 2000
 _MOST_POWER = 10**6
 _EXCLUSION = Divergence("g", ZERO)
+
+_Level = tuple[int, int]
+"""A factor, and one of its levels."""
 
 
 class _Budget(NamedTuple):
@@ -114,11 +118,12 @@ class _Pricing:
             return partial(self._with_lower_stages, self._cost(_fixed_amount), None)
 
         truth = self._truth
-        require(self._strategy and truth.higher.size, "a gain needs a higher value.")
+        if self._strategy is None or not truth.higher.size:
+            raise InputError("a gain needs a higher value.")
         self._budgets = list(map(self._only_on_higher, self._budgets))
         self._check_stages(estimates)
         s, m, delta = self._gain
-        weight = int(self._powers_needed(truth.rank_gaps[truth.higher]).max())
+        weight = int(self._strategy.weights(truth.higher).max())
         a = truth.settings.exponent * (self._slope() + m * s * weight)
         peak = greatest([a * (log(a / delta) - 1)]) if a else ZERO
         cost = self._cost(_moving_amount) + m * (1 + log(fmpq(len(truth.higher)))) + peak
@@ -131,7 +136,7 @@ class _Pricing:
         return self._truth.settings.exponent * self._slope()
 
     def _slope(self) -> fmpq:
-        return total(budget.charge.price * budget.power for budget in self._budgets)
+        return dot([budget.charge.price for budget in self._budgets], [fmpq(budget.power) for budget in self._budgets])
 
     def _cost(self, amount: Callable[[Divergence, int], Real]) -> Real:
         def amount_of(budget: _Budget) -> Real:
@@ -151,14 +156,14 @@ class _Pricing:
         truth = self._truth
         game = truth.game
         delta = self._gain.delta if self._gain else ZERO
-        is_lower = game.ranks < game.ranks[truth.true]
-        charges = [budget.charge for budget in self._budgets]
-        charges.append(Charge(self._any_stage, np.ones(game.count, bool), None))
-        charges.append(Charge(self._lower_stage, is_lower, None))
-        charges = [charge for charge in charges if charge.price]
-        rivals_pay = cache(self._rivals_pay)
+        charges = [budget.charge for budget in self._budgets if budget.charge.price]
+        if self._any_stage:
+            charges.append(Charge(self._any_stage, np.ones(game.count, bool), None))
+        if self._lower_stage:
+            charges.append(Charge(self._lower_stage, truth.gaps < 0, None))
+        rivals_pay = cache(self._rivals_pay) if self._gain else None
         for played, column in truth.doubtful.stages_for_prices(estimates, charges, delta):
-            if self._gain and not truth.rank_gaps[played] and rivals_pay(game.first_with_mix.item(played), column):
+            if rivals_pay and not truth.gaps[played] and rivals_pay(game.first_with_mix.item(played), column):
                 continue
             paid = total(self._paid(charge, played, column) for charge in each(charges) if charge.covers[played])
             if not truth.loss(played, column) + delta <= paid:
@@ -199,57 +204,59 @@ class _Pricing:
         levels = self._read_levels(entry[0])
         against = entry[1]
         require(against in ("twin", "raised", "true"), 'the comparison must be "twin", "raised" or "true".')
-        require(against == "twin" or len(levels) == 1, 'a budget of two levels has the comparison "twin".')
         power = integer(entry[2], 0, _MOST_POWER)
         cap = _amount(entry[3])
-        require(cap or len(levels) == 1, "a budget of two levels has a positive cap.")
+        price = _amount(entry[4])
+        spend(10 + self._truth.game.count / 100)
+        if len(levels) == 2:
+            require(against == "twin", 'a budget of two levels has the comparison "twin".')
+            require(cap, "a budget of two levels has a positive cap.")
+            return _Budget(self._charge_of_pair(levels[0], levels[1], power, cap, price), power, cap, 1)
 
-        factors = self._factors
-        spend(20 + self._truth.game.count / 50)
-        divergence = Divergence("capped", cap) if cap else _EXCLUSION
-        true_levels = factors.levels[:, self._truth.true].tolist()
-        evidence = tuple(factors.evidence(k, true_levels[k], level, divergence) for k, level in levels.items())
-        covers = np.logical_and.reduce([factors.at_or_beyond(k, true_levels[k], level) for k, level in levels.items()])
+        ((factor, level),) = levels
+        covers, evidence = self._against(factor, level, cap)
         if cap:
-            covers &= self._is_likely(levels, against, power)
-        patterns = self._twins.patterns(min(levels), against)
-        return _Budget(Charge(_amount(entry[4]), covers, evidence), power, cap, patterns)
+            covers = covers & self._serves(self._twins.gaps(factor, against), power)
+        return _Budget(Charge(price, covers, (evidence,)), power, cap, self._twins.patterns(factor, against))
 
-    def _read_levels(self, given: object) -> dict[int, int]:
-        """The level of each of a budget's factors."""
+    def _read_levels(self, given: object) -> list[_Level]:
         entries = pairs(given, "a level is a factor and a parameter.")
-        levels = {}
-        for given_factor, parameter in entries[:2]:
+        require(0 < len(entries) <= 2, "a budget has levels of one factor or of two.")
+        levels = []
+        for given_factor, parameter in entries:
             factor = integer(given_factor, 0, len(self._factors.cells) - 1)
-            levels[factor] = self._factors.levels.item(factor, self._truth.game.position(parameter))
-        require(0 < len(levels) == len(entries), "a budget has levels of one factor or of two.")
+            levels.append((factor, self._factors.levels.item(factor, self._truth.game.position(parameter))))
+        require(len(levels) == 1 or levels[0][0] != levels[1][0], "a budget has levels of one factor or of two.")
         return levels
 
-    def _is_likely(self, levels: dict[int, int], against: str, power: int) -> Mask:
-        """For each estimate, whether its comparisons keep the evidence against these levels below the threshold."""
+    def _against(self, factor: int, level: int, cap: fmpq) -> tuple[Mask, Evidence]:
+        """The estimates that have this level or one beyond, and the evidence against it."""
+        true_level = self._twins.true_levels[factor]
+        divergence = Divergence("capped", cap) if cap else _EXCLUSION
+        reached = self._factors.at_or_beyond(factor, true_level, level)
+        return reached, self._factors.evidence(factor, true_level, level, divergence)
 
-        def within(*chosen: int) -> Mask:
-            return self._powers_needed(self._twins.gaps(chosen, against)) <= power
+    def _charge_of_pair(self, one: _Level, other: _Level, power: int, cap: fmpq, price: fmpq) -> Charge:
+        """The twin on both factors must serve; and for an estimate beyond one level, the twin on the other factor."""
+        covers = self._serves(self._twins.gaps_of_pair(one[0], other[0]), power)
+        evidence = []
+        for (factor, level), (other_factor, _) in ((one, other), (other, one)):
+            reached, against = self._against(factor, level, cap)
+            has_level = self._factors.levels[factor] == level
+            covers &= reached & (has_level | self._serves(self._twins.gaps(other_factor, "twin"), power))
+            evidence.append(against)
+        return Charge(price, covers, tuple(evidence))
 
-        if len(levels) == 1:
-            return within(*levels)
-        one, other = levels
-        has_level = {factor: self._factors.levels[factor] == level for factor, level in levels.items()}
-        likely: Mask = within(one, other) & (within(one) | has_level[other]) & (within(other) | has_level[one])
-        return likely
-
-    def _powers_needed(self, gaps: Parameters) -> Parameters:
-        """The w with λ(θ') ≤ K_t^w·λ(θ), for an estimate θ that is so many ranks above θ'."""
-        favoured = np.maximum(gaps, 0)
-        powers = self._strategy.favour(favoured) if self._strategy else np.zeros_like(gaps)
-        return np.where(gaps < MISSING, powers, MISSING)
+    def _serves(self, gaps: Parameters, power: int) -> Mask:
+        """Whether λ(θ') ≤ K_t^power·λ(θ), for an estimate θ that is so many ranks above a θ' of the family."""
+        largest_weight = self._strategy.largest_weight if self._strategy else 0
+        return gaps <= power if power < largest_weight else gaps < MISSING
 
     def _only_on_higher(self, budget: _Budget) -> _Budget:
         """With a gain, a threshold rises only at the estimates in H."""
         if not budget.power:
             return budget
-        ranks = self._truth.game.ranks
-        covers = budget.charge.covers & (ranks > ranks[self._truth.true])
+        covers = budget.charge.covers & (self._truth.gaps > 0)
         return budget._replace(charge=budget.charge._replace(covers=covers))
 
 

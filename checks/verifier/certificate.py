@@ -1,10 +1,9 @@
 """The walk over a certificate: every key is either checked here or refused, even a witness whose claim is null."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,11 +11,12 @@ from certeq.checks.verifier.arithmetic import limited_to
 from certeq.checks.verifier.choices import check_choices, check_guarantees
 from certeq.checks.verifier.claims import PAPER, READING, Claim, Proved, Verification, beyond_the_paper
 from certeq.checks.verifier.conditions import Conditions, Ranks
-from certeq.checks.verifier.constants import LEMMAS, Lemma, check_truncation, truncation_is_harmless
+from certeq.checks.verifier.constants import LEMMAS, Constants, Lemma, check_truncation, truncation_is_harmless
 from certeq.checks.verifier.factors import Factors
 from certeq.checks.verifier.fields import integer, optional, require
 from certeq.checks.verifier.fixed_mix import check_fixed_mix
-from certeq.checks.verifier.float_filter import FloatFilter, Tables
+from certeq.checks.verifier.float_filter.places import FloatFilter
+from certeq.checks.verifier.float_filter.tables import Tables
 from certeq.checks.verifier.floor import check_any_learner
 from certeq.checks.verifier.game import CheckedGame
 from certeq.checks.verifier.grid import check_grid
@@ -92,6 +92,26 @@ def _probabilities(family: Family) -> int:
     return int(sizes[family.law_ids].sum())
 
 
+class _Part(NamedTuple):
+    """A block that checks one claim. It notes an error, and goes on to the next claim."""
+
+    errors: list[str]
+    key: str
+    name: str | None
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> bool:
+        if not isinstance(error, InputError):
+            return False
+        place = [] if self.name is None else [f"parameter {quoted(self.name)}"]
+        message = ": ".join(filter(None, [*place, self.key, str(error)]))
+        if len(self.errors) < _MOST_ERRORS and message not in self.errors:
+            self.errors.append(message)
+        return True
+
+
 class _Audit:
     """The errors found so far, and the claims proved under each true parameter, or under None for the family."""
 
@@ -106,21 +126,13 @@ class _Audit:
         self.exponent: Fraction | None = None
         self.named_laws: tuple[str, ...] = ()
 
-    @contextmanager
-    def part(self, key: str, name: str | None = None) -> Iterator[None]:
-        """Note an error in one claim, and go on to the next."""
-        try:
-            yield
-        except InputError as error:
-            place = [] if name is None else [f"parameter {quoted(name)}"]
-            message = ": ".join(filter(None, [*place, key, str(error)]))
-            if len(self.errors) < _MOST_ERRORS and message not in self.errors:
-                self.errors.append(message)
+    def part(self, key: str, name: str | None = None) -> _Part:
+        return _Part(self.errors, key, name)
 
     def proved(self, name: str | None, key: str, statements: Iterable[Proved]) -> None:
         if self.named_laws:
             statements = map(beyond_the_paper, statements)
-        self.claims.setdefault(name, []).extend(Claim(name, key, *statement) for statement in statements)
+        self.claims.setdefault(name, []).extend([Claim(name, key, text, basis) for text, basis in statements])
 
     def check(self, document: object) -> None:
         known = isinstance(document, Mapping) and document.get("format") == CERTIFICATE_FORMAT
@@ -154,10 +166,10 @@ class _Audit:
 
     def _check_conditions(self, conditions: Conditions, top: Fields, entries: list[Fields]) -> None:
         game = conditions.game
-        guaranteed = np.empty((game.count, game.width), dtype=np.int64)
+        guaranteed = np.empty((game.width, game.count), dtype=np.int64)
         for parameter, entry in enumerate(entries):
             with located(f"parameter {quoted(entry['name'])}: guarantees"):
-                guaranteed[parameter] = check_guarantees(game, parameter, optional(entry, "guarantees", []))
+                guaranteed[:, parameter] = check_guarantees(game, parameter, optional(entry, "guarantees", []))
         with located("conditions"):
             overall = record(top["conditions"], set(_CONDITIONS), _WITNESSES)
         self._check_in_scope(conditions, guaranteed, None, overall, range(game.count))
@@ -185,7 +197,7 @@ class _Audit:
         game = conditions.game
         doubtful = self._choose_filter(conditions)
         harmless = truncation_is_harmless(game, settings.truncation)
-        overall = self._read_lemmas(None, top)
+        overall = self._read_lemmas(None, top, settings)
         for true, entry in enumerate(entries):
             if len(self.errors) >= _MOST_ERRORS:
                 return
@@ -194,9 +206,8 @@ class _Audit:
             if not harmless:
                 with located("M0"):
                     check_truncation(truth)
-            own = self._read_lemmas(name, entry)
-            self._check_lemmas(name, own, truth)
-            self._check_lemmas(None, overall, truth)
+            own = self._read_lemmas(name, entry, settings)
+            self._check_lemmas(name, own, overall, truth)
             self._conclude_lemmas(name, own)
             for key, check in PARAMETER_CLAIMS.items():
                 if entry.get(key) is not None:
@@ -224,18 +235,23 @@ class _Audit:
             return partial(FloatFilter, Tables(conditions))
         return partial(Unfiltered, game)
 
-    def _read_lemmas(self, name: str | None, claims: Fields) -> dict[str, Lemma]:
+    def _read_lemmas(self, name: str | None, claims: Fields, settings: Settings) -> dict[str, Lemma]:
         lemmas = {}
         for key in LEMMAS:
             if claims[key] is not None:
                 with self.part(key, name):
-                    lemmas[key] = Lemma(key, claims[key])
+                    lemmas[key] = Lemma(key, claims[key], settings.truncation)
         return lemmas
 
-    def _check_lemmas(self, name: str | None, lemmas: dict[str, Lemma], truth: Truth) -> None:
-        for key, lemma in lemmas.items():
+    def _check_lemmas(self, name: str, own: dict[str, Lemma], overall: dict[str, Lemma], truth: Truth) -> None:
+        """The parameter's own constants come first, as they often imply the family's."""
+        proved: dict[str, list[Constants]] = {}
+        for key, lemma in own.items():
             with self.part(key, name):
-                lemma.check(truth)
+                proved[key] = lemma.check(truth)
+        for key, lemma in overall.items():
+            with self.part(key):
+                lemma.check(truth, proved.get(key, []))
 
     def _conclude_lemmas(self, name: str | None, lemmas: dict[str, Lemma]) -> None:
         for key, lemma in lemmas.items():

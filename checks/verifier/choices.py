@@ -59,7 +59,7 @@ def _check_some(conditions: Conditions, given: object, scope: Sequence[int]) -> 
     reached = conditions.reached.copy()
     for choice in good:
         parameter, x = _interior_choice(game, choice)
-        reached[parameter] = [game.rank_reached(earned) for earned in game.earnings(parameter, x)]
+        reached[:, parameter] = [game.rank_reached(earned) for earned in game.earnings(parameter, x)]
     require(not any(conditions.violations(true, reached).any() for true in scope), "C1 fails at the good choices.")
 
     played, x = _interior_choice(game, witness["bad"])

@@ -1,13 +1,13 @@
 """The truncation M0, and the inequalities d ≤ −δ + M·I of Lemmas 5.2 and 6.1 (docs/theory/reading.md, A6)."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from flint import fmpq
 
-from certeq.checks.verifier.arithmetic import ONE, ZERO, Real, at_least, at_most, product, total
+from certeq.checks.verifier.arithmetic import ONE, ZERO, Real, at_least, at_most, dot, total
 from certeq.checks.verifier.claims import PAPER, READING, Proved
 from certeq.checks.verifier.divergences import Divergence, largest_log_ratio
 from certeq.checks.verifier.fields import pairs, require
@@ -45,54 +45,58 @@ def check_truncation(truth: Truth) -> None:
         require(not at_least(ZERO, information), "it makes a divergence negative.")
 
 
-def lemma_5_2_holds(truth: Truth, divergence: Divergence, m: fmpq) -> bool:
-    """d(θ, j) ≤ M·I(θ, j) for θ in H and S."""
-    among = np.concatenate([truth.higher, truth.equal])
-    stages = truth.doubtful.stages_for_lemma(among, divergence, m, ZERO)
-    return all(_is_paid_for(truth, divergence, m, ZERO, played, column, [played]) for played, column in stages)
+class _Inequality(NamedTuple):
+    """d(θ, j) + δ ≤ M times the information that the stage (θ, j) gives about the subjects."""
+
+    played: int
+    column: int
+    subjects: tuple[int, ...]
 
 
-def lemma_6_1_holds(truth: Truth, divergence: Divergence, m: fmpq, delta: fmpq) -> bool:
-    """d(θ, j) ≤ −δ + M·I(θ, j) for θ in H.
+class Constants(NamedTuple):
+    """M, and the δ of Lemma 6.1. Lemma 5.2 has none. divergence: I, or what takes its place."""
 
-    And d(θ, j) ≤ −δ + M·(I(θ, j) + I^θ'(θ, j)) for each θ' in H, for θ0 and each θ in S, where C3(θ) holds.
-    """
-    for played, column in truth.doubtful.stages_for_lemma(truth.higher, divergence, m, delta):
-        if not _is_paid_for(truth, divergence, m, delta, played, column, [played]):
-            return False
-    with_c3 = np.array([played for played in truth.same_value if truth.conditions.c3[played]], dtype=np.intp)
-    for played, column, rival in truth.doubtful.stages_for_rivals(with_c3, divergence, m, delta):
-        if not _is_paid_for(truth, divergence, m, delta, played, column, [played, rival]):
-            return False
-    return True
-
-
-def _is_paid_for(
-    truth: Truth, divergence: Divergence, m: fmpq, delta: fmpq, played: int, column: int, subjects: list[int]
-) -> bool:
-    """Whether d(θ, j) + δ ≤ M times the information that the stage gives about these parameters."""
-
-    def payment() -> Real:
-        return product(m, total(truth.information(divergence, about, played, column) for about in subjects))
-
-    due = total([truth.loss(played, column), delta])
-    return due <= 0 or at_most(due, payment)
-
-
-class _Constants(NamedTuple):
-    """M, and the δ of Lemma 6.1. Lemma 5.2 has none."""
-
+    divergence: Divergence
     m: fmpq
-    delta: fmpq | None
+    delta: fmpq | None = None
 
     def hold(self, truth: Truth) -> bool:
-        truncated = Divergence("I", truth.settings.truncation)
-        if self.delta is None:
-            return lemma_5_2_holds(truth, truncated, self.m)
-        return lemma_6_1_holds(truth, truncated, self.m, self.delta)
+        return all(self.meet(truth, inequality) for inequality in self.inequalities(truth))
 
-    def are_least(self, truth: Truth) -> bool:
-        return self.m == 0 or not _Constants(self.m * _LESS_IN_THE_NINTH_DIGIT, self.delta).hold(truth)
+    def inequalities(self, truth: Truth) -> Iterator[_Inequality]:
+        """Those of the lemma that may fail with this M, or with a larger one."""
+        return self._of_lemma_5_2(truth) if self.delta is None else self._of_lemma_6_1(truth, self.delta)
+
+    def _of_lemma_5_2(self, truth: Truth) -> Iterator[_Inequality]:
+        """d(θ, j) ≤ M·I(θ, j) for θ in H and S."""
+        among = np.concatenate([truth.higher, truth.equal])
+        for played, column in truth.doubtful.stages_for_lemma(among, self.divergence, self.m, ZERO):
+            yield _Inequality(played, column, (played,))
+
+    def _of_lemma_6_1(self, truth: Truth, delta: fmpq) -> Iterator[_Inequality]:
+        """d(θ, j) ≤ −δ + M·I(θ, j) for θ in H.
+
+        And d(θ, j) ≤ −δ + M·(I(θ, j) + I^θ'(θ, j)) for each θ' in H, for θ0 and each θ in S, where C3(θ) holds.
+        """
+        for played, column in truth.doubtful.stages_for_lemma(truth.higher, self.divergence, self.m, delta):
+            yield _Inequality(played, column, (played,))
+        with_c3 = truth.same_value[truth.conditions.c3[truth.same_value]]
+        for played, column, rival in truth.doubtful.stages_for_rivals(with_c3, self.divergence, self.m, delta):
+            yield _Inequality(played, column, (played, rival))
+
+    def meet(self, truth: Truth, inequality: _Inequality) -> bool:
+        played, column, subjects = inequality
+
+        def payment() -> Real:
+            learned = [truth.information(self.divergence, about, played, column) for about in subjects]
+            return dot([self.m] * len(learned), learned)
+
+        due = total([truth.loss(played, column), self.delta]) if self.delta else truth.loss(played, column)
+        return due <= 0 or at_most(due, payment)
+
+    def imply(self, other: "Constants") -> bool:
+        """Whether the other constants, of the same lemma, hold wherever these do."""
+        return self.m <= other.m and (self.delta or ZERO) >= (other.delta or ZERO)
 
 
 class Lemma:
@@ -101,7 +105,8 @@ class Lemma:
     Its constants must hold under every true parameter in scope. An M that is said to be least must be so under one.
     """
 
-    def __init__(self, key: str, given: object) -> None:
+    def __init__(self, key: str, given: object, truncation: fmpq) -> None:
+        self._truncated = Divergence("I", truncation)
         if key == "lemma_5_2":
             self._read_lemma_5_2(record(given, {"M"}))
         else:
@@ -110,32 +115,47 @@ class Lemma:
     def _read_lemma_5_2(self, claim: Mapping[str, Any]) -> None:
         m = read_literal(claim["M"])
         require(m >= 0, "M is negative.")
-        self._constants = [_Constants(m, None)]
-        self._not_yet_least = self._constants
+        self._constants = [Constants(self._truncated, m)]
+        self._not_yet_least = list(self._constants) if m else []
         self._statement = (f"Lemma 5.2: M = {claim['M']}, the least to within a relative 1e-8", PAPER)
 
     def _read_lemma_6_1(self, claim: Mapping[str, Any]) -> None:
         points = pairs(claim["frontier"], "expected up to 8 pairs [delta, M].")
         require(len(points) <= 8, "expected up to 8 pairs [delta, M].")
-        frontier = [_read_positive(m, delta) for delta, m in points]
-        chosen = _read_positive(claim["M"], claim["delta"])
+        frontier = [self._read_positive(m, delta) for delta, m in points]
+        chosen = self._read_positive(claim["M"], claim["delta"])
         self._constants = frontier if chosen in frontier else [chosen, *frontier]
-        self._not_yet_least = frontier
+        self._not_yet_least = list(frontier)
         self._statement = (f"Lemma 6.1: M = {claim['M']}, δ = {claim['delta']}", READING)
 
-    def check(self, truth: Truth) -> None:
-        self._not_yet_least = [constants for constants in self._not_yet_least if not constants.are_least(truth)]
-        holds = all(constants.hold(truth) for constants in self._constants)
-        require(holds, "an inequality of the lemma fails with these constants.")
+    def _read_positive(self, given_m: object, given_delta: object) -> Constants:
+        m = read_literal(given_m)
+        delta = read_literal(given_delta)
+        require(m > 0 and delta > 0, "M and delta must be positive.")
+        return Constants(self._truncated, m, delta)
+
+    def check(self, truth: Truth, proved: Sequence[Constants] = ()) -> list[Constants]:
+        """The constants, which hold under this parameter. proved: others of this lemma that are known to."""
+        hold = [self._hold(truth, constants, proved) for constants in self._constants]
+        require(all(hold), "an inequality of the lemma fails with these constants.")
+        return self._constants
+
+    def _hold(self, truth: Truth, constants: Constants, proved: Sequence[Constants]) -> bool:
+        """Whether they hold. On the way, a failure with a slightly smaller M shows that theirs is least."""
+        is_open = constants in self._not_yet_least
+        smaller = Constants(self._truncated, constants.m * _LESS_IN_THE_NINTH_DIGIT, constants.delta)
+        tried = smaller if is_open else constants
+        if any(known.imply(tried) for known in proved):
+            return True
+        for inequality in tried.inequalities(truth):
+            if is_open and not smaller.meet(truth, inequality):
+                self._not_yet_least.remove(constants)
+                is_open = False
+            if not is_open and not constants.meet(truth, inequality):
+                return False
+        return True
 
     def conclude(self) -> Proved:
         """What is proved, once `check` has seen every parameter in scope."""
         require(not self._not_yet_least, "an M is not the least, to within a relative 1e-8.")
         return self._statement
-
-
-def _read_positive(given_m: object, given_delta: object) -> _Constants:
-    m = read_literal(given_m)
-    delta = read_literal(given_delta)
-    require(m > 0 and delta > 0, "M and delta must be positive.")
-    return _Constants(m, delta)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import compress
 from itertools import product as all_pairs
 from typing import NamedTuple
 
@@ -13,18 +14,17 @@ from certeq.checks.verifier.arithmetic import (
     ZERO,
     Real,
     accurately,
+    dot,
     each,
     product,
-    products,
     quotient,
     rank,
     shortfalls,
     spend,
-    total,
 )
 from certeq.checks.verifier.divergences import KULLBACK_LEIBLER, Divergence
 from certeq.checks.verifier.fields import integer, numbers, optional, require, support
-from certeq.checks.verifier.game import CheckedGame
+from certeq.checks.verifier.game import Cell, CheckedGame, members
 from certeq.model.normal_form import listed, record
 from certeq.model.numeric import Mask
 from certeq.model.rationals import read_literal
@@ -44,8 +44,8 @@ def check_cover(game: CheckedGame, true: int, witness: object, limit: fmpq, s: f
     fields = record(witness, {"rows", "nodes"})
     require(limit >= 0, "the upper limit is negative.")
     rivals = _Rivals(game, true, s)
-    gaps = [shortfalls(game.values[true], game.earnings(true, _unit(row, game.height))) for row in range(game.height)]
-    first = _first_piece(game, true, gaps, np.flatnonzero(rivals.hidden.any(axis=0)).tolist())
+    gaps = [shortfalls(game.values[true], row) for row in game.payoffs[true].rows()]
+    first = _first_piece(game, true, gaps, members(rivals.hidden.any(axis=0)).tolist())
     rows = [integer(row, 0, game.height - 1) for row in listed(fields["rows"])]
     for cuts, row in enumerate(rows):
         first = _cut(first, gaps[row], cuts)
@@ -81,7 +81,7 @@ def _first_piece(game: CheckedGame, true: int, gaps: list[list[fmpq]], hiding: l
 def _cut(piece: list[_Vertex], normal: Sequence[fmpq], earlier_cuts: int) -> list[_Vertex]:
     """The vertices of the part with normal·y ≥ 0: the old ones there, and one on each edge that crosses the plane."""
     plane = frozenset([-1 - earlier_cuts])
-    placed = [(vertex, total(products(normal, vertex.y))) for vertex in piece]
+    placed = [(vertex, dot(normal, vertex.y)) for vertex in piece]
     above = [(vertex, height) for vertex, height in placed if height > 0]
     below = [(vertex, height) for vertex, height in placed if height < 0]
     kept = [vertex for vertex, _ in above]
@@ -108,11 +108,11 @@ class _Rivals:
         self._true = true
         self._divergence = KULLBACK_LEIBLER if s is None else Divergence("h", s)
         self._unit = s or ONE
-        hidden = game.hidden_under(true) & (game.ranks > game.ranks[true])[:, None]
-        hidden &= np.isin(np.arange(game.width), game.columns[true])
-        self.parameters = np.flatnonzero(hidden.any(axis=1)).tolist()
-        self.hidden: Mask = hidden[self.parameters]
-        self.differing: Mask = game.family.law_ids[self.parameters] != game.family.law_ids[true]
+        hidden = game.hidden_under(true) & game.relevant_columns[:, true, None] & (game.ranks > game.ranks[true])
+        parameters = members(hidden.any(axis=0))
+        self.parameters: list[int] = parameters.tolist()
+        self.hidden: Mask = hidden.take(parameters, axis=1).T
+        self.differing: Mask = game.family.law_ids.take(parameters, axis=0) != game.family.law_ids[true]
         if s is None and game.has_exclusions:
             for place, rival in enumerate(self.parameters):
                 self.hidden[place] &= ~game.excluding(true, rival).any(axis=0)
@@ -123,27 +123,27 @@ class _Rivals:
             return
         game = self._game
         gaps = [shortfalls(game.values[self._true], game.concessions(self._true, vertex.y)) for vertex in piece]
-        costs = [total(products(x, gap)) for gap in gaps]
-        usable = self._usable(piece, gaps)
-        for place in np.flatnonzero(usable.any(axis=1)).tolist():
-            columns = np.flatnonzero(self.hidden[place]).tolist()
-            learnt = {j: accurately(partial(self._information, self.parameters[place], x, j)) for j in columns}
-            for k in np.flatnonzero(usable[place]).tolist():
-                y = piece[k].y
-                information = total(product(y[column], learnt[column]) for column in support(y))
-                proven = product(costs[k], self._unit) < product(limit, information)
-                require(proven, "a mixed row of the cover does not prove the upper limit.")
+        costs = [product(dot(x, gap), self._unit) for gap in gaps]
+        rows = support(x)
+        for rival, usable in zip(self.parameters, self._usable(piece, gaps).tolist(), strict=True):
+            learnt: dict[int, Real] = {}
+            for vertex, cost in compress(zip(piece, costs, strict=True), usable):
+                columns = support(vertex.y)
+                for column in columns:
+                    if column not in learnt:
+                        learnt[column] = self._information(rival, {(row, column): x[row] for row in rows})
+                information = dot([vertex.y[column] for column in columns], [learnt[column] for column in columns])
+                require(cost < product(limit, information), "a mixed row of the cover does not prove the upper limit.")
 
-    def _information(self, rival: int, x: Sequence[fmpq], column: int) -> Real:
-        cells = {(row, column): x[row] for row in support(x)}
-        return self._game.divergence(self._divergence, self._true, rival, cells)
+    def _information(self, rival: int, cells: dict[Cell, fmpq]) -> Real:
+        return accurately(partial(self._game.divergence, self._divergence, self._true, rival, cells))
 
     def _usable(self, piece: list[_Vertex], gaps: list[list[fmpq]]) -> Mask:
         """By rival and vertex. A row with no positive gap at any usable vertex rules out those where it reveals θ."""
         played = np.array([[weight > 0 for weight in each(vertex.y)] for vertex in piece]).T
         positive = np.array([[gap > 0 for gap in row] for row in gaps])
         negative = np.array([[gap < 0 for gap in row] for row in gaps])
-        spend(self.differing.size * len(piece) / 200)
+        spend(len(self.parameters) + self.differing.size * len(piece) / 200)
         usable: Mask = ~(~self.hidden @ played)
         spoiling = (self.differing @ played) | negative.T
         while True:

@@ -6,6 +6,7 @@ The factors only say where to look. That an estimate's twin is in the family is 
 import math
 from collections.abc import Sequence
 from functools import cached_property, lru_cache, partial
+from typing import NamedTuple
 
 import numpy as np
 from flint import fmpq
@@ -28,6 +29,21 @@ class Evidence:
 
     def __init__(self, by_cell: dict[Cell, Real]) -> None:
         self.by_cell = by_cell
+
+
+class _Moves(NamedTuple):
+    """For each parameter, if its level of one factor becomes θ0's: the change in its code, and its fall in rank."""
+
+    changes: Indices
+    gaps: Parameters
+
+
+class _Shortness(NamedTuple):
+    """The number of a factor's short levels. The `changes` of its `_Moves`, where the level is short and where not."""
+
+    levels: int
+    if_short: Indices
+    if_not: Indices
 
 
 class Factors:
@@ -55,12 +71,16 @@ class Factors:
         # A parameter's code has its levels for digits.
         counts = list(map(len, self.law_ids))
         strides = [math.prod(counts[:factor]) for factor in range(len(counts))]
-        self.strides: Indices = np.array(strides, np.intp if math.prod(counts) < 2**62 else object)[:, None]
-        self.codes: Indices = (self.levels * self.strides).sum(axis=0)
-        self._sorted_codes, self._members = np.unique(self.codes, return_index=True)
-        self._is_product = len(self._members) == math.prod(counts)
+        self._strides: Indices = np.array(strides, np.intp if math.prod(counts) < 2**62 else object)
+        self.codes: Indices = (self.levels * self._strides[:, None]).sum(axis=0)
+        self._sorted_codes, members = np.unique(self.codes, return_index=True)
+        self._sorted_ranks: Indices = game.ranks[members]
+        self._is_product = len(members) == math.prod(counts)
 
-        self.at_or_beyond = lru_cache(maxsize=2**12)(self._at_or_beyond)
+        arrays = 2 + 2**20 // game.count
+        self.at_or_beyond = lru_cache(maxsize=4 * arrays)(self._at_or_beyond)
+        self.moves = lru_cache(maxsize=arrays // 2)(self._moves)
+        self.shortness = lru_cache(maxsize=arrays // 2)(self._shortness)
         self.evidence = lru_cache(maxsize=2**14)(self._evidence)
         self.under = lru_cache(maxsize=1)(partial(Twins, self))
         self._log_ratios = lru_cache(maxsize=2**6)(self._log_ratios_of_levels)
@@ -72,11 +92,30 @@ class Factors:
 
     def ranks(self, codes: Indices) -> Indices:
         """The rank of the value of the parameter with each code, or −MISSING if there is none."""
-        spend(10 + len(codes) * (len(self.cells) if codes.dtype == object else 1 / 20))
+        self.pay_for_codes(1)
         if self._is_product:
-            return self.game.ranks[self._members[codes]]
-        places = np.searchsorted(self._sorted_codes, codes) % len(self._members)
-        return np.where(self._sorted_codes[places] == codes, self.game.ranks[self._members[places]], -MISSING)
+            return self._sorted_ranks.take(codes)
+        places = np.searchsorted(self._sorted_codes, codes) % len(self._sorted_codes)
+        return np.where(self._sorted_codes[places] == codes, self._sorted_ranks[places], -MISSING)
+
+    def pay_for_codes(self, arrays: int) -> None:
+        """Pay for so many arrays of a code for each parameter."""
+        spend(arrays * (3 + self.game.count * (len(self.cells) if self.codes.dtype == object else 1 / 50)))
+
+    def _moves(self, factor: int, true_level: int) -> _Moves:
+        self.pay_for_codes(2)
+        changes = (true_level - self.levels[factor]).astype(self.codes.dtype) * self._strides[factor]
+        return _Moves(changes, self.game.ranks - self.ranks(self.codes + changes))
+
+    def _shortness(self, factor: int, true_level: int, relevant: tuple[int, ...]) -> _Shortness:
+        """relevant: the places, among the factor's cells, of those in a relevant row of θ0."""
+        self.pay_for_codes(2)
+        means: Sequence[fmpq] = self.game.family.means
+        own = self.law_ids[factor][true_level]
+        shorts = [any(means[laws[k]] < means[own[k]] for k in each(relevant)) for laws in each(self.law_ids[factor])]
+        changes = self.moves(factor, true_level).changes
+        if_short = changes * np.array(shorts)[self.levels[factor]]
+        return _Shortness(sum(shorts), if_short, changes - if_short)
 
     def _evidence(self, factor: int, true_level: int, level: int, divergence: Divergence) -> Evidence:
         laws = self.game.family.laws
@@ -136,24 +175,28 @@ class Twins:
     """
 
     def __init__(self, factors: Factors, true: int) -> None:
-        spend(factors.levels.size * (len(factors.cells) if factors.codes.dtype == object else 1 / 50))
+        spend(len(factors.cells))
         self._factors = factors
         self._game = factors.game
         self._true = true
-        self._moves = (factors.levels[:, true, None] - factors.levels) * factors.strides
-        self.gaps = lru_cache(maxsize=2**8)(self._gaps)
+        self.true_levels: list[int] = factors.levels[:, true].tolist()
 
-    def _gaps(self, chosen: tuple[int, ...], against: str) -> Parameters:
-        """By how many ranks each parameter is above its twin on these factors; or above the other, if that is less."""
+    def gaps(self, factor: int, against: str) -> Parameters:
+        """By how many ranks each parameter is above its twin on this factor; or above the other, if that is less."""
         factors = self._factors
-        compared = factors.ranks(factors.codes + self._moves[list(chosen)].sum(axis=0))
-        if against == "true":
-            compared = np.maximum(compared, self._game.ranks[self._true])
-        if against == "raised":
-            (factor,) = chosen
-            raised = self._raised + self._moves[factor] * ~self._is_short[factor]
-            compared = np.maximum(compared, factors.ranks(raised))
-        gaps: Parameters = self._game.ranks - compared
+        ranks = self._game.ranks
+        above_twin = factors.moves(factor, self.true_levels[factor]).gaps
+        if against == "twin":
+            return above_twin
+        other = ranks[self._true] if against == "true" else factors.ranks(self._raised + self._shortness[factor].if_not)
+        gaps: Parameters = np.minimum(above_twin, ranks - other)
+        return gaps
+
+    def gaps_of_pair(self, one: int, other: int) -> Parameters:
+        """By how many ranks each parameter is above its twin on both these factors."""
+        factors = self._factors
+        first, second = (factors.moves(factor, self.true_levels[factor]).changes for factor in (one, other))
+        gaps: Parameters = self._game.ranks - factors.ranks(factors.codes + first + second)
         return gaps
 
     def patterns(self, factor: int, against: str) -> int:
@@ -172,27 +215,20 @@ class Twins:
         return min(int(lower.sum()), math.prod(self._short_counts) - 1 + int(left_below.sum()))
 
     @cached_property
-    def _short_levels(self) -> list[list[bool]]:
-        return [self._shorts(factor) for factor in range(len(self._factors.cells))]
-
-    def _shorts(self, factor: int) -> list[bool]:
+    def _shortness(self) -> list[_Shortness]:
         factors = self._factors
-        means: Sequence[fmpq] = self._game.family.means
-        relevant = [k for k, (row, _) in enumerate(factors.cells[factor]) if self._game.relevant[self._true, row]]
-        own = factors.law_ids[factor][factors.levels[factor, self._true]]
-        return [any(means[laws[k]] < means[own[k]] for k in each(relevant)) for laws in factors.law_ids[factor]]
+        is_relevant = self._game.relevant[self._true].tolist()
+        return [
+            factors.shortness(factor, level, tuple([k for k, (row, _) in enumerate(each(cells)) if is_relevant[row]]))
+            for factor, (level, cells) in enumerate(zip(self.true_levels, factors.cells, strict=True))
+        ]
 
     @cached_property
     def _short_counts(self) -> list[int]:
-        return [1 + sum(shorts) for shorts in self._short_levels]
-
-    @cached_property
-    def _is_short(self) -> Mask:
-        by_factor = zip(self._short_levels, self._factors.levels, strict=True)
-        return np.array([np.array(shorts)[levels] for shorts, levels in by_factor])
+        return [1 + shortness.levels for shortness in self._shortness]
 
     @cached_property
     def _raised(self) -> Indices:
         """The code of each parameter once all its short levels are replaced by θ0's."""
-        raised: Indices = self._factors.codes + (self._moves * self._is_short).sum(axis=0)
-        return raised
+        self._factors.pay_for_codes(len(self._shortness))
+        return sum((shortness.if_short for shortness in self._shortness), self._factors.codes)

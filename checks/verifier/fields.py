@@ -31,18 +31,19 @@ def integer(given: object, least: int, most: int) -> int:
 
 def pairs(given: object, message: str) -> list[list[Any]]:
     """A list of lists of two."""
-    entries = [listed(entry) for entry in listed(given)]
-    require(all(len(entry) == 2 for entry in entries), message)
+    entries = list(map(listed, listed(given)))
+    require(set(map(len, entries)) <= {2}, message)
     return entries
 
 
 def numbers(given: object, size: int) -> Mix:
     """A list of so many exact numbers, none negative."""
     entries = listed(given)
-    require(len(entries) == size, f"expected {size} numbers, not {len(entries)}.")
+    if len(entries) != size:
+        raise InputError(f"expected {size} numbers, not {len(entries)}.")
     vector = tuple(map(read_literal, entries))
     refuse_huge_denominator(vector)
-    require(all(entry >= 0 for entry in vector), "a weight is negative.")
+    require(min(vector, default=0) >= 0, "a weight is negative.")
     return vector
 
 

@@ -6,13 +6,14 @@ from typing import Any
 
 from flint import fmpq
 
-from certeq.checks.verifier.arithmetic import INFINITY, Real, at_least, product, shortfalls, total
+from certeq.checks.verifier.arithmetic import INFINITY, Real, at_least, dot, shortfalls, total
 from certeq.checks.verifier.claims import PROJECT, Proved
 from certeq.checks.verifier.cover import check_cover
 from certeq.checks.verifier.divergences import KULLBACK_LEIBLER
 from certeq.checks.verifier.fields import distribution, numbers, optional, pairs, require, support
 from certeq.checks.verifier.game import Cell, CheckedGame
 from certeq.checks.verifier.truth import Truth
+from certeq.model.errors import InputError
 from certeq.model.normal_form import record
 from certeq.model.rationals import read_literal
 
@@ -70,18 +71,15 @@ def check_floor(game: CheckedGame, true: int, witness: object, coefficient: fmpq
     columns = support(y)
     for row, gap in enumerate(gaps):
         cells = {(row, column): y[column] for column in columns}
-        covered = at_least(gap, partial(weighted_divergence, game, true, weights, cells))
-        require(covered, f"in {game.family.row_label(row)} the rivals' weighted divergences exceed the gap.")
+        if not at_least(gap, partial(weighted_divergence, game, true, weights, cells)):
+            raise InputError(f"in {game.family.row_label(row)} the rivals' weighted divergences exceed the gap.")
 
 
 def weighted_divergence(game: CheckedGame, true: int, weights: dict[int, fmpq], cells: dict[Cell, fmpq]) -> Real:
     """Σ_θ u_θ·Î(i, y)."""
-    terms = []
-    for rival, weight in weights.items():
-        divergence = game.divergence(KULLBACK_LEIBLER, true, rival, cells)
-        require(divergence is not INFINITY, "a rival's divergence under y is infinite.")
-        terms.append(product(weight, divergence))
-    return total(terms)
+    divergences = [game.divergence(KULLBACK_LEIBLER, true, rival, cells) for rival in weights]
+    require(all(divergence is not INFINITY for divergence in divergences), "a rival's divergence under y is infinite.")
+    return dot(weights.values(), divergences)
 
 
 def read_rivals(game: CheckedGame, true: int, given: object) -> dict[int, fmpq]:

@@ -9,10 +9,10 @@ import numpy as np
 from flint import ctx, fmpq
 
 from certeq.checks.verifier import divergences
-from certeq.checks.verifier.arithmetic import INFINITY, ONE, ZERO, Matrix, Real, each, product, shortfalls, spend, total
+from certeq.checks.verifier.arithmetic import INFINITY, ONE, ZERO, Matrix, Real, dot, each, shortfalls, spend
 from certeq.checks.verifier.divergences import KULLBACK_LEIBLER, Divergence
 from certeq.checks.verifier.fields import distribution, integer, require, support
-from certeq.model.errors import located, quoted
+from certeq.model.errors import InputError, located, quoted
 from certeq.model.family import Family, Mix
 from certeq.model.laws import FiniteLaw, Law
 from certeq.model.normal_form import listed, text
@@ -21,6 +21,12 @@ from certeq.model.rationals import read_literal
 
 Cell = tuple[int, int]
 Parameters = Indices
+
+
+def members(chosen: Any) -> Indices:
+    """The flat places where a mask is true. On small masks this takes half the time of `np.flatnonzero`."""
+    places: Indices = chosen.ravel().nonzero()[0]
+    return places
 
 
 class Observation(NamedTuple):
@@ -39,7 +45,10 @@ class CheckedGame:
     ranks: the rank of each value among the distinct values, 0 for the lowest.
     rows, columns: the relevant sets I*_θ and J*_θ.
     earned: A_θ(x*(θ), j), by θ and column.
+    relevant, relevant_columns: the same as masks, by θ and row, and by column and θ.
     first_with_mix: for each θ, the first parameter with the same x*.
+
+    Arrays over the stages (θ, j) run over the column first, and then over θ.
     """
 
     def __init__(self, family: Family, entries: Sequence[Mapping[str, Any]]) -> None:
@@ -60,14 +69,18 @@ class CheckedGame:
         self._levels = sorted(set(self.values))
         self.ranks = np.array([self.rank_reached(value) for value in self.values])
         self.relevant: Mask = np.array([[weight > 0 for weight in x] for x in self.x])
+        self.relevant_columns: Mask = np.array([[weight > 0 for weight in y] for y in self.y]).T.copy()
         firsts: dict[str, int] = {}
         self.first_with_mix = np.array([firsts.setdefault(str(x), k) for k, x in enumerate(self.x)])
         self._positions = {name: parameter for parameter, name in enumerate(family.names)}
-        self._laws_by_cell = family.law_ids.transpose(1, 2, 0).copy()
+        self._laws_by_cell = family.law_ids.transpose(1, 2, 0).astype(np.min_scalar_type(len(family.laws)), order="C")
         self._relevant_by_row = self.relevant.T.copy()
         self._chances = cache(lambda law: dict(family.finite_laws[law]))
         self._losses = lru_cache(maxsize=self.count)(self._losses_of_mix)
         self._between = lru_cache(maxsize=2**16)(self._between_laws)
+        masks = 2 + 2**22 // (self.count * self.width)
+        self._hiding = lru_cache(maxsize=masks)(self._stages_that_hide)
+        self._hidden_under = lru_cache(maxsize=masks)(self._hidden_by_stages_of)
 
     def _prove_solution(self, parameter: int, entry: Mapping[str, Any]) -> None:
         require(entry["name"] == self.family.names[parameter], "its entry has another name.")
@@ -119,7 +132,8 @@ class CheckedGame:
     def divergence(self, divergence: Divergence, true: int, about: int, cells: Mapping[Cell, fmpq]) -> Real:
         """The information about a parameter from these cells, each with its positive weight."""
         law_id = self.family.law_ids.item
-        terms = []
+        weights = []
+        amounts = []
         for (row, column), weight in each(cells.items()):
             own = law_id(true, row, column)
             theirs = law_id(about, row, column)
@@ -128,13 +142,18 @@ class CheckedGame:
             amount = self._between(divergence, own, theirs, ctx.prec)
             if amount is INFINITY:
                 return INFINITY
-            terms.append(product(weight, amount))
-        return total(terms)
+            weights.append(weight)
+            amounts.append(amount)
+        return dot(weights, amounts)
 
     def information(self, divergence: Divergence, true: int, about: int, played: int, column: int) -> Real:
         """The information about a parameter from one stage of x*(played) against the column."""
         x = self.x[played]
         return self.divergence(divergence, true, about, {(row, column): x[row] for row in self.rows[played]})
+
+    def between(self, divergence: Divergence, own: int, theirs: int) -> Real:
+        """The divergence from one law to another, by their ids."""
+        return self._between(divergence, own, theirs, ctx.prec)
 
     def _between_laws(self, divergence: Divergence, own: int, theirs: int, _precision: int) -> Real:
         return divergences.between(divergence, self.family.laws[own], self.family.laws[theirs])
@@ -145,14 +164,25 @@ class CheckedGame:
         return all(law_id(played, row, column) == law_id(other, row, column) for row in each(self.rows[played]))
 
     def hiding(self, true: int) -> Mask:
-        """`hides(θ, true, j)`, by θ and j."""
-        told_apart = (self._differences(true) & self._relevant_by_row[:, None, :]).any(axis=0)
-        return np.logical_not(told_apart).T
+        """`hides(θ, true, j)`, by j and θ."""
+        spend(1 + self.count * self.width / 1000)
+        return self._hiding(true)
+
+    def _stages_that_hide(self, true: int) -> Mask:
+        spend(5 + self._laws_by_cell.size / 1000)
+        laws = self._laws_by_cell
+        told_apart = (laws != laws[:, :, true, None]) & self._relevant_by_row[:, None]
+        return _read_only(~told_apart.any(axis=0))
 
     def hidden_under(self, played: int) -> Mask:
-        """`hides(played, θ, j)`, by θ and j."""
-        told_apart = self._differences(played)[self.rows[played]].any(axis=0)
-        return np.logical_not(told_apart).T
+        """`hides(played, θ, j)`, by j and θ."""
+        spend(1 + self.count * self.width / 1000)
+        return self._hidden_under(played)
+
+    def _hidden_by_stages_of(self, played: int) -> Mask:
+        spend(5 + self._laws_by_cell.size / 1000)
+        laws = self._laws_by_cell.take(self.rows[played], axis=0)
+        return _read_only((laws == laws[:, :, played, None]).all(axis=0))
 
     def differing(self, true: int, other: int) -> Mask:
         """By row and column, whether the two have different laws."""
@@ -162,7 +192,9 @@ class CheckedGame:
 
     def excluding(self, true: int, other: int) -> Mask:
         """By row and column, whether Î about the other is infinite."""
-        cells = self.differing(true, other) & self.has_exclusions
+        if not self.has_exclusions:
+            return np.zeros((self.height, self.width), dtype=bool)
+        cells = self.differing(true, other)
         for row, column in np.argwhere(cells).tolist():
             cells[row, column] = self.divergence(KULLBACK_LEIBLER, true, other, {(row, column): ONE}) is INFINITY
         return cells
@@ -177,16 +209,12 @@ class CheckedGame:
         )
 
     def in_some_row(self, cells: Mask) -> Mask:
-        """By θ and j, whether x*(θ) plays one of these cells against the column."""
+        """By j and θ, whether x*(θ) plays one of these cells against the column."""
         spend(5 + self.count * cells.size / 1000)
-        played: Mask = self.relevant @ cells
+        if not np.count_nonzero(cells):
+            return np.zeros((self.width, self.count), dtype=bool)
+        played: Mask = cells.T @ self._relevant_by_row
         return played
-
-    def _differences(self, parameter: int) -> Mask:
-        """Whether θ's law differs from this parameter's, by row, column and θ."""
-        spend(self._laws_by_cell.size / 1000)
-        differences: Mask = self._laws_by_cell != self._laws_by_cell[:, :, parameter, None]
-        return differences
 
     def laws_in(self, cell: Cell, parameters: Parameters) -> list[Law]:
         """The distinct laws that these parameters have in the cell."""
@@ -195,9 +223,10 @@ class CheckedGame:
 
     # Single outcomes, for the witnesses that follow the likelihoods step by step
 
-    def rows_played(self, estimates: Sequence[int]) -> list[int]:
+    def rows_played(self, estimates: Sequence[int] | Parameters) -> list[int]:
         """The rows that are relevant for any of these parameters."""
-        return np.flatnonzero(self.relevant[list(estimates)].any(axis=0)).tolist()
+        rows: list[int] = members(self._relevant_by_row.take(estimates, axis=1).any(axis=1)).tolist()
+        return rows
 
     def cells_of(self, rows: Iterable[int]) -> Iterator[Cell]:
         return ((row, column) for row in rows for column in range(self.width))
@@ -235,7 +264,8 @@ class CheckedGame:
         return {str(outcome): k for k, outcome in enumerate(self.family.outcomes)}
 
     def parameter(self, name: object) -> int:
-        require(text(name) in self._positions, f"there is no parameter {quoted(name)}.")
+        if text(name) not in self._positions:
+            raise InputError(f"there is no parameter {quoted(name)}.")
         return self._positions[text(name)]
 
     def position(self, given: object) -> int:
@@ -248,3 +278,8 @@ class CheckedGame:
 
     def column(self, given: object) -> int:
         return integer(given, 0, self.width - 1)
+
+
+def _read_only(mask: Mask) -> Mask:
+    mask.setflags(write=False)
+    return mask

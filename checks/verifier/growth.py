@@ -21,7 +21,7 @@ from certeq.checks.verifier.bounds import (
 )
 from certeq.checks.verifier.budgets import PricedBounds, check_prices
 from certeq.checks.verifier.claims import PAPER, PROJECT, READING, TRIVIAL, Proved
-from certeq.checks.verifier.fields import optional, read_menu, require
+from certeq.checks.verifier.fields import integer, optional, read_menu, require
 from certeq.checks.verifier.floor import claimed_floor
 from certeq.checks.verifier.interval_trap import check_interval_trap
 from certeq.checks.verifier.named_reach import check_named_reach
@@ -59,7 +59,7 @@ def check_mle(truth: Truth, given: object) -> Iterator[Proved]:
     if growth == "bounded" and truth.conditions.c1[truth.true]:
         yield "the loss is bounded (Theorem 4.1)", PAPER
     elif growth == "bounded":
-        violations = truth.conditions.violations(truth.true)[estimates]
+        violations = truth.conditions.violations(truth.true)[:, estimates]
         require(not violations.any(), "the MLE is not proven to avoid every estimate that breaks C1.")
         yield "the loss is bounded", PROJECT
 
@@ -94,7 +94,8 @@ def _check_biased(truth: Truth, given: object, kind: type[Biased]) -> Iterator[P
     claims = record(given, {"growth", "bound", "log_coefficient"}, {"bound_at_horizon", "log_floor", "beta", "witness"})
     given_witness = optional(claims, "witness", {"s": [], "first_stage": 2})
     witness = record(given_witness, {"s", "first_stage"}, {"compensation", "prices", "waiting", "plan"})
-    first_stage = check_first_stage(truth, witness["first_stage"])
+    first_stage = integer(witness["first_stage"], 2, 2**62)
+    truth.once(check_first_stage, first_stage)
     strategy = kind(truth, read_menu(witness["s"]), first_stage, lasting_rivals(truth, witness.get("waiting")))
     compensation = None
     if witness.get("compensation") is not None:

@@ -1,30 +1,18 @@
 """The floor of a biased strategy itself: player 2's plan (docs/theory/floors.md, D3)."""
 
 from collections.abc import Mapping
-from functools import cache, partial
+from functools import partial
 
 import numpy as np
 from flint import fmpq
 
-from certeq.checks.verifier.arithmetic import (
-    ONE,
-    ZERO,
-    Real,
-    accurately,
-    at_least,
-    each,
-    power,
-    product,
-    products,
-    quotient,
-    total,
-)
+from certeq.checks.verifier.arithmetic import ONE, ZERO, at_least, dot, each, power, product, products, quotient, total
 from certeq.checks.verifier.bounds import Biased, CostBiased
 from certeq.checks.verifier.fields import integer, optional, pairs, require
 from certeq.checks.verifier.floor import read_rivals, weighted_divergence
-from certeq.checks.verifier.game import Observation
+from certeq.checks.verifier.game import Observation, members
 from certeq.checks.verifier.truth import Truth
-from certeq.model.errors import quoted
+from certeq.model.errors import InputError, quoted
 from certeq.model.normal_form import listed, record, text
 from certeq.model.numeric import Mask
 from certeq.model.rationals import read_literal
@@ -47,68 +35,65 @@ def check_plan(strategy: Biased, witness: object) -> fmpq:
     replies = _read_pairs(truth, fields["replies"], game.width)
     guards = _read_pairs(truth, optional(fields, "kept_out", []), game.count)
 
-    answered = np.array([ratio != 0 for ratio in ratios]) if way_in else np.ones(game.count, dtype=bool)
-    answered[list(guards)] = False
-    require(answered[list(replies)].all(), "an estimate has a reply, and is ruled out or kept out.")
-    offered = np.repeat(answered[:, None], game.width, axis=1)
-    for estimate, column in replies.items():
-        offered[estimate] = np.arange(game.width) == column
-    _check_replies(truth, weights, offered, replies)
+    ruled_out = [parameter for parameter, ratio in enumerate(ratios) if not ratio] if way_in else []
+    unanswered = {*ruled_out, *guards}
+    require(unanswered.isdisjoint(replies), "an estimate has a reply, and is ruled out or kept out.")
+    offered = truth.once(_check_replies, weights, replies, unanswered)
     escape = _escape(truth, guards, ratios, offered, bool(way_in))
     require(escape < 1, "the plan's ρ is not below 1.")
 
     favours = strategy.weights(np.array(list(weights), dtype=np.intp)).tolist()
-    length = total(product(weight, fmpq(favour)) for weight, favour in zip(weights.values(), favours, strict=True))
+    length = dot(weights.values(), map(fmpq, favours))
     floor = product(strategy.c, chance, 1 - escape, length)
     require(read_literal(optional(fields, "log_floor", "0")) <= floor, "log_floor is above what the plan proves.")
     return floor
 
 
-def _check_replies(truth: Truth, weights: dict[int, fmpq], offered: Mask, replies: Mapping[int, int]) -> None:
-    """Each estimate that is offered a column has one with finite Î that pays, d ≥ Σ u_θ·Î, or is seldom used."""
+def _check_replies(truth: Truth, weights: dict[int, fmpq], replies: Mapping[int, int], unanswered: set[int]) -> Mask:
+    """By j and θ, the columns that are offered: to each answered estimate its reply, or all if it has none.
+
+    Each such estimate must have one with finite Î that pays, d ≥ Σ u_θ·Î, or is seldom used.
+    """
     game = truth.game
     true = truth.true
-    gaps = game.ranks - game.ranks[true]
-    telling = ~game.hiding(true)
+    offered = np.ones((game.width, game.count), dtype=bool)
+    for estimate in each([*unanswered, *replies]):
+        offered[:, estimate] = False
+    for estimate, column in replies.items():
+        offered[column, estimate] = True
     excluding = np.zeros((game.height, game.width), dtype=bool)
     for rival in weights:
         excluding |= game.excluding(true, rival)
     usable = offered & ~game.in_some_row(excluding)
 
-    waits = [(estimate, j) for estimate, j in replies.items() if gaps[estimate] == 0 and not telling[estimate, j]]
-    given_away = gaps > 0
-    for estimate, column in waits:
-        given_away &= ~game.hidden_under(estimate)[:, column]
-    seldom = (gaps < 0)[:, None] | (telling & ((gaps == 0) | given_away)[:, None])
+    is_equal = truth.gaps == 0
+    is_higher = truth.gaps > 0
+    telling = ~game.hiding(true)
+    waits = [(estimate, j) for estimate, j in replies.items() if is_equal[estimate] and not telling[j, estimate]]
+    given_away = is_higher.copy()
     # Player 2 waits only with the x* and column of a reply, since those decide which rivals are given away.
-    may_pay = np.repeat((gaps > 0)[:, None], game.width, axis=1)
-    for estimate, column in each(waits):
-        may_pay[(game.first_with_mix == game.first_with_mix[estimate]) & (gaps == 0), column] = True
+    may_pay = is_higher[None].repeat(game.width, axis=0)
+    for estimate, column in waits:
+        given_away &= ~game.hidden_under(estimate)[column]
+        may_pay[column] |= is_equal & (game.first_with_mix == game.first_with_mix[estimate])
+    seldom = (truth.gaps < 0) | (telling & (is_equal | given_away))
 
-    # Cells with the same laws under θ0 and each rival spend the same.
-    laws = game.family.law_ids[[true, *weights]]
-    spent: dict[bytes, Real] = {}
+    paying = truth.doubtful.paying_stages(weights)
+    served = (usable & (seldom | (may_pay & paying))).any(axis=0)
+    known: dict[tuple[int, int], bool] = {}
 
-    def cell_spends(row: int, column: int) -> Real:
-        if excluding[row, column]:
-            return ZERO
-        key = laws[:, row, column].tobytes()
-        if key not in spent:
-            spent[key] = accurately(partial(weighted_divergence, game, true, weights, {(row, column): ONE}))
-        return spent[key]
-
-    @cache
     def pays(estimate: int, column: int) -> bool:
-        x = game.x[estimate]
-        cells = {(row, column): x[row] for row in game.rows[estimate]}
-        return at_least(truth.loss(estimate, column), partial(weighted_divergence, game, true, weights, cells))
+        stage = game.first_with_mix.item(estimate), column
+        if stage not in known:
+            cells = {(row, column): game.x[estimate][row] for row in game.rows[estimate]}
+            known[stage] = at_least(truth.loss(*stage), partial(weighted_divergence, game, true, weights, cells))
+        return known[stage]
 
-    cleared = truth.doubtful.paying_stages(cell_spends)
-    served = (usable & (seldom | (may_pay & cleared))).any(axis=1)
-    for estimate in each(np.flatnonzero(offered.any(axis=1) & ~served).tolist()):
-        columns = np.flatnonzero(usable[estimate] & may_pay[estimate]).tolist()
-        serves = any(pays(game.first_with_mix.item(estimate), column) for column in columns)
-        require(serves, f"no column serves the plan at the estimate {quoted(game.family.names[estimate])}.")
+    eligible = usable & may_pay
+    for estimate in each(members(offered.any(axis=0) & ~served).tolist()):
+        if not any(eligible.item(column, estimate) and pays(estimate, column) for column in each(range(game.width))):
+            raise InputError(f"no column serves the plan at the estimate {quoted(game.family.names[estimate])}.")
+    return offered
 
 
 def _escape(truth: Truth, guards: Mapping[int, int], ratios: Ratios, offered: Mask, biased: bool) -> fmpq:
@@ -116,7 +101,7 @@ def _escape(truth: Truth, guards: Mapping[int, int], ratios: Ratios, offered: Ma
     if not guards:
         return ZERO
     game = truth.game
-    played = game.relevant.T @ offered
+    played = (offered @ game.relevant).T
     chances = []
     for parameter, guard in guards.items():
         gap = game.ranks[guard] - game.ranks[parameter]

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from itertools import product
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 from flint import fmpq
@@ -12,9 +12,11 @@ from certeq.checks.verifier.arithmetic import Real
 from certeq.checks.verifier.conditions import Conditions
 from certeq.checks.verifier.divergences import Divergence
 from certeq.checks.verifier.factors import Evidence, Factors
-from certeq.checks.verifier.game import Cell, CheckedGame, Parameters
+from certeq.checks.verifier.game import Cell, CheckedGame, Parameters, members
 from certeq.checks.verifier.prices import Prices
 from certeq.model.numeric import Mask
+
+Result = TypeVar("Result")
 
 Stage = tuple[int, int]
 """An estimate θ, whose x*(θ) is played, and a column j."""
@@ -77,9 +79,9 @@ class Unfiltered:
         """I^θ'(θ, j) ≥ least, for one θ of θ0's value and each θ' in H."""
         return np.flatnonzero(self.game.ranks > self.game.ranks[self.true]).tolist()
 
-    def paying_stages(self, spent: Callable[[int, int], Real]) -> Mask:
-        """The other way about: by θ and j, where d(θ, j) ≥ Σ_i x*(θ)_i·spent(i, j) needs no further check."""
-        return np.zeros((self.game.count, self.game.width), dtype=bool)
+    def paying_stages(self, weights: Mapping[int, fmpq]) -> Mask:
+        """The other way about: by j and θ, where d(θ, j) ≥ Σ u_θ'·Î^θ'(θ, j) needs no check, if that is finite."""
+        return np.zeros((self.game.width, self.game.count), dtype=bool)
 
     def cells_for_truncation(self, divergence: Divergence) -> Iterable[tuple[int, int, int]]:
         """I > 0 in a cell where θ's law is not the true one, as θ, row and column."""
@@ -98,7 +100,7 @@ class Truth:
     entry: θ0's entry in the certificate.
     higher, equal, lower: H, S and Lo, the other parameters by their values.
     same_value: S with θ0.
-    rank_gaps: for each parameter, the number of places between its value and θ0's, among the distinct values.
+    gaps: for each parameter, the rank of its value among the distinct values, less the rank of θ0's.
     doubtful: says where an inequality has to be checked.
     """
 
@@ -111,12 +113,21 @@ class Truth:
         self.doubtful = doubtful
         self.game = doubtful.game
         self.true = doubtful.true
-        gaps = self.game.ranks - self.game.ranks[self.true]
-        self.rank_gaps: Parameters = abs(gaps)
-        self.higher = np.flatnonzero(gaps > 0)
-        self.lower = np.flatnonzero(gaps < 0)
-        self.same_value = np.flatnonzero(gaps == 0)
+        self.gaps: Parameters = self.game.ranks - self.game.ranks[self.true]
+        self.higher = members(self.gaps > 0)
+        self.lower = members(self.gaps < 0)
+        self.same_value = members(self.gaps == 0)
         self.equal = self.same_value[self.same_value != self.true]
+        self._checked: list[tuple[object, Any]] = []
+
+    def once(self, check: Callable[..., Result], *witness: object) -> Result:
+        """check(self, *witness). The strategies often have the same witness, which is then not checked again."""
+        for checked, result in self._checked:
+            if checked == (check, witness):
+                return cast(Result, result)
+        found = check(self, *witness)
+        self._checked.append(((check, witness), found))
+        return found
 
     def loss(self, played: int, column: int) -> fmpq:
         """d(θ, j)."""

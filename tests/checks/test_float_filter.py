@@ -18,7 +18,10 @@ from certeq.checks.verifier import certificate as walk
 from certeq.checks.verifier.arithmetic import is_finite, limited_to
 from certeq.checks.verifier.conditions import Conditions
 from certeq.checks.verifier.divergences import KULLBACK_LEIBLER, Divergence
-from certeq.checks.verifier.float_filter import FloatFilter, Tables, _Rivals, _Stages
+from certeq.checks.verifier.float_filter import law_pairs
+from certeq.checks.verifier.float_filter.places import FloatFilter
+from certeq.checks.verifier.float_filter.stages import Rivals, Stages
+from certeq.checks.verifier.float_filter.tables import Tables
 from certeq.checks.verifier.game import CheckedGame
 from certeq.checks.verifier.truth import Unfiltered
 from certeq.model.errors import LimitError
@@ -45,11 +48,18 @@ def close_families(draw):
     return read_normal_form(game_of(draw(st.lists(grids, min_size=2, max_size=4))))
 
 
-def bernoulli_families():
-    """All their laws have the same two outcomes, which is where the filter takes its short cut."""
+@st.composite
+def bernoulli_families(draw):
+    """All their laws have the same two outcomes, which is where the filter takes products. They may all be close."""
     shapes = st.tuples(st.integers(2, 4), st.integers(1, 3), st.integers(1, 3))
-    chances = arrays(int, shapes, elements=st.integers(1, 99), unique=True)
-    return chances.map(lambda hundredths: certeq.Family.bernoulli(hundredths / 100))
+    shifts = draw(arrays(int, shapes, elements=st.integers(-49, 49), unique=True)).astype(object)
+    centre, step = draw(st.sampled_from([(2, 100), (2, 100), (2, 13_000), (3, 10**7), (1000, 10**12), (7, 10**20)]))
+    return certeq.Family.bernoulli(Fraction(1, centre) + shifts * Fraction(1, step))
+
+
+def with_law_pairs(used):
+    """Whether the filter takes its table of the pairs of laws, however many they are."""
+    return patch.object(law_pairs, "_PAIRS_FOR_EACH_PARAMETER", 10**6 if used else -1)
 
 
 ALL_KINDS = families(max_parameters=4) | close_families() | extreme_families() | bernoulli_families()
@@ -69,26 +79,28 @@ def near_misses(document):
             yield from ((path, scaled(value, 1 - Fraction(1, 10**digits))) for digits in (8, 9, 12))
 
 
-def both_answers(document):
-    with patch.object(walk, "SMALL", 0):
+def both_answers(document, by_pairs):
+    with patch.object(walk, "SMALL", 0), with_law_pairs(by_pairs):
         return [walk.check_certificate(document, float_filter=on).to_dict() for on in (True, False)]
 
 
 @settings(max_examples=60)
-@given(ALL_KINDS, st.sampled_from([2, 1000, 10**18]), st.randoms(use_true_random=False))
-def test_the_answer_is_the_same_with_and_without_the_filter(family, horizon, random):
+@given(ALL_KINDS, st.sampled_from([2, 1000, 10**18]), st.booleans(), st.randoms(use_true_random=False))
+def test_the_answer_is_the_same_with_and_without_the_filter(family, horizon, by_pairs, random):
     document = certeq.check(family, horizon=horizon).to_dict()
-    filtered, exact = both_answers(document)
+    filtered, exact = both_answers(document, by_pairs)
     assert filtered == exact
     assert filtered["valid"]
     numeric = [(path, value) for path, value in forgeries(document) if isinstance(value, str) and value[-1].isdigit()]
     for path, value in random.choices(numeric, k=3) + random.choices(list(near_misses(document)), k=4):
-        filtered, exact = both_answers(changed(document, path, value))
+        filtered, exact = both_answers(changed(document, path, value), by_pairs)
         assert filtered == exact, (path, value)
 
 
-def tables_of(family):
-    return Tables(Conditions(CheckedGame(family, certeq.check(family, bounds=False).to_dict()["parameters"])))
+def tables_of(family, by_pairs=False):
+    game = CheckedGame(family, certeq.check(family, bounds=False).to_dict()["parameters"])
+    with with_law_pairs(by_pairs):
+        return Tables(Conditions(game))
 
 
 def real(number):
@@ -116,17 +128,17 @@ DIVERGENCES = [
 
 
 @settings(max_examples=60)
-@given(ALL_KINDS)
-def test_the_floats_are_within_their_stated_error(family):
+@given(ALL_KINDS, st.booleans())
+def test_the_floats_are_within_their_stated_error(family, by_pairs):
     with limited_to(100), mp.workdps(80):
-        tables = tables_of(family)
+        tables = tables_of(family, by_pairs)
         game = tables.game
         true = game.count - 1
-        stages = _Stages(tables, true)
-        lower, upper = tables.losses(true)
+        stages = Stages(tables, true)
+        lower, upper = tables.losses.under(true)
         for j, k in np.ndindex(lower.shape):
             loss = game.losses(true, k)[j]
-            assert lower[j, k] <= real(loss / tables.scale) <= upper[j, k]
+            assert lower[j, k] <= real(loss / tables.losses.scale) <= upper[j, k]
             assert stages.losing[j, k] == (loss > 0)
         for divergence in DIVERGENCES:
             lower, upper = stages.information(divergence)
@@ -138,14 +150,14 @@ def test_the_floats_are_within_their_stated_error(family):
 
 
 @settings(max_examples=40)
-@given(ALL_KINDS)
-def test_the_information_about_rivals_is_bounded_closely_from_below(family):
+@given(ALL_KINDS, st.booleans())
+def test_the_information_about_rivals_is_bounded_closely_from_below(family, by_pairs):
     with limited_to(100), mp.workdps(80):
-        tables = tables_of(family)
+        tables = tables_of(family, by_pairs)
         game = tables.game
         true = int(tables.order[0])
         assume(game.ranks.any())
-        rivals = _Rivals(tables, true)
+        rivals = Rivals(tables, true)
         for divergence in (divergence for divergence in DIVERGENCES if divergence.kind in "Ih"):
             for (j, k), lower in np.ndenumerate(rivals.information(divergence, true)):
                 laws = {
@@ -156,10 +168,53 @@ def test_the_information_about_rivals_is_bounded_closely_from_below(family):
 
 
 @settings(max_examples=40)
-@given(ALL_KINDS, st.lists(st.sampled_from([fmpq(0), fmpq(1, 1000), fmpq(2, 3), fmpq(1)]), max_size=3))
-def test_the_sums_in_floats_are_never_below_the_exact_ones(family, menu):
+@given(bernoulli_families() | close_families())
+def test_the_products_are_within_their_stated_error(family):
+    with limited_to(100), mp.workdps(80):
+        tables = tables_of(family)
+        products = tables.products
+        assume(products)
+        game = tables.game
+        true = int(tables.order[-1])
+        for divergence in filter(products.serves, DIVERGENCES):
+            own = products.own(divergence, game.count - 1, 0)
+            under_first = products.under_mix(divergence, game.count - 1, tables.place[0], 0)
+            for j, place in np.ndindex(own.shape):
+                about = tables.order[place]
+                for amounts, played in ((own, about), (under_first, 0)):
+                    laws = {i: [family.finite_law(k, i, j) for k in (true, about)] for i in game.rows[played]}
+                    exact = mp.fsum(real(game.x[played][i]) * information(divergence, *laws[i]) for i in laws)
+                    assert abs(amounts[j, place] - exact) <= products.error / 2, divergence
+
+
+def test_the_products_keep_their_digits_when_all_the_laws_are_close():
+    shifts = np.arange(12).reshape(3, 2, 2).astype(object)
     with limited_to(100):
-        quick, exact = FloatFilter(tables_of(family), 0).prices
+        products = tables_of(certeq.Family.bernoulli(Fraction(1, 3) + shifts * Fraction(1, 10**9))).products
+        assert products.own(Divergence("h", fmpq(1, 32)), 0, 1).min() > 1e9 * products.error
+
+
+@settings(max_examples=40)
+@given(ALL_KINDS, st.sampled_from([fmpq(1, 10**400), fmpq(1, 30), fmpq(1), fmpq(10**400)]))
+def test_a_stage_that_is_said_to_pay_for_the_rivals_does(family, weight):
+    with limited_to(100), mp.workdps(1000):
+        tables = tables_of(family)
+        game = tables.game
+        weights = dict.fromkeys(range(1, game.count), weight)
+        for j, k in np.argwhere(FloatFilter(tables, 0).paying_stages(weights)).tolist():
+            spent = mp.fsum(
+                real(weight * game.x[k][i]) * information(KULLBACK_LEIBLER, *laws)
+                for rival, i in product(weights, game.rows[k])
+                for laws in [(family.finite_law(0, i, j), family.finite_law(rival, i, j))]
+            )
+            assert spent == mp.inf or spent <= real(game.losses(0, k)[j])
+
+
+@settings(max_examples=40)
+@given(ALL_KINDS, st.booleans(), st.lists(st.sampled_from([fmpq(0), fmpq(1, 1000), fmpq(2, 3), fmpq(1)]), max_size=3))
+def test_the_sums_in_floats_are_never_below_the_exact_ones(family, by_pairs, menu):
+    with limited_to(100):
+        quick, exact = FloatFilter(tables_of(family, by_pairs), 0).prices
         others = np.arange(1, family.shape[0])
         weights = others[::-1]
 

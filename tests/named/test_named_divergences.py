@@ -14,7 +14,7 @@ import certeq
 from certeq.checks.conditions.information import Information
 from certeq.checks.conditions.solved import solve_family
 from certeq.checks.verifier import divergences as verifier
-from certeq.checks.verifier.named_filter import NamedTable, NamedTerms
+from certeq.checks.verifier.float_filter.named import NamedTable, NamedTerms
 from certeq.model.laws import NAMED_LAWS, Divergence, GaussianLaw, PoissonLaw
 from certeq.model.precision import working_precision
 from certeq.symbolic.named_laws import SYMBOLIC, S, derive

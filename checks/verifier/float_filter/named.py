@@ -1,6 +1,6 @@
 """The float filter's enclosures in the cells that have named laws, by the formulas of `named_divergences.py`.
 
-The error. Let u = 2^-53, with c_k and m_k the coefficients and the moments of the two laws, each within 2u. The law
+The error. Let c_k and m_k be the coefficients and the moments of the two laws, each within 2u. The law
 between them that blends their coefficients has moments no larger than twice theirs together. So a change in c_k moves
 Î, or the logarithm of the overlap, by at most that much times it, and both are off by under 32u·Σ (|c_k| + |c'_k|)·
 (|m_k| + |m'_k|), plus 32u times the log-partition. Twice that is allowed.
