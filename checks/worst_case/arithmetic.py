@@ -23,7 +23,10 @@ _NO_COLUMNS = np.zeros(0, np.int32)
 
 def stage_cost(graph: Graph) -> float:
     """The nanoseconds of one compiled stage."""
-    return 50 + graph.open * (3 + 2.5 * graph.process.solved.family.shape[2] + 1.2 * graph.process.branches)
+    process = graph.process
+    return 50 + graph.open * (
+        3 + 2.5 * process.solved.family.shape[2] + 1.2 * len(process.branches(process.true).moves)
+    )
 
 
 class OutwardFloats:
@@ -37,7 +40,8 @@ class OutwardFloats:
         self._rising = np.zeros(0, np.intp)
         self.steps = 0
         long = last * (30_000 + 3 * stage_cost(graph)) > _WORTH_COMPILING
-        self.compiles = long and graph.budget.memory >= _ROOM_TO_COMPILE
+        self._process.compiles |= long and graph.budget.memory >= _ROOM_TO_COMPILE
+        self.compiles = self._process.compiles
         for batch in graph.batches(graph.size) if last < horizon else ():
             rates, gaps = cutoff.of(graph.points[:, batch], last + 1, graph.budget)[0]
             self.values[:, batch] = ends(rates, gaps, horizon - last)
@@ -51,12 +55,12 @@ class OutwardFloats:
         return self._go_back if self.compiles else None
 
     def cut_off(self, states: Indices, stage: int) -> None:
-        cutoffs = self._graph.cutoffs
         if self._rising.size or states.size:
             states = np.concatenate([self._rising, states])
-            self._graph.budget.spend(15_000 + 30 * len(states))
-            self.values[:, states] = ends(cutoffs[0, states], cutoffs[1, states], self._horizon + 1 - stage)
-            self._rising = states[cutoffs[0, states] > 0]
+            self._graph.budget.spend(10_000 + 30 * len(states))
+            rates, gaps = self._graph.cutoffs.take(states, axis=1)
+            self.values[0][states], self.values[1][states] = ends(rates, gaps, self._horizon + 1 - stage)
+            self._rising = states[rates > 0]
 
     def _go_back(
         self, estimates: Indices, stage: int, most: int, columns: NDArray[np.int32] = _NO_COLUMNS

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from certeq.checks.worst_case.budget import Budget
 from certeq.checks.worst_case.process import Process
 from certeq.checks.worst_case.ratios import Points
-from certeq.model.numeric import ULP, Indices, Mask
+from certeq.model.numeric import ULP, Floats, Indices, Mask
 from certeq.symbolic.lattice import log_sum
 
 Stages = NDArray[np.int64]
@@ -27,29 +27,25 @@ class Comparisons:
         self._budget = budget
         count = len(process.gaps)
         size = points.shape[1]
-        budget.spend((1 if process.stationary else 2) * count * (20_000 + 25 * size) + 3 * points.size)
+        budget.spend(20_000 + count * (4000 + 15 * size) + 3 * points.size)
         self._states = np.arange(size)
         self._stages = stages
         self.leads = process.lattice.leads(points)
         self._leads, error = self.leads
-        self._log_k = np.log(stages) * (0 if process.stationary else float(process.exponent))
-        self.error = 4 * error + 16 * ULP * max(count, process.largest_bias) * float(self._log_k.max(initial=0))
+        self._log_k: Floats | float = 0.0
+        self.error = 4 * error
+        if not process.stationary:
+            self._log_k = np.log(stages) * float(process.exponent)
+            self.error += 16 * ULP * max(count, process.largest_bias) * float(np.max(self._log_k, initial=0))
 
     def estimates(self) -> Indices:
         process = self._process
         gaps = process.gaps
-        weight = process.strategy.weight
         allowance = process.strategy.allowance
-
-        def weights_over(holders: Indices, rival: int) -> Indices | int:
-            return weight * (gaps[rival] - gaps[holders]) if weight else 0
-
-        leaders = np.full(len(self._states), process.true)
-        for rival in range(len(gaps)):
-            if rival != process.true:
-                leaders[self._beats(rival, leaders, weights_over(leaders, rival))] = rival
+        leaders = self._leaders()
         if process.stationary or not allowance:
             return leaders
+        self._budget.spend(len(gaps) * (20_000 + 20 * len(leaders)))
         best = leaders.copy()
         for rival in range(len(gaps)):
             above = gaps[rival] - gaps[best]
@@ -58,9 +54,29 @@ class Comparisons:
             if peers.any():
                 best[peers & self._beats(rival, best, 0)] = rival
             if above.max(initial=0) > 0:
-                likely = self.compare(rival, leaders, weights_over(leaders, rival) + allowance) >= 0
+                likely = self.compare(rival, leaders, self._weights_over(leaders, rival) + allowance) >= 0
                 best[(above > 0) & likely] = rival
         return best
+
+    def _leaders(self) -> Indices:
+        """The parameter whose weighted likelihood is largest. Only those near the top in floats are compared."""
+        process = self._process
+        lags = self._leads
+        if process.strategy.weight:
+            lags = lags - process.strategy.weight * process.gaps[:, None] * self._log_k
+        near = lags <= np.minimum.reduce(lags) + self.error
+        leaders: Indices = near.argmax(axis=0)
+        if np.count_nonzero(near) > len(leaders):
+            near[leaders, self._states] = False
+            for rival in near.any(axis=1).nonzero()[0].tolist():
+                self._budget.spend(20_000 + 10 * len(leaders))
+                leaders[self._beats(rival, leaders, self._weights_over(leaders, rival))] = rival
+        return leaders
+
+    def _weights_over(self, holders: Indices, rival: int) -> Indices | int:
+        weight = self._process.strategy.weight
+        gaps = self._process.gaps
+        return weight * (gaps[rival] - gaps[holders]) if weight else 0
 
     def _beats(self, rival: int, holders: Indices, power: Indices | int) -> Mask:
         margins = self.compare(rival, holders, power)
@@ -70,21 +86,24 @@ class Comparisons:
     def compare(self, rival: int, holders: Indices, power: Indices | int) -> NDArray[np.float64]:
         """log(K_t^power · λ(rival) / λ(holder)), with its exact sign. No holder is ruled out."""
         margins: NDArray[np.float64] = self._leads[holders, self._states] - self._leads[rival] + power * self._log_k
-        doubtful = (np.abs(margins) <= self.error).nonzero()[0]
-        if doubtful.size:
-            powers = np.broadcast_to(power, margins.shape)
-            for holder in set(holders[doubtful].tolist()):
-                states = doubtful[holders[doubtful] == holder]
-                margins[states] = self._exactly(rival, holder, states, powers[states])
+        # Against itself a parameter has the margin power·log K_t, whose sign is right.
+        doubtful = ((np.abs(margins) <= self.error) & (holders != rival)).nonzero()[0]
+        for holder in set(holders[doubtful].tolist()):
+            states = doubtful[holders[doubtful] == holder]
+            powers = np.full(len(states), power) if isinstance(power, int) else power[states]
+            margins[states] = self._exactly(rival, holder, states, powers)
         return margins
 
     def _exactly(self, rival: int, holder: int, states: Indices, powers: Indices) -> NDArray[np.float64]:
         lattice = self._process.lattice
         exponent = self._process.exponent
+        points = self._points.take(states, axis=1)
+        if not (points.any() or powers.any()):
+            return np.zeros(len(states))
         ratio: dict[int, NDArray[np.int64]] = {}
         for parameter, sign in ((holder, 1), (rival, -1)):
             span = lattice.spans[parameter]
-            for element, row in zip(lattice.elements[span], self._points[span][:, states], strict=True):
+            for element, row in zip(lattice.elements[span], points[span], strict=True):
                 ratio[element] = ratio.get(element, 0) + sign * row.astype(np.int64)
         table = np.array([*ratio.values(), powers])
         margins = np.zeros(len(states))

@@ -1,6 +1,5 @@
 """Choosing the states to follow. For an interval this is only a guess: any choice gives proven bounds."""
 
-import itertools
 import math
 from typing import NamedTuple
 
@@ -12,8 +11,10 @@ from certeq.checks.worst_case.estimates import Comparisons
 from certeq.checks.worst_case.graph import Graph
 from certeq.checks.worst_case.occupancy import Occupancy
 from certeq.checks.worst_case.process import Process, by_estimate
-from certeq.model.numeric import ULP, Indices
+from certeq.model.numeric import ULP, Floats, Indices
 
+_LONGEST_STRIDE = 16
+_FEW_STATES = 3000
 _PATIENCE = 8
 _LONGEST_WAIT = 12
 _MANY_STATES = 500
@@ -66,29 +67,63 @@ def _refuse_if_hopeless(graph: Graph, stage: int, horizon: int) -> None:
 
 
 def explore(process: Process, cutoff: CutOff, horizon: int, threshold: float, budget: Budget) -> Exploration:
-    """Follow the states whose chance, as player 2 could steer it, times their gap passes the threshold."""
+    """Follow the states whose chance, as player 2 could steer it, times their gap passes the threshold.
+
+    Where the graph grows slowly, play goes on for a stride of several stages between two looks at it.
+    """
     count = len(process.gaps)
     forgotten = process.thresholds(horizon) + math.log(count * horizon / threshold) + 1 if count > 2 else None
     graph = Graph(process, budget, forgotten)
     occupancy = Occupancy(graph)
     prospects = _Prospects(graph, cutoff, horizon)
     quiet = 0
-    for stage in itertools.count(1):
-        prospects.update(stage)
-        states = (occupancy.chances * prospects.gaps > threshold).nonzero()[0]
+    stage = 1
+    stride = 1
+    prospects.update(stage)
+    while True:
+        stakes = occupancy.chances * prospects.gaps
+        states = (stakes > threshold).nonzero()[0]
         stalled = quiet >= max(_PATIENCE, stage // 4)
-        if stage > horizon or not states.size or (stalled and occupancy.skips_waits):
+        # A state is followed from the first stage of the latest stride at which it may have mattered.
+        opened = stage + 1 - stride
+        if opened > horizon or not states.size or (stalled and occupancy.skips_waits):
             break
         occupancy.skips_waits |= stalled
         new = states[graph.slots.take(states) < 0]
-        quiet = 0 if new.size or stalled else quiet + 1
-        graph.follow(new, stage)
+        pressure = stakes.take(new).sum() / (threshold * max(graph.size - graph.open, 1))
+        graph.follow(new, opened)
+        prospects.update(opened + 1)
+        if stage > horizon:
+            break
+        stride = min(_next_stride(stride, stage, pressure), horizon + 1 - stage)
+        if stride > 1 and _is_drifting(graph, occupancy.chances, states, new):
+            stride = 1
+        quiet = 0 if new.size or stalled else quiet + stride
+        if stride > 1:
+            states = graph.followed[: graph.open]
         final = prospects.finals.take(states).astype(np.intp)
-        occupancy.advance(states, final if process.stationary else estimates_at(graph, states, stage), final)
+        current = final if process.stationary else estimates_at(graph, states, stage + stride // 2)
+        occupancy.advance(states, current, final, stride)
+        stage += stride
     prospects.price()
     return Exploration(
         graph, stage - 1, occupancy.waited or occupancy.skips_waits or bool(states.size), occupancy.waited
     )
+
+
+def _next_stride(stride: int, stage: int, pressure: float) -> int:
+    """pressure: the chance times the gap of the states just followed, in thresholds for each state that was cut off."""
+    if pressure < 0.25:
+        stride *= 2
+    elif pressure > 0.5:
+        stride //= 2
+    return max(1, min(stride, stage // 4, _LONGEST_STRIDE))
+
+
+def _is_drifting(graph: Graph, chances: Floats, in_play: Indices, new: Indices) -> bool:
+    """Whether play is moving on to other states. A stride would lose it, or be spent on the states left behind."""
+    is_arriving = chances.take(new).sum() > chances.take(in_play).sum() / 100
+    return bool(is_arriving) or graph.open > 4 * len(in_play) + _FEW_STATES
 
 
 class _Prospects:
@@ -110,7 +145,7 @@ class _Prospects:
         """The stage at which the first state without a cut-off was met."""
 
     def update(self, stage: int) -> None:
-        """Take in the states that are first met at this stage."""
+        """Take in the states that are new, which play can meet from this stage on."""
         graph = self._graph
         known = len(self.gaps)
         if self._priced == known:

@@ -21,7 +21,7 @@ class Graph:
     followed, opened, successors: by slot, the state; the stage from which it is followed, which rises; and
     by move, where it goes. Before that stage, and if it has no slot, a state is cut off.
     forgotten: the Λ(θ0, θ) above which θ counts as ruled out, if any. forgot: whether that happened.
-    has_loops: whether some move may leave a state where it is.
+    has_loops: whether some move may leave a state where it is. scratch: the bytes for work in hand.
     """
 
     def __init__(self, process: Process, budget: Budget, forgotten: Floats | None = None) -> None:
@@ -44,7 +44,7 @@ class Graph:
         self._multipliers = _multipliers(self._axes)
         self._keys = np.zeros(1, np.int64)
         self._keyed = np.zeros(1, np.int32)
-        self._scratch = min(budget.memory // 8, 1 << 26)
+        self.scratch = min(budget.memory // 8, 1 << 26)
         self._per_point = 24 * self._axes + 320 * len(process.gaps) + 100
 
     @property
@@ -54,17 +54,21 @@ class Graph:
 
     def _bytes(self, size: int, slots: int) -> int:
         return (
-            self._scratch
+            self.scratch
             + size * (9 * self._axes + 8 * self.process.solved.family.shape[2] + 110)
             + slots * (24 * self._moves + 3 * len(self.process.gaps) + 150)
         )
 
     def batches(self, count: int, points_each: int = 1) -> list[slice]:
         """Ranges so short that work on the points of one stays within the scratch space."""
-        length = max(1, self._scratch // (self._per_point * points_each))
+        length = max(1, self.scratch // (self._per_point * points_each))
         if 0 < count <= length:
             return [slice(0, count)]
         return [slice(start, min(start + length, count)) for start in range(0, count, length)]
+
+    def successors_of(self, slots: NDArray[np.integer[Any]], moves: Indices) -> Indices:
+        """By move and slot, the state that follows."""
+        return self.successors.take(slots, axis=1).take(moves, axis=0).astype(np.intp)
 
     def follow(self, states: Indices, stage: int) -> None:
         """Give these states their slots and successors."""

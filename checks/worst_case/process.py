@@ -32,6 +32,18 @@ class Transitions(NamedTuple):
     losses: tuple[fmpq, ...]
 
 
+class Branches(NamedTuple):
+    """Each move that a column can make under one estimate, with its chance rounded up.
+
+    by_column: by column and branch, that chance, or 0 for a branch of another column.
+    """
+
+    moves: Indices
+    columns: Indices
+    chances: Floats
+    by_column: Floats
+
+
 class Process:
     """One learner under one true parameter. Floats count losses in units of the largest one-stage loss, `unit`."""
 
@@ -46,6 +58,9 @@ class Process:
         self.largest_bias = int(strategy.bias(np.ptp(self.gaps)))
         """The largest power of K_t by which one parameter is favoured over another."""
         self.lattice: Lattice
+        self.compiles = False
+        """Whether a sweep has been compiled. Later ones then need not repay the loading of numba."""
+        self._branches: dict[int, Branches] = {}
         self._transitions: dict[int, Transitions] = {}
         self._rounded: dict[int, tuple[Floats, Floats]] = {}
 
@@ -70,11 +85,6 @@ class Process:
             rivals = (columns.get(played, column), column)
             columns[played] = max(rivals, key=partial(self.solved.loss, self.true, played))
         return columns
-
-    @cached_property
-    def branches(self) -> int:
-        """How many moves the columns have in all under the right estimate: a measure of one state's work."""
-        return int(np.count_nonzero(self.rounded(self.true)[0][1]))
 
     def reply(self, estimate: int) -> int:
         """The column that player 2 takes once play is cut off. It never loses less than 0."""
@@ -116,3 +126,14 @@ class Process:
             losses = np.array([[float(max(loss / self.unit, fmpq(-(10**30))))] for loss in transitions.losses])
             self._rounded[estimate] = chances, losses + margin * np.abs(losses) + outward * TINY
         return self._rounded[estimate]
+
+    def branches(self, estimate: int) -> Branches:
+        """The moves of `transitions` that have a chance, column after column."""
+        if estimate not in self._branches:
+            table = self.rounded(estimate)[0][1]
+            columns, places = table.nonzero()
+            chances = table[columns, places]
+            by_column = chances * (columns == np.arange(len(table))[:, None])
+            moves = self.transitions(estimate).moves[places]
+            self._branches[estimate] = Branches(moves, columns, chances[:, None], by_column)
+        return self._branches[estimate]

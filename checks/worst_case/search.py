@@ -1,7 +1,7 @@
 """Narrowing the interval at one horizon, by following more and more states."""
 
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -55,6 +55,8 @@ class Search:
         self.states = 0
         self.proof: tuple[float, int] | None = None
         """The threshold and the last stage of the sweep that proved the lower end."""
+        self._sufficient: tuple[Graph, CutOff, float, int] | None = None
+        """The graph that met the tolerance, with its cut-off, threshold and last stage."""
 
     @property
     def width(self) -> fmpq:
@@ -96,6 +98,23 @@ class Search:
             self.limit = None
         return self
 
+    def reuse_for(self, horizons: Iterable[int], budget: Budget) -> None:
+        """Add intervals for shorter horizons to `known`, in rising order, while the same graph meets the tolerance.
+
+        The graph is then given up, so that another search has all the memory.
+        """
+        if self._sufficient is None:
+            return
+        graph, cutoff, threshold, last = self._sufficient
+        self._sufficient = None
+        graph.budget = budget
+        with suppress(Exhausted):
+            for horizon in horizons:
+                self._sweep(graph, cutoff, threshold, horizon, min(last, horizon))
+                lower, upper = self.known[horizon]
+                if upper - lower > self._tolerance:
+                    return
+
     def _exactly(self, budget: Budget) -> None:
         graph = reachable(self.process, self.horizon, budget)
         self._record(graph, self.horizon, sweep(graph, ExactIntegers(graph), self.horizon, self._watched(self.horizon)))
@@ -131,6 +150,8 @@ class Search:
             width, last = self._sweep_far(graph, cutoff, threshold, last, waiting)
         else:
             width = self._sweep(graph, cutoff, threshold, self.horizon, last)
+        if last and self.width <= self._tolerance:
+            self._sufficient = graph, cutoff, threshold, last
         if self._marks and 0 < last < self.horizon and self.width <= self._tolerance:
             with suppress(Exhausted):
                 self._sweep(graph, cutoff, threshold, last, last)

@@ -1,6 +1,7 @@
 """The best interval that a budget buys, with its curve over the horizon."""
 
 from fractions import Fraction
+from itertools import filterfalse
 
 from flint import fmpq
 
@@ -29,15 +30,15 @@ def best_interval(process: Process, horizon: int, tolerance: fmpq, budget: Budge
     # The rest of the tolerance is for writing the ends as decimals.
     aim = tolerance * fmpq(99, 100)
     search = Search(process, horizon, aim, marks).run(budget)
-    known = search.known
+    limit = search.limit
     shown = tolerance
-    if search.limit:
+    if limit:
         if not tolerance:
             aim = shown = process.unit / 10**6
-            known = Search(process, horizon, aim, marks).run(Budget(min(budget.effort, 2), budget.memory)).known
-        known[horizon] = _within_bounds(process, horizon, known[horizon])
+            search = Search(process, horizon, aim, marks).run(Budget(min(budget.effort, 2), budget.memory))
+        search.known[horizon] = _within_bounds(process, horizon, search.known[horizon])
     spare = min(max(budget.spent / 2, _LEAST_FOR_CURVE), budget.effort)
-    curve = _curve(process, known, [*marks, horizon], aim, Budget(spare, budget.memory))
+    curve = _curve(search, marks, aim, Budget(spare, budget.memory))
     points = tuple(CurvePoint(stage, *_written(*ends, shown)) for stage, ends in curve.items())
     lower = points[-1].lower
     upper = points[-1].upper
@@ -49,7 +50,7 @@ def best_interval(process: Process, horizon: int, tolerance: fmpq, budget: Budge
         lower=lower,
         upper=upper,
         tolerance=to_fraction(tolerance),
-        limit=search.limit if to_fmpq(upper - lower) > tolerance else None,
+        limit=limit if to_fmpq(upper - lower) > tolerance else None,
         states=search.states,
         curve=points,
         family=process.solved.family,
@@ -73,10 +74,10 @@ def _within_bounds(process: Process, horizon: int, interval: Interval) -> Interv
     return lower, upper
 
 
-def _curve(
-    process: Process, known: dict[int, Interval], marks: list[int], aim: fmpq, budget: Budget
-) -> dict[int, Interval]:
+def _curve(search: Search, marks: list[int], aim: fmpq, budget: Budget) -> dict[int, Interval]:
     """The worst case never falls as the horizon grows, so each interval also bounds its neighbours."""
+    known = search.known
+    found_already = set(known)
 
     def around(stage: int) -> Interval:
         lower = max((ends[0] for other, ends in known.items() if other <= stage), default=fmpq(0))
@@ -86,13 +87,13 @@ def _curve(
         lower, upper = around(stage)
         return upper - lower <= aim
 
-    for mark in marks[:-1]:
-        if not tight(mark):
-            search = Search(process, mark, aim).run(budget)
-            if search.limit:
-                break
-            known[mark] = search.known[mark]
-    return {mark: around(mark) for mark in marks if mark in known or tight(mark)}
+    search.reuse_for(filterfalse(tight, marks), budget)
+    for mark in filterfalse(tight, marks):
+        shorter = Search(search.process, mark, aim).run(budget)
+        if shorter.limit:
+            break
+        known[mark] = shorter.known[mark]
+    return {mark: around(mark) for mark in [*marks, search.horizon] if mark in found_already or tight(mark)}
 
 
 def _written(lower: fmpq, upper: fmpq, tolerance: fmpq) -> tuple[Fraction, Fraction]:

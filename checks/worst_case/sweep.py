@@ -25,6 +25,8 @@ It gives how many it took, and whether the last of them changed nothing.
 
 _BLOCK = 1 << 15
 """So many moves are gathered at a time, which stay in the cache."""
+_STAGES_PER_COMPARISON = 4
+"""Finding whether a stage changed anything costs a third of the stage."""
 
 
 class Arithmetic(Protocol):
@@ -101,7 +103,7 @@ def sweep(graph: Graph, numbers: Arithmetic, last: int, watched: Collection[int]
         else:
             blocks = blocks or _blocks(graph, estimates[:count])
             taken = 1
-            steady = _step(numbers, blocks, count, settled)
+            steady = _step(numbers, blocks, count, settled and stage % _STAGES_PER_COMPARISON == 0)
         numbers.cut_off(np.flatnonzero((slots < 0) | (slots >= count)) if stage == last else leaving, stage + 1 - taken)
         stage -= taken
         recent_effort = budget.spent - spent_before
@@ -159,7 +161,7 @@ def _blocks(graph: Graph, estimates: Indices) -> list[_Block]:
         for start in range(0, len(own), length):
             slots = own[start : start + length]
             states = graph.followed[slots]
-            successors = np.array([graph.successors[move].take(slots) for move in transitions.moves.tolist()], np.intp)
+            successors = graph.successors_of(slots, transitions.moves)
             idle = np.zeros((len(possible), len(slots)), np.bool_)
             for column in free:
                 idle[column] = (successors[possible[column]] == states).all(axis=0)

@@ -2,6 +2,7 @@
 
 from fractions import Fraction
 from functools import cache
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -96,9 +97,9 @@ def test_a_cut_off_holds_what_is_still_lost_from_its_state(process, stage, remai
     points = graph.points[:, : min(graph.size, 8)]
     rates, gaps = CutOff(process, horizon).of(points, stage, Budget())[0]
     for point, rate, gap in zip(points.T.tolist(), map(Fraction, rates), map(Fraction, gaps), strict=True):
-        for later in {stage, horizon}:
-            value = brute(process, horizon, start=likelihoods_at(process, point), stage=later)
-            assert 0 <= value / to_fraction(process.unit) - rate * (horizon + 1 - later) <= gap
+        for later, end in {(stage, horizon), (horizon, horizon), (stage, (stage + horizon) // 2)}:
+            value = brute(process, end, start=likelihoods_at(process, point), stage=later)
+            assert 0 <= value / to_fraction(process.unit) - rate * (end + 1 - later) <= gap
 
 
 @settings(max_examples=100)
@@ -221,6 +222,32 @@ def test_long_intervals_hold_the_exact_value_although_most_states_are_cut_off():
             close = certeq.worst_case(FAMILIES[name]["game"], tolerance=1e-4, **options)
             assert close.lower <= exact.lower <= close.upper
             assert close.states < exact.states
+
+
+@settings(max_examples=60)
+@given(
+    processes(families(min_parameters=2, max_parameters=2, max_rows=2, max_columns=2, max_outcomes=2)),
+    st.integers(1, 3),
+)
+def test_strides_of_any_length_give_true_bounds_at_every_shorter_horizon(process, digits):
+    if not process.unit:
+        return
+    cutoff = CutOff(process, 14)
+    with patch("certeq.checks.worst_case.exploration._next_stride", lambda *_: 1 + digits):
+        graph = explore(process, cutoff, 14, 10.0**-digits, Budget()).graph
+    for horizon, last in ((14, 14), (7, 7), (7, 4)):
+        lower, upper = sweep(graph, OutwardFloats(graph, cutoff, horizon, last), last)[1]
+        assert lower <= to_fmpq(best_interval(process, horizon, fmpq(0), Budget()).lower) <= upper
+
+
+@pytest.mark.parametrize("strategy", ESTIMATORS)
+def test_one_exploration_gives_the_whole_curve(strategy):
+    options = {"true": "t1", "strategy": strategy, "horizon": 60}
+    with patch("certeq.checks.worst_case.search.explore", wraps=explore) as exploring:
+        close = certeq.worst_case("jammer", tolerance=1e-4, **options)
+    assert {call.args[2] for call in exploring.call_args_list} == {60}
+    for point, exact in zip(close.curve, certeq.worst_case("jammer", exact=True, **options).curve, strict=True):
+        assert point.lower <= exact.lower <= point.upper <= point.lower + Fraction(1, 10**4)
 
 
 def test_two_points_with_one_key_are_never_merged(monkeypatch):
