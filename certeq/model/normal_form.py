@@ -68,17 +68,14 @@ def read_normal_form(game: object) -> Family:
         raise InputError("the parameters must have matrices of one size, with no empty part.")
     shape = shapes.pop()
 
-    laws: list[NamedLaw | list[tuple[Outcome, fmpq]]] = []
-    known: dict[tuple[tuple[str, str], ...], int] = {}
-    ids = []
-    for cell in (cell for grid in grids for row in grid for cell in row):
-        if not isinstance(cell, Mapping):
-            raise InputError("each cell must map outcomes to probabilities.")
-        key = tuple((text(outcome), text(chance)) for outcome, chance in cell.items())
-        if key not in known:
-            known[key] = len(laws)
-            laws.append(_law(key))
-        ids.append(known[key])
+    cells = [cell for grid in grids for row in grid for cell in row]
+    if not all(issubclass(kind, Mapping) for kind in set(map(type, cells))):
+        raise InputError("each cell must map outcomes to probabilities.")
+    if not all(issubclass(kind, str) for kind in {type(chance) for cell in cells for chance in cell.values()}):
+        raise InputError('each probability must be a string, such as "3/4".')
+    known: dict[tuple[tuple[Any, str], ...], int] = {}
+    ids = [known.setdefault(tuple(cell.items()), len(known)) for cell in cells]
+    laws = [_law(tuple((text(outcome), text(chance)) for outcome, chance in cell)) for cell in known]
 
     pins = [tuple(map(read_literal, listed(entry["x_star"]))) if "x_star" in entry else None for entry in parameters]
     return Family.from_laws(

@@ -36,7 +36,7 @@ def total(numbers: Iterable[Number]) -> Number | fmpq:
     """The sum, which stays rational if all the numbers are."""
     result: Any = ZERO
     for number in numbers:
-        spend(_cost(result) + _cost(number))
+        _pay_for(result, number)
         result += number
     return cast("Number | fmpq", result)
 
@@ -44,7 +44,7 @@ def total(numbers: Iterable[Number]) -> Number | fmpq:
 def product(*factors: Number) -> Number:
     result: Any = factors[0]
     for factor in factors[1:]:
-        spend(_cost(result) + _cost(factor))
+        _pay_for(result, factor)
         result *= factor
     return cast(Number, result)
 
@@ -54,13 +54,13 @@ def dot(lefts: Iterable[Number], rights: Iterable[Number]) -> Number | fmpq:
     result: Any = ZERO
     pairs: Iterable[tuple[Any, Any]] = zip(lefts, rights, strict=True)
     for left, right in pairs:
-        spend(_cost(result) + 2 * (_cost(left) + _cost(right)))
+        _pay_for(result, left, right)
         result += left * right
     return cast("Number | fmpq", result)
 
 
 def quotient(dividend: Number, divisor: Number) -> Number:
-    spend(_cost(dividend) + _cost(divisor))
+    _pay_for(dividend, divisor)
     result: Any = dividend
     return cast(Number, result / divisor)
 
@@ -105,7 +105,7 @@ def greatest(numbers: Iterable[Real]) -> Real:
     """The greatest of 0 and these numbers."""
     result: Real = ZERO
     for number in numbers:
-        spend(_cost(result) + _cost(number))
+        _pay_for(result, number)
         if not is_finite(number):
             return INFINITY
         if not number <= result:
@@ -190,16 +190,19 @@ class Matrix:
     def weigh_rows(self, x: Sequence[fmpq]) -> list[fmpq]:
         """Σ_i x_i·A(i, j), for each column."""
         self._pay(x)
-        return list((fmpq_mat(1, self._height, list(x)) * self._entries).entries())
+        return (fmpq_mat(1, self._height, list(x)) * self._entries).entries()
 
     def weigh_columns(self, y: Sequence[fmpq]) -> list[fmpq]:
         """Σ_j A(i, j)·y_j, for each row."""
         self._pay(y)
-        return list((self._entries * fmpq_mat(self._width, 1, list(y))).entries())
+        return (self._entries * fmpq_mat(self._width, 1, list(y))).entries()
 
     def _pay(self, weights: Sequence[fmpq]) -> None:
         cells = self._height * self._width
         lines = self._height + self._width
+        if self._bits + sum(map(fmpq.height_bits, weights)) < 512:
+            spend(cells / 10 + 1.5 * lines)
+            return
         weight_bits = _cleared_bits(weights)
         if cells * self._bits + lines * weight_bits > _MOST_MATRIX_BITS:
             raise LimitError("the certificate is too large to check: a matrix's denominators have too many digits.")
@@ -252,6 +255,14 @@ def spend(steps: float) -> None:
             f"the certificate is too large to check with an effort of {allowance.effort:.4g}, so nothing is proved "
             "or refuted. Raise --effort."
         )
+
+
+def _pay_for(*numbers: Real) -> None:
+    """Pay for a step of arithmetic on these numbers."""
+    bits = 0
+    for number in numbers:
+        bits += number.height_bits() if isinstance(number, fmpq) else number.bits() // 8
+    spend(len(numbers) / 2 if bits < 512 else sum(map(_cost, numbers)))
 
 
 def _cost(number: Real) -> float:

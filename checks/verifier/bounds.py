@@ -25,9 +25,9 @@ from certeq.model.rationals import read_literal
 Formula = Callable[[Prices], Real]
 
 
-def reaches(truth: Truth, claimed: fmpq, formula: Formula) -> bool:
-    """Whether the claimed number is proven to be at least the formula."""
-    return any(claimed >= formula(prices) for prices in truth.doubtful.prices)
+def reaches(truth: Truth, claimed: fmpq, *formulas: Formula | None) -> bool:
+    """Whether the claimed number is proven to be at least one of the formulas. All are tried the quick way first."""
+    return any(claimed >= formula(prices) for prices in truth.doubtful.prices for formula in formulas if formula)
 
 
 def no_stage_loses_over(truth: Truth, most: fmpq) -> bool:

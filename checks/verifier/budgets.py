@@ -12,7 +12,6 @@ from certeq.checks.verifier.arithmetic import (
     ZERO,
     Real,
     at_most,
-    dot,
     each,
     expm1,
     greatest,
@@ -136,7 +135,7 @@ class _Pricing:
         return self._truth.settings.exponent * self._slope()
 
     def _slope(self) -> fmpq:
-        return dot([budget.charge.price for budget in self._budgets], [fmpq(budget.power) for budget in self._budgets])
+        return total([budget.charge.price * budget.power for budget in self._budgets if budget.power])
 
     def _cost(self, amount: Callable[[Divergence, int], Real]) -> Real:
         def amount_of(budget: _Budget) -> Real:
@@ -273,7 +272,7 @@ def _moving_amount(capped: Divergence, patterns: int) -> Real:
 
 def _amount(given: object) -> fmpq:
     amount = read_literal(given)
-    require(amount >= 0, "a price or a cap is negative.")
+    require(amount >= ZERO, "a price or a cap is negative.")
     return amount
 
 

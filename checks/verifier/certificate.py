@@ -24,6 +24,7 @@ from certeq.checks.verifier.growth import check_cost_biased, check_largest_loss,
 from certeq.checks.verifier.measured.section import check_measured
 from certeq.checks.verifier.probing import CheckedProbing
 from certeq.checks.verifier.truth import Settings, Truth, Unfiltered
+from certeq.model.collector import without_collection
 from certeq.model.errors import InputError, LimitError, located, quoted
 from certeq.model.family import Family
 from certeq.model.laws import FiniteLaw
@@ -59,6 +60,7 @@ _ENTRY_KEYS = {*_SOLUTION, *_CONDITIONS, *LEMMAS, "any_learner", "mle", "value_b
 _MOST_ERRORS = 20
 
 
+@without_collection()
 def check_certificate(
     document: object, effort: float | None = None, *, float_filter: bool = True, progress: Progress | None = None
 ) -> Verification:

@@ -22,7 +22,9 @@ class Conditions:
 
     def __init__(self, game: CheckedGame) -> None:
         self.game = game
-        self.reached: Ranks = np.array([list(map(game.rank_reached, earned)) for earned in game.earned]).T.copy()
+        self.reached: Ranks = np.tile(game.ranks, (game.width, 1))
+        for column, played in np.argwhere(~game.relevant_columns).tolist():
+            self.reached[column, played] = game.rank_reached(game.earned[played][column])
         self.c1: Mask = np.array([not np.count_nonzero(self.violations(true)) for true in range(game.count)])
         self.c3: Mask = np.array([self._c3(parameter) for parameter in range(game.count)])
         # C2(θ0) is C3 at every parameter of θ0's value, θ0 included (docs/theory/reading.md, A3).

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from flint import fmpq
 
-from certeq.checks.verifier.arithmetic import ONE, ZERO, Real, at_least, at_most, dot, total
+from certeq.checks.verifier.arithmetic import ONE, ZERO, Real, at_least, at_most, product, total
 from certeq.checks.verifier.claims import PAPER, READING, Proved
 from certeq.checks.verifier.divergences import Divergence, largest_log_ratio
 from certeq.checks.verifier.fields import pairs, require
@@ -45,12 +45,8 @@ def check_truncation(truth: Truth) -> None:
         require(not at_least(ZERO, information), "it makes a divergence negative.")
 
 
-class _Inequality(NamedTuple):
-    """d(θ, j) + δ ≤ M times the information that the stage (θ, j) gives about the subjects."""
-
-    played: int
-    column: int
-    subjects: tuple[int, ...]
+_Inequality = tuple[int, int, int | None]
+"""θ, j and perhaps θ'. It is d(θ, j) + δ ≤ M·I(θ, j), with I^θ'(θ, j) added to I if there is a θ'."""
 
 
 class Constants(NamedTuple):
@@ -71,7 +67,7 @@ class Constants(NamedTuple):
         """d(θ, j) ≤ M·I(θ, j) for θ in H and S."""
         among = np.concatenate([truth.higher, truth.equal])
         for played, column in truth.doubtful.stages_for_lemma(among, self.divergence, self.m, ZERO):
-            yield _Inequality(played, column, (played,))
+            yield played, column, None
 
     def _of_lemma_6_1(self, truth: Truth, delta: fmpq) -> Iterator[_Inequality]:
         """d(θ, j) ≤ −δ + M·I(θ, j) for θ in H.
@@ -79,17 +75,18 @@ class Constants(NamedTuple):
         And d(θ, j) ≤ −δ + M·(I(θ, j) + I^θ'(θ, j)) for each θ' in H, for θ0 and each θ in S, where C3(θ) holds.
         """
         for played, column in truth.doubtful.stages_for_lemma(truth.higher, self.divergence, self.m, delta):
-            yield _Inequality(played, column, (played,))
+            yield played, column, None
         with_c3 = truth.same_value[truth.conditions.c3[truth.same_value]]
-        for played, column, rival in truth.doubtful.stages_for_rivals(with_c3, self.divergence, self.m, delta):
-            yield _Inequality(played, column, (played, rival))
+        yield from truth.doubtful.stages_for_rivals(with_c3, self.divergence, self.m, delta)
 
     def meet(self, truth: Truth, inequality: _Inequality) -> bool:
-        played, column, subjects = inequality
+        played, column, rival = inequality
 
         def payment() -> Real:
-            learned = [truth.information(self.divergence, about, played, column) for about in subjects]
-            return dot([self.m] * len(learned), learned)
+            learned = truth.information(self.divergence, played, played, column)
+            if rival is not None:
+                learned = total([learned, truth.information(self.divergence, rival, played, column)])
+            return product(self.m, learned)
 
         due = total([truth.loss(played, column), self.delta]) if self.delta else truth.loss(played, column)
         return due <= 0 or at_most(due, payment)

@@ -125,9 +125,11 @@ class _Rivals:
         gaps = [shortfalls(game.values[self._true], game.concessions(self._true, vertex.y)) for vertex in piece]
         costs = [product(dot(x, gap), self._unit) for gap in gaps]
         rows = support(x)
-        for rival, usable in zip(self.parameters, self._usable(piece, gaps).tolist(), strict=True):
+        usable = self._usable(piece, gaps)
+        for place in members(usable.any(axis=1)).tolist():
+            rival = self.parameters[place]
             learnt: dict[int, Real] = {}
-            for vertex, cost in compress(zip(piece, costs, strict=True), usable):
+            for vertex, cost in compress(zip(piece, costs, strict=True), usable[place].tolist()):
                 columns = support(vertex.y)
                 for column in columns:
                     if column not in learnt:
@@ -143,13 +145,13 @@ class _Rivals:
         played = np.array([[weight > 0 for weight in each(vertex.y)] for vertex in piece]).T
         positive = np.array([[gap > 0 for gap in row] for row in gaps])
         negative = np.array([[gap < 0 for gap in row] for row in gaps])
-        spend(len(self.parameters) + self.differing.size * len(piece) / 200)
+        spend(self.differing.size * len(piece) / 200)
         usable: Mask = ~(~self.hidden @ played)
         spoiling = (self.differing @ played) | negative.T
         while True:
             spend(spoiling.size / 200)
             tight = ~(usable @ positive)
             spoilt = usable & (spoiling & tight[..., None]).any(axis=1)
-            if not spoilt.any():
+            if not np.count_nonzero(spoilt):
                 return usable
             usable &= ~spoilt

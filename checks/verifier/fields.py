@@ -24,7 +24,7 @@ def optional(fields: Mapping[str, Any], key: str, default: Any) -> Any:
 
 
 def integer(given: object, least: int, most: int) -> int:
-    if not isinstance(given, int) or isinstance(given, bool) or not least <= given <= most:
+    if type(given) is not int or not least <= given <= most:
         raise InputError(f"expected a whole number from {least} to {most}.")
     return given
 

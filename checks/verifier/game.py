@@ -78,6 +78,7 @@ class CheckedGame:
         self._chances = cache(lambda law: dict(family.finite_laws[law]))
         self._losses = lru_cache(maxsize=self.count)(self._losses_of_mix)
         self._between = lru_cache(maxsize=2**16)(self._between_laws)
+        self._information = lru_cache(maxsize=2**10)(self._information_of_mix)
         masks = 2 + 2**22 // (self.count * self.width)
         self._hiding = lru_cache(maxsize=masks)(self._stages_that_hide)
         self._hidden_under = lru_cache(maxsize=masks)(self._hidden_by_stages_of)
@@ -132,9 +133,10 @@ class CheckedGame:
     def divergence(self, divergence: Divergence, true: int, about: int, cells: Mapping[Cell, fmpq]) -> Real:
         """The information about a parameter from these cells, each with its positive weight."""
         law_id = self.family.law_ids.item
+        spend(len(cells))
         weights = []
         amounts = []
-        for (row, column), weight in each(cells.items()):
+        for (row, column), weight in cells.items():
             own = law_id(true, row, column)
             theirs = law_id(about, row, column)
             if own == theirs:
@@ -148,6 +150,11 @@ class CheckedGame:
 
     def information(self, divergence: Divergence, true: int, about: int, played: int, column: int) -> Real:
         """The information about a parameter from one stage of x*(played) against the column."""
+        return self._information(divergence, true, about, self.first_with_mix.item(played), column, ctx.prec)
+
+    def _information_of_mix(
+        self, divergence: Divergence, true: int, about: int, played: int, column: int, _precision: int
+    ) -> Real:
         x = self.x[played]
         return self.divergence(divergence, true, about, {(row, column): x[row] for row in self.rows[played]})
 

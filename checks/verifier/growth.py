@@ -1,7 +1,7 @@
 """The claims about each strategy's loss under one true parameter. Each check yields what it proved."""
 
 from collections.abc import Iterator, Mapping
-from functools import cache
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -71,7 +71,6 @@ def check_mle(truth: Truth, given: object) -> Iterator[Proved]:
     if linear:
         yield f"linear, with liminf L_n/n ≥ {rate}", PROJECT
 
-    @cache
     def bound(prices: Prices) -> Real:
         return mle_bound(truth, estimates, menu, prices) + loss_of_visits
 
@@ -79,7 +78,7 @@ def check_mle(truth: Truth, given: object) -> Iterator[Proved]:
     by_prices = priced_bounds.for_every_n
     if by_prices:
         priced_bounds = priced_bounds._replace(for_every_n=lambda prices: by_prices(prices) + loss_of_visits)
-    yield from _check_bounds(truth, claims, "the bound for the MLE (B2)", bound, bound, priced_bounds)
+    yield from _check_bounds(truth, claims, "the bound for the MLE (B2)", bound, None, priced_bounds)
 
 
 def check_value_biased(truth: Truth, given: object) -> Iterator[Proved]:
@@ -114,15 +113,12 @@ def _check_biased(truth: Truth, given: object, kind: type[Biased]) -> Iterator[P
     yield from _check_coefficient(strategy, claims, "log_coefficient", "log n", truth.settings.exponent, by_prices)
     yield from _check_coefficient(strategy, claims, "beta", "log K_n", fmpq(1), by_prices)
 
-    @cache
     def for_every_n(prices: Prices) -> Real:
         if compensation is None:
             return strategy.bound(None, prices)
         return least([strategy.bound(None, prices), strategy.bound_under_c2(compensation, prices)])
 
-    def at_horizon(prices: Prices) -> Real:
-        return least([for_every_n(prices), strategy.bound(truth.settings.horizon, prices)])
-
+    at_horizon = partial(strategy.bound, truth.settings.horizon)
     name = "the bound for the biased strategies (B3, B4)"
     yield from _check_bounds(truth, claims, name, for_every_n, at_horizon, priced)
 
@@ -157,22 +153,26 @@ def _check_coefficient(
     priced = by_prices is not None and claimed / factor >= by_prices / truth.settings.exponent
     beta = strategy.beta if key == "beta" else strategy.lasting_beta
     proven = claimed >= 0 if c2 else priced or reaches(truth, claimed / factor, beta)
-    require(proven, f"{key} is below what is proven.")
+    if not proven:
+        raise InputError(f"{key} is below what is proven.")
     if claims["growth"] != "bounded":
         yield f"limsup L_n/{unit} ≤ {claims[key]}", READING if c2 else PROJECT
 
 
 def _check_bounds(
-    truth: Truth, claims: Mapping[str, Any], name: str, for_every_n: Formula, at_horizon: Formula, priced: PricedBounds
+    truth: Truth,
+    claims: Mapping[str, Any],
+    name: str,
+    for_every_n: Formula,
+    at_horizon: Formula | None,
+    priced: PricedBounds,
 ) -> Iterator[Proved]:
-    def reaches_any(claimed: fmpq, *formulas: Formula | None) -> bool:
-        return any(reaches(truth, claimed, formula) for formula in formulas if formula)
-
-    if priced != PricedBounds():
+    if any(formula is not None for formula in priced):
         name = f"the bound by its prices, and {name}"
+    bound = None
     if claims["bound"] is not None:
-        proven = reaches_any(read_literal(claims["bound"]), priced.for_every_n, for_every_n)
-        require(proven, f"bound is below {name} with its witness.")
+        bound = read_literal(claims["bound"])
+        require(reaches(truth, bound, priced.for_every_n, for_every_n), f"bound is below {name} with its witness.")
         yield f"L_n ≤ {claims['bound']} for every n", PROJECT
     if claims.get("bound_at_horizon") is not None:
         horizon = truth.settings.horizon
@@ -180,7 +180,8 @@ def _check_bounds(
             raise InputError("there is a bound_at_horizon but no horizon.")
         claimed = read_literal(claims["bound_at_horizon"])
         trivial = no_stage_loses_over(truth, claimed / horizon)
-        proven = trivial or reaches_any(claimed, priced.at_horizon, priced.for_every_n, at_horizon)
+        proven = trivial or (bound is not None and claimed >= bound)
+        proven = proven or reaches(truth, claimed, priced.at_horizon, priced.for_every_n, at_horizon, for_every_n)
         require(proven, f"bound_at_horizon is below {name} with its witness.")
         remark = TRIVIAL if trivial and claimed else ""
         yield f"L_n ≤ {claims['bound_at_horizon']} at n = {horizon}{remark}", PROJECT

@@ -2,11 +2,24 @@
 
 from collections.abc import Mapping
 from functools import partial
+from itertools import compress
 
 import numpy as np
 from flint import fmpq
 
-from certeq.checks.verifier.arithmetic import ONE, ZERO, at_least, dot, each, power, product, products, quotient, total
+from certeq.checks.verifier.arithmetic import (
+    ONE,
+    ZERO,
+    at_least,
+    dot,
+    each,
+    power,
+    product,
+    products,
+    quotient,
+    spend,
+    total,
+)
 from certeq.checks.verifier.bounds import Biased, CostBiased
 from certeq.checks.verifier.fields import integer, optional, pairs, require
 from certeq.checks.verifier.floor import read_rivals, weighted_divergence
@@ -89,9 +102,11 @@ def _check_replies(truth: Truth, weights: dict[int, fmpq], replies: Mapping[int,
             known[stage] = at_least(truth.loss(*stage), partial(weighted_divergence, game, true, weights, cells))
         return known[stage]
 
-    eligible = usable & may_pay
-    for estimate in each(members(offered.any(axis=0) & ~served).tolist()):
-        if not any(eligible.item(column, estimate) and pays(estimate, column) for column in each(range(game.width))):
+    unserved = members(offered.any(axis=0) & ~served)
+    spend(len(unserved) * game.width)
+    eligible = (usable & may_pay).take(unserved, axis=1).T.tolist()
+    for estimate, columns in zip(unserved.tolist(), eligible, strict=True):
+        if not any(pays(estimate, column) for column in compress(range(game.width), columns)):
             raise InputError(f"no column serves the plan at the estimate {quoted(game.family.names[estimate])}.")
     return offered
 

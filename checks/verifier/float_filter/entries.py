@@ -26,8 +26,9 @@ class Outcomes(NamedTuple):
     groups: Indices
     entries: Indices
     events: Indices
-    logs: tuple[Floats, Floats]
-    weights: Floats | float
+    high_logs: Floats
+    low_logs: Floats
+    weights: Floats
 
 
 class Entries:
@@ -99,13 +100,13 @@ class Entries:
         entries = _ranges(firsts, sizes)
         groups = self._places.take(entries)
         groups += np.repeat(np.arange(len(cells)) * (stop - start) - start, sizes)
-        return self._outcomes(len(cells) * (stop - start), groups, entries, 1.0)
+        return self._outcomes(len(cells) * (stop - start), groups, entries, np.broadcast_to(1.0, entries.shape))
 
-    def _outcomes(self, size: int, groups: Indices, entries: Indices, weights: Floats | float) -> Outcomes:
+    def _outcomes(self, size: int, groups: Indices, entries: Indices, weights: Floats) -> Outcomes:
         spend(30 + len(entries) / 100)
         high, low = self._logs
         return Outcomes(
-            size, groups, entries, self._events.take(entries), (high.take(entries), low.take(entries)), weights
+            size, groups, entries, self._events.take(entries), high.take(entries), low.take(entries), weights
         )
 
     def named_terms(self, true: int, outcomes: Outcomes) -> list[NamedTerms]:
@@ -116,8 +117,7 @@ class Entries:
         cells = self._cell_of_event.take(outcomes.events)
         own = law_ids[true].take(cells)
         theirs = law_ids[self.order.take(self._places.take(outcomes.entries)), cells]
-        weights = np.broadcast_to(outcomes.weights, cells.shape)
-        return [NamedTerms(table, own, theirs, outcomes.groups, weights) for table in self._named]
+        return [NamedTerms(table, own, theirs, outcomes.groups, outcomes.weights) for table in self._named]
 
     def chances(self, entries: Indices) -> Floats:
         return self._chances.take(self._terms.take(entries))
@@ -127,8 +127,8 @@ class Entries:
         spend(30 + len(outcomes.events) / 100)
         chances, high, low = (by_event.take(outcomes.events) for by_event in self._true_laws(true))
         chances *= outcomes.weights
-        high -= outcomes.logs[0]
-        low -= outcomes.logs[1]
+        high -= outcomes.high_logs
+        low -= outcomes.low_logs
         high += low
         return chances, high
 

@@ -143,7 +143,13 @@ class FloatFilter(Unfiltered):
         count = int(np.count_nonzero(self.game.ranks < self.game.ranks[self.true]))
         if count == 0:
             return
-        entries = self._tables.entries
+        tables = self._tables
+        if tables.products:
+            leads = tables.products.largest_leads(tables.place[self.true], count)
+            for row, column in np.argwhere(~(leads.T[rows] < below(most))).tolist():
+                yield (rows[row], column), tables.order[:count]
+            return
+        entries = tables.entries
         outcomes = entries.cells(rows, 0, count)
         _, ratios = entries.chances_and_ratios(self.true, outcomes)
         cleared = (ratios == IMPOSSIBLE) | (2.0**-80 - ratios < below(most))

@@ -25,7 +25,7 @@ from flint import arb
 from certeq.checks.verifier.arithmetic import spend
 from certeq.checks.verifier.divergences import Divergence
 from certeq.checks.verifier.float_filter.entries import Entries
-from certeq.checks.verifier.float_filter.terms import FAR, SMALL, phi
+from certeq.checks.verifier.float_filter.terms import FAR, SMALL, Phi
 from certeq.model.numeric import ROUNDOFF, Floats
 
 
@@ -58,6 +58,7 @@ class Products:
         self._mixes = mixes
         self._largest_ratio = float(np.ptp(ratios, axis=3).max())
         spread = float(abs(ratios).max())
+        self._ratio_error = 16 * ROUNDOFF * spread + 2.0**-90
         size = spread**2 if spread < SMALL else (1 + spread) ** 2
         self.error: float = 16 * (height * (self._size + 2) + 64) * ROUNDOFF * size + 2.0**-90 * spread + 2.0**-120
         self._parts = lru_cache(maxsize=4)(self._parts_of)
@@ -89,6 +90,12 @@ class Products:
         amounts -= (true_factors @ parts.factors[..., start:])[:, 0]
         return amounts
 
+    def largest_leads(self, true: int, stop: int) -> Floats:
+        """By column and row, an upper bound on every −r = b − a, over the parameters before `stop`."""
+        spend(20 + self._ratios.size / 2000)
+        leads: Floats = (self._ratios[..., :stop].max(axis=3) - self._ratios[..., true]).max(axis=2)
+        return leads + self._ratio_error
+
     def _true_factors(self, divergence: Divergence, true: int) -> Floats:
         t = 1.0 if divergence.kind == "I" else float(arb(1 - divergence.level))
         return self._chances * np.expm1(t * self._ratios[..., true])
@@ -114,7 +121,7 @@ class Products:
 
     def _mean_of_f(self, s: float) -> Floats:
         """Σ c·f(s·b)."""
-        return self._mean(phi(self._ratios.ravel(), -s).reshape(self._ratios.shape))
+        return self._mean(Phi(self._ratios.ravel()).at(-s).reshape(self._ratios.shape))
 
     def _mean(self, terms: Floats) -> Floats:
         means: Floats = np.einsum("cro,crop->crp", self._chances, terms)

@@ -39,7 +39,7 @@ class Stages:
         return Range(np.maximum(lower, 2.0**-200) * self.losing, np.maximum(upper, 0))
 
     def information(self, divergence: Divergence) -> Range:
-        """The information about θ. No check needs I or h_s in Lo, so there they may be given as from 0 to ∞."""
+        """The information about θ. No check needs h_s in Lo, so there it may be given as from 0 to ∞."""
         if divergence not in self._information:
             pairs = self.tables.law_pairs
             self._information[divergence] = pairs.own(divergence, self.true) if pairs else self._computed(divergence)
@@ -53,7 +53,8 @@ class Stages:
     def _by_products(self, divergence: Divergence) -> Range | None:
         tables = self.tables
         game = tables.game
-        products = tables.products
+        # The prices need the terms anyway, and I costs little more.
+        products = tables.products if divergence.kind == "h" else None
         if not products or not products.serves(divergence):
             return None
         in_lower = game.ranks < game.ranks[self.true]

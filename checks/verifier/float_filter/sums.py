@@ -6,11 +6,11 @@ from functools import cached_property, lru_cache
 import numpy as np
 from flint import arb
 
-from certeq.checks.verifier.arithmetic import INFINITY, Real, spend, total
+from certeq.checks.verifier.arithmetic import INFINITY, ZERO, Real, spend, total
 from certeq.checks.verifier.divergences import KULLBACK_LEIBLER, Divergence
 from certeq.checks.verifier.float_filter.rounding import Range, above, floats, sum_above
 from certeq.checks.verifier.float_filter.stages import Stages
-from certeq.checks.verifier.game import Parameters
+from certeq.checks.verifier.game import Parameters, members
 from certeq.checks.verifier.prices import Menu, Prices, Visits
 from certeq.model.numeric import Floats, Mask
 
@@ -28,10 +28,14 @@ class FloatPrices(Prices):
         self._scale = arb(stages.tables.losses.scale)
 
     def sum_of_terms(self, parameters: Parameters, weights: Parameters, menu: Menu, b: Real) -> Real:
+        if parameters.size == 0:
+            return ZERO
         terms = self._terms(parameters, menu, weights.astype(float) * above(b))
         return self._sum(terms, lambda k: self.term(parameters.item(k), menu, weights.item(k) * b))
 
     def sum_of_capped_terms(self, parameters: Parameters, weights: Parameters, menu: Menu, visits: Visits) -> Real:
+        if parameters.size == 0:
+            return ZERO
         terms = self._terms(parameters, menu, 0.0)
         worst = self._worst_losses
         stages = self._visits(visits, weights)
@@ -74,17 +78,19 @@ class FloatPrices(Prices):
             return Range(*np.full((2, len(parameters)), np.inf))
         spend(len(menu) * (5 + self._game.count / 100))
         prices = np.array([self._stages.prices(Divergence("g", s)) for s in menu]).take(parameters, axis=2)
-        if np.any(thresholds):
+        if np.count_nonzero(thresholds):
             prices *= 1 + floats(menu)[:, None, None] * thresholds
         return Range(*prices.min(axis=0))
 
     def _sum(self, amounts: Range, exactly: Callable[[int], Real]) -> Real:
         """The sum of the upper ends, but with the exact amount in each place where the two ends are far apart."""
         lower, upper = amounts
-        if np.isinf(lower).any():
+        if not np.count_nonzero(upper):
+            return ZERO
+        if np.count_nonzero(np.isinf(lower)):
             return INFINITY
         tight = upper - lower <= _TIGHT * (lower + lower.sum() / max(1, len(lower)))
-        others = total(map(exactly, np.flatnonzero(~tight).tolist()))
+        others = total(map(exactly, members(~tight).tolist()))
         return self._scale * sum_above(upper[tight]) + others
 
 

@@ -3,9 +3,9 @@
 from functools import cached_property, lru_cache, partial
 
 import numpy as np
-from flint import fmpq
+from flint import arb, fmpq
 
-from certeq.checks.verifier.arithmetic import INFINITY, accurately, quotient, spend
+from certeq.checks.verifier.arithmetic import INFINITY, accurately, spend
 from certeq.checks.verifier.conditions import Conditions
 from certeq.checks.verifier.divergences import KULLBACK_LEIBLER
 from certeq.checks.verifier.factors import Evidence
@@ -34,6 +34,7 @@ class Tables:
         self.mixes = np.unique(game.first_with_mix)
         self.roundings = 2 * (game.height + 16) * ROUNDOFF
         self.losses = Losses(conditions, self.x)
+        self._per_unit = 1 / arb(self.losses.scale)
         self.law_pairs = few_law_pairs(game, self.x, self.order)
         self.rates = lru_cache(maxsize=1 + 2**21 // (game.height * game.width))(self._rates)
         self.finite_divergence = lru_cache(maxsize=2**14)(self._finite_divergence)
@@ -48,10 +49,10 @@ class Tables:
 
     def payoff_above(self, amount: fmpq) -> float:
         """An upper bound on an amount of payoff, in the unit of the losses."""
-        return above(quotient(amount, self.losses.scale))
+        return above(self._per_unit * amount) if amount else 0.0
 
     def payoff_below(self, amount: fmpq) -> float:
-        return below(quotient(amount, self.losses.scale))
+        return below(self._per_unit * amount)
 
     def _rates(self, evidence: tuple[Evidence, ...] | None) -> Floats:
         """Lower bounds on what a charge pays for in each cell, by column and row."""

@@ -10,6 +10,8 @@ each p·φ(s·r), which is at most s·p·φ(r), is then off by under 2^-39 of th
 No sum of them cancels, so the error is relative to s·F, however close the laws are. A sum of n terms adds n·u.
 """
 
+from functools import cached_property
+
 import numpy as np
 from flint import arb, fmpq
 
@@ -17,12 +19,31 @@ from certeq.checks.verifier.arithmetic import spend
 from certeq.checks.verifier.divergences import Divergence
 from certeq.checks.verifier.float_filter.entries import IMPOSSIBLE, Entries, Outcomes, summed
 from certeq.checks.verifier.float_filter.rounding import Range
+from certeq.checks.verifier.game import members
 from certeq.model.numeric import Floats, Indices, Mask
 
 SMALL = 2.0**-7
 """Below this |r|, φ comes from its series."""
 FAR = -200.0
 """Below this r, p is negligible beside q, and e^(−r) may overflow."""
+
+
+class Phi:
+    """φ(s·r), for a flat array of r."""
+
+    def __init__(self, ratios: Floats) -> None:
+        self._ratios = ratios
+        self._small = members(abs(ratios) < SMALL)
+
+    def at(self, s: float) -> Floats:
+        z = self._ratios * -s
+        if len(self._small) == len(z):
+            return _series(z)
+        terms = np.expm1(z)
+        terms -= z
+        if self._small.size:
+            terms[self._small] = _series(z[self._small])
+        return terms
 
 
 class Terms:
@@ -34,9 +55,13 @@ class Terms:
         self.ratios = ratios
         self.chances = chances
 
+    @cached_property
+    def _phi(self) -> Phi:
+        return Phi(self.ratios)
+
     def where(self, chosen: Mask) -> "Terms":
         spend(10 + len(chosen) / 200)
-        places = np.flatnonzero(chosen)
+        places = members(chosen)
         return Terms(self._size, self.groups.take(places), self.ratios.take(places), self.chances.take(places))
 
     def from_place(self, start: int) -> "Terms":
@@ -46,7 +71,7 @@ class Terms:
     def curvature(self, s: float) -> Floats:
         """Σ p·φ(s·r), by group."""
         spend(20 + len(self.ratios) / 200)
-        terms = phi(self.ratios, s)
+        terms = self._phi.at(s)
         terms *= self.chances
         return summed(self.groups, terms, self._size)
 
@@ -72,8 +97,8 @@ class Divergences:
             self._e_error = np.where(self._excludes, entries.roundings, 0.0)
 
         # Far outcomes are kept apart, with q in place of p.
-        far = np.flatnonzero(ratios < FAR)
-        theirs = entries.chances(outcomes.entries[far]) * np.broadcast_to(outcomes.weights, ratios.shape)[far]
+        far = members(ratios < FAR)
+        theirs = entries.chances(outcomes.entries[far]) * outcomes.weights[far]
         self._far = Terms(self._size, outcomes.groups[far], ratios[far], theirs)
         ratios[far] = 1
         chances[far] = 0
@@ -121,20 +146,6 @@ class Divergences:
         """Σ p·φ(s·r) over the far outcomes, where it is q·e^((1 − s)·r) if p > 0."""
         far = self._far.where(self._far.ratios > IMPOSSIBLE)
         return summed(far.groups, far.chances * np.exp(float(arb(1 - s)) * far.ratios), self._size)
-
-
-def phi(ratios: Floats, s: float) -> Floats:
-    """φ(s·r), for a flat array of r."""
-    z = ratios * -s
-    is_small = abs(ratios) < SMALL
-    if is_small.all():
-        return _series(z)
-    small = is_small.nonzero()[0]
-    terms = np.expm1(z)
-    terms -= z
-    if small.size:
-        terms[small] = _series(z[small])
-    return terms
 
 
 def _series(z: Floats) -> Floats:
