@@ -101,9 +101,14 @@ def magnitude(number: fmpq) -> int:
     """The exponent of a nonzero number in scientific notation."""
     size = abs(number)
     exponent = (size.p.bit_length() - size.q.bit_length()) * 30103 // 100000 + 1
-    while not (size / _TEN**exponent).floor():
+    while not (size * _power_of_ten(-exponent)).floor():
         exponent -= 1
     return exponent
+
+
+def decimal(digits: int, power: int) -> Rounded:
+    """These digits times a power of ten."""
+    return Rounded(digits, 10**-power) if power < 0 else Rounded(digits * 10**power)
 
 
 def round_up(number: fmpq, digits: int = 12) -> Rounded:
@@ -119,5 +124,10 @@ def round_down(number: fmpq, digits: int = 12) -> Rounded:
 def _rounded(number: fmpq, digits: int, whole: Callable[[fmpq], fmpz]) -> Rounded:
     if not number:
         return Rounded(0)
-    unit = _TEN ** (magnitude(number) + 1 - digits)
-    return Rounded(int(whole(number / unit) * unit.p), int(unit.q))
+    power = magnitude(number) + 1 - digits
+    return decimal(int(whole(number * _power_of_ten(-power))), power)
+
+
+@lru_cache(maxsize=64)
+def _power_of_ten(power: int) -> fmpq:
+    return _TEN**power

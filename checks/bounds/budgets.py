@@ -18,7 +18,7 @@ from certeq.checks.bounds.prices import Prices
 from certeq.checks.bounds.program import Program
 from certeq.model.laws import Divergence
 from certeq.model.numeric import Floats, Indices, Mask
-from certeq.model.rationals import Rounded, to_fraction
+from certeq.model.rationals import Rounded, decimal, to_fraction
 from certeq.symbolic.strategies import Estimator
 
 _DIGITS = 5
@@ -224,6 +224,5 @@ def _rounded(amount: float) -> Fraction:
     """A short decimal that is no less than the amount, up to the rounding of floats."""
     if amount <= 0:
         return Rounded(0)
-    places = _DIGITS - 1 - math.floor(math.log10(amount))
-    digits = math.ceil(amount * 10.0**places)
-    return Rounded(digits, 10**places) if places >= 0 else Rounded(digits * 10**-places)
+    power = math.floor(math.log10(amount)) + 1 - _DIGITS
+    return decimal(math.ceil(amount * 10.0**-power), power)

@@ -1,19 +1,24 @@
-"""The bound of docs/theory/bounds.md, B4: under C2, what a hiding opponent pays makes up for what the bias loses."""
+"""The bound of docs/theory/bounds.md, B4: under C2, what a hiding opponent pays makes up for what the bias loses.
+
+Amounts are kept as logarithms.
+"""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
 from typing import NamedTuple
 
-import numpy as np
 from flint import fmpq
 
 from certeq.checks.bounds.claims import Compensation
-from certeq.checks.bounds.prices import log_of
+from certeq.checks.bounds.logarithms import added, log_of
 from certeq.checks.conditions.constants import Tradeoff
-from certeq.model.numeric import Floats
 from certeq.model.rationals import round_down, round_up, to_fmpq, to_fraction
 
-_GRID = np.linspace(0, 1, 200)
+_ROOM = 1 + fmpq(1, 10**9)
+_STEPS = 6
+_TYPICAL_LOG = 10
+"""A guess at log(a/δ), which says at which s to start."""
 
 
 class Shape(NamedTuple):
@@ -29,48 +34,99 @@ class Shape(NamedTuple):
     log_visits: float
 
 
+class _Line(NamedTuple):
+    """The logarithms in M = height + slope·δ, and of the δ up to which that is the least M."""
+
+    height: float
+    slope: float
+    end: float
+
+
 class Compensator:
-    """The pairs (M, δ) worth trying at one s, as logarithms. The bounds leave out the loss at lower values."""
+    """The pairs (M, δ) that serve at one s. Some estimate must lose. The bounds leave out the loss at lower values."""
 
     def __init__(self, tradeoff: Tradeoff, s: fmpq) -> None:
-        self._frontier, self._least, self._s = tradeoff.frontier, tradeoff.least_m, s
+        self._frontier = tradeoff.frontier
+        self._least = tradeoff.least_m
+        self._s = s
         self._step = round_up(to_fmpq(tradeoff.largest_step * (1 + 1e-6)), 4)
-        pieces, limit = self._frontier.pieces, self._frontier.limit
-        sizes = [log_of(abs(loss)) for _, (loss, _) in pieces]
-        top = np.inf if limit is None else log_of(limit)
-        # M(δ) bends where δ passes a corner or the size of a loss, and the best δ is near one of those.
-        marks = [*filter(math.isfinite, [*(log_of(start) for start, _ in pieces), *sizes, top])] or [0.0]
-        low, high = min(marks) - 12, max(marks) + 4
-        self._log_deltas = grid = np.minimum(np.concatenate([low + (high - low) * _GRID, marks]), top)
-        self._log_ms = np.full(len(grid), log_of(self._least))
-        with np.errstate(divide="ignore", over="ignore"):
-            for size, (_, (loss, information)) in zip(sizes, pieces, strict=True):
-                needed = np.logaddexp(grid, size) if loss.p >= 0 else grid + np.log(np.fmax(-np.expm1(size - grid), 0))
-                np.maximum(self._log_ms, needed - log_of(information), out=self._log_ms)
+        self._lines = self._losing_lines()
 
-    def log_bounds(self, shape: Shape) -> Floats:
-        return self._log_bounds(shape, self._log_ms, self._log_deltas)
+    def best(self, shape: Shape) -> tuple[float, float]:
+        """The logarithms of the least bound and of its δ. The bound is convex in δ, and rises once a row gains."""
+        log_delta = log_m = -math.inf
+        for line in self._lines:
+            if line.end <= log_delta:
+                continue
+            wanted = self._best_on(line, shape)
+            log_delta = min(max(wanted, log_delta), line.end)
+            log_m = added(line.height, line.slope + log_delta)
+            if wanted <= line.end:
+                break
+        return self._log_bound(shape, log_m, log_delta), log_delta
 
-    def settled(self, shape: Shape, place: int) -> tuple[float, Compensation]:
-        """One of the pairs as short decimals that are proven to serve, and the logarithm of their bound."""
-        power = self._log_deltas[place] / math.log(2)
-        delta = to_fmpq(2 ** (power % 1)) * fmpq(2) ** math.floor(power)
-        rounded = round_down(min(delta, self._frontier.limit or delta), 6)
-        m = round_up(max(self._least, self._frontier.least_m(to_fmpq(rounded))) * (1 + fmpq(1, 10**9)), 6)
-        bound = self._log_bounds(shape, np.array([log_of(to_fmpq(m))]), np.array([log_of(to_fmpq(rounded))]))
-        return float(bound[0]), Compensation(to_fraction(self._s), m, rounded, self._step)
+    def settled(self, shape: Shape, log_delta: float) -> tuple[float, Compensation]:
+        """The pair at about this δ, as short decimals that are proven to serve, and the logarithm of their bound."""
+        power = log_delta / math.log(2)
+        near = to_fmpq(2 ** (power % 1)) * fmpq(2) ** math.floor(power)
+        delta = round_down(min(near, self._frontier.limit or near), 6)
+        exact = to_fmpq(delta)
+        m = round_up(max(self._least, self._frontier.least_m(exact)) * _ROOM, 6)
+        log_bound = self._log_bound(shape, log_of(to_fmpq(m)), log_of(exact))
+        return log_bound, Compensation(to_fraction(self._s), m, delta, self._step)
 
-    def _log_bounds(self, shape: Shape, log_m: Floats, log_delta: Floats) -> Floats:
-        log_a = log_m + math.log(float(self._s) * shape.growth)
+    def _losing_lines(self) -> list[_Line]:
+        """The level line of the M that the equal values need, and then the frontier's rows that lose."""
+        pieces = self._frontier.pieces
+        limit = self._frontier.limit
+        top = math.inf if limit is None else log_of(limit)
+        level_until = min((log_of(self._least * learned - loss) for _, (loss, learned) in pieces), default=top)
+        lines = [_Line(log_of(self._least), -math.inf, min(level_until, top))]
+        for place, (_, (loss, learned)) in enumerate(pieces, 1):
+            if loss.p <= 0:
+                break
+            slope = -log_of(learned)
+            lines.append(_Line(log_of(loss) + slope, slope, log_of(pieces[place][0]) if place < len(pieces) else top))
+        return lines
+
+    def _best_on(self, line: _Line, shape: Shape) -> float:
+        """The log δ of the least bound, were the line M for every δ.
+
+        With a = growth·M and L = log(a/δ), the derivative is 0 where e^L = slope·(growth·L + count) + N.
+        """
+        growth, count = self._weights(shape)
+        level = 1.0
+        for _ in range(_STEPS):
+            level = max(1.0, added(line.slope + math.log(growth * level + count), shape.log_visits))
+        # This is a/δ without the part that the slope gives.
+        rest = added(line.slope + math.log(growth * (level - 1) + count), shape.log_visits)
+        steep = line.slope + math.log(growth)
+        if steep < 1:
+            rest = max(rest, 1 + math.log(-math.expm1(steep - 1)))
+        return math.log(growth) + line.height - rest
+
+    def _log_bound(self, shape: Shape, log_m: float, log_delta: float) -> float:
+        growth, count = self._weights(shape)
         # max over T of a·log T − δT is a·(log(a/δ) − 1), where that is positive.
-        with np.errstate(divide="ignore", invalid="ignore"):
-            peak = log_a + np.log(np.fmax(log_a - log_delta - 1, 0))
-        settling = log_m + math.log(shape.higher * (1 + float(self._step)) + shape.equal)
-        return np.logaddexp(np.logaddexp(peak, settling), log_delta + shape.log_visits)
+        peak = growth * max(0, log_m + math.log(growth) - log_delta - 1)
+        return added(log_m + math.log(peak + count), log_delta + shape.log_visits)
+
+    def _weights(self, shape: Shape) -> tuple[float, float]:
+        """a/M, and how many times the bound counts M."""
+        return float(self._s) * shape.growth, shape.higher * (1 + float(self._step)) + shape.equal
 
 
-def best_compensation(compensators: Sequence[Compensator], shape: Shape) -> tuple[float, Compensation]:
-    """The logarithm of the least bound, and the constants that give it."""
-    options = [compensator.log_bounds(shape) for compensator in compensators]
-    best = int(np.argmin([bounds.min() for bounds in options]))
-    return compensators[best].settled(shape, int(options[best].argmin()))
+def best_compensation(
+    menu: Sequence[fmpq], compensator: Callable[[int], Compensator], shape: Shape
+) -> tuple[float, Compensation]:
+    """The logarithm of the least bound found, and the constants that give it. compensator: by place in the menu.
+
+    It starts where the bound would be least if h_s were s·(1 − s)·Î, and moves along the menu while the bound falls.
+    """
+    best = cache(lambda place: compensator(place).best(shape))
+    guess = 1 / (1 + math.sqrt(1 + _TYPICAL_LOG * shape.growth / (shape.higher + shape.equal)))
+    place = min(range(len(menu)), key=lambda place: abs(math.log(float(menu[place]) / guess)))
+    for step in (1, -1):
+        while 0 <= place + step < len(menu) and best(place + step) < best(place):
+            place += step
+    return compensator(place).settled(shape, best(place)[1])

@@ -1,5 +1,7 @@
 """The best play with no learning (docs/theory/budgets.md)."""
 
+from itertools import islice
+
 import numpy as np
 from flint import fmpq
 
@@ -13,6 +15,7 @@ from certeq.symbolic.games.payoffs import float_image
 
 _FEW_ENTRIES = 150
 """A game with so few is solved whole. In a larger one, floats propose the replies that matter."""
+_LIKELY_FOR_EACH_ROW = 40
 _DOUBT = 1e-9
 
 
@@ -28,18 +31,26 @@ def best_fixed_mix(solved: SolvedFamily) -> FixedMix:
 
     chosen = list(range(len(replies)))
     if margins.size > _FEW_ENTRIES:
-        chosen = vertex_supports(margins[None])[0][1] or [0]
+        chosen = _proposed(margins)
     while True:
         saddle = solve_game(means[laws[:, chosen]] - values[parameters[chosen]])
         earned = np.array(saddle.x, float) @ margins
         doubtful = np.flatnonzero(earned <= earned[chosen].min() + _DOUBT)
         doubtful = doubtful[earned[doubtful].argsort(kind="stable")]
-        better = [k for k in doubtful.tolist() if _margin(solved, saddle.x, *replies[k]) < saddle.value]
+        worse = (k for k in doubtful.tolist() if _margin(solved, saddle.x, *replies[k]) < saddle.value)
+        better = list(islice(worse, len(saddle.x)))
         if not better:
             break
-        chosen += better[: len(saddle.x)]
+        chosen += better
     lottery = sorted((*replies[k], to_fraction(weight)) for k, weight in zip(chosen, saddle.y, strict=True) if weight)
     return FixedMix(to_fractions(saddle.x), to_fraction(-saddle.value), tuple(lottery))
+
+
+def _proposed(margins: Floats) -> list[int]:
+    """The replies that player 2 uses, among those that do best against the uniform mix."""
+    likely = np.sort(np.argsort(margins.sum(axis=0), kind="stable")[: _LIKELY_FOR_EACH_ROW * len(margins)])
+    used = vertex_supports(margins[None, :, likely])[0][1] or [0]
+    return list(likely[used].tolist())
 
 
 def _distinct_replies(solved: SolvedFamily) -> list[tuple[int, int]]:

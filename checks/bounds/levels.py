@@ -202,11 +202,15 @@ def _chosen_levels(factor: Factor, true: int, order: _FiniteOrder | NamedOrder) 
 
 def _beyond(near: Floats, ratios: Floats) -> Mask:
     """By level, whether some α in (0, 1) has near ≤ α·r for every outcome, with room to spare."""
+    beyond = np.zeros(len(ratios), dtype=bool)
+    # Few levels of a large factor have even the right signs.
+    hopeful = np.flatnonzero((ratios[:, near > 0] > 0).all(axis=1))
+    ratios = ratios[hopeful]
     with np.errstate(divide="ignore", invalid="ignore"):
         quotients = near / ratios
     excludes = ratios == np.inf
     least = quotients.max(axis=1, where=(ratios > 0) & ~excludes, initial=0)
     most = quotients.min(axis=1, where=ratios < 0, initial=1)
     unmatched = ((ratios == 0) & ~(near <= 0)) | np.isnan(ratios)
-    beyond: Mask = (least + _MARGIN < most) & ~unmatched.any(axis=1)
+    beyond[hopeful] = (least + _MARGIN < most) & ~unmatched.any(axis=1)
     return beyond

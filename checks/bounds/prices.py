@@ -5,52 +5,22 @@ Amounts are kept as logarithms, so that laws 1e-200 apart overflow nothing.
 
 import math
 from collections.abc import Sequence
-from fractions import Fraction
-from functools import cache, cached_property, partial
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
-from flint import arb, fmpq
+from flint import fmpq
 
+from certeq.checks.bounds.logarithms import log_of
 from certeq.checks.conditions.information import Information
 from certeq.model.laws import Divergence
 from certeq.model.numeric import Floats, Indices, Mask
-from certeq.model.precision import float_log, working_precision
-from certeq.model.rationals import round_up, upper_end
 
 _TRUSTED = 1e5
 """Floats are used, with their error added, for a loss or an information this many times that error."""
 _LEAST_LOSS = 1e-200
 """A smaller loss is only kept as a logarithm."""
-_FEW_TERMS = 200
-_SLACK = fmpq(2, 10**9)
-"""Far more than the rounding of the logarithms, and room for a verifier that rounds in another way."""
 _EXCLUSION = Divergence("g", fmpq(0))
-
-
-def log_of(amount: fmpq) -> float:
-    """The logarithm to within a few roundings of its size or of 1, and -inf for an amount that is not positive."""
-    if amount.p <= 0:
-        return -np.inf
-    return math.log(amount) if amount.height_bits() < 1000 else float_log(amount)
-
-
-def ceiling(logarithm: float) -> Fraction | None:
-    """The amount as a decimal of 9 digits, rounded up; None if it is infinite."""
-    if not np.isfinite(logarithm):
-        return None if logarithm > 0 else Fraction(0)
-    with working_precision(64):
-        amount = upper_end(arb(logarithm).exp())
-    return round_up(amount * (1 + _SLACK), 9)
-
-
-def total(logarithms: Floats | Sequence[float]) -> float:
-    """The logarithm of a sum, from those of its terms."""
-    if len(logarithms) <= _FEW_TERMS:
-        return float(np.logaddexp.reduce(logarithms))
-    terms = np.asarray(logarithms)
-    largest = float(terms.max())
-    return largest + math.log(np.exp(terms - largest).sum()) if math.isfinite(largest) else largest
 
 
 class Prices:
@@ -63,28 +33,30 @@ class Prices:
     def __init__(self, information: Information, true: int) -> None:
         self.information = information
         self.true = true
-        solved = information.solved
         self._log_scale = log_of(information.scale)
-        self._hidden = solved.hidden_from(true).T.take(information.order, axis=1)
         self._known: dict[tuple[int, ...], tuple[Sequence[fmpq], Floats]] = {}
 
         error = information.loss_error
         losses = information.losses(true)
-        losses[self._hidden & ~solved.violating(true).T.take(information.order, axis=1)] = -1
         self.losing: Mask = losses > _TRUSTED * error
-        self.losses: Floats = (losses + error) * self.losing
+        self.losses: Floats = losses + error
+        self.losses *= self.losing
         self._faint: dict[tuple[int, int], float] = {}
-        self._settle((losses >= -error) & ~self.losing)
+        self._settle((losses >= -error) ^ self.losing)
 
     def _settle(self, doubtful: Mask) -> None:
-        """Work out these losses exactly, once for each x* and column."""
+        """Work out these losses exactly, once for each x* and column. A hidden stage loses only if it breaks C1."""
         information = self.information
         solved = information.solved
         columns, places = np.divmod(np.flatnonzero(doubtful), doubtful.shape[1])
-        firsts = solved.first_with_mix[information.order[places]]
-        exact_loss = cache(partial(solved.loss, self.true))
-        for column, place, first in zip(columns.tolist(), places.tolist(), firsts.tolist(), strict=True):
-            loss = exact_loss(first, column)
+        stages = information.order[places], columns
+        unsure = solved.violating(self.true)[stages] | ~solved.hidden_from(self.true)[stages]
+        firsts = solved.first_with_mix[stages[0]]
+        exact: dict[tuple[int, int], fmpq] = {}
+        for column, place, first in np.array([columns, places, firsts]).T[unsure].tolist():
+            if (first, column) not in exact:
+                exact[first, column] = solved.loss(self.true, first, column)
+            loss = exact[first, column]
             if loss.p > 0:
                 self.losing[column, place] = True
                 share = float(loss / information.scale)
@@ -94,9 +66,14 @@ class Prices:
                     self._faint[column, place] = log_of(loss)
 
     @cached_property
+    def _worst(self) -> Floats:
+        worst: Floats = self.losses.max(axis=0)
+        return worst
+
+    @cached_property
     def log_worst(self) -> Floats:
         """log max_j d⁺(θ, j)."""
-        logs = self._logs_of(self.losses.max(axis=0))
+        logs = self._logs_of(self._worst)
         for (_, place), log_loss in self._faint.items():
             logs[place] = max(logs[place], log_loss)
         return logs
@@ -106,7 +83,7 @@ class Prices:
         """The largest d⁺ of all, exactly."""
         information = self.information
         solved = information.solved
-        near = self.losing & (self.losses >= self.losses.max() - max(3 * information.loss_error, _LEAST_LOSS))
+        near = self.losing & (self.losses >= self._worst.max() - max(3 * information.loss_error, _LEAST_LOSS))
         columns, places = np.divmod(np.flatnonzero(near), near.shape[1])
         stages = set(zip(solved.first_with_mix[information.order[places]].tolist(), columns.tolist(), strict=True))
         return max((solved.loss(self.true, played, column) for played, column in stages), default=fmpq(0))
@@ -120,7 +97,7 @@ class Prices:
             parts = [] if menu[0] else [self._log_prices_at_zero[None]]
             if positive:
                 learned, error = self.information.own_g(positive, self.true)
-                parts.append(self._log_maxima("g", positive, learned, error, self._hidden))
+                parts.append(self._log_maxima("g", positive, learned, error))
             self._known[key] = menu, np.concatenate(parts)
         return self._known[key][1]
 
@@ -135,9 +112,9 @@ class Prices:
         """log max_j d⁺/Î: each θ's share of β."""
         information = self.information
         level = information.default_truncation
-        learned, _, error = information.under_mixes(Divergence("I", level), self.true, len(information.order))
+        learned, _, _, error = information.under_mixes(Divergence("I", level), self.true, len(information.order))
         infinite = self._excluded > 0 if information.has_exclusions else None
-        slopes: Floats = self._log_maxima("I", [level], learned[None], error, self._hidden, infinite)[0]
+        slopes: Floats = self._log_maxima("I", [level], learned[None], error, infinite=infinite)[0]
         return slopes
 
     @cached_property
@@ -150,7 +127,7 @@ class Prices:
         if not self.information.has_exclusions:
             return np.where(self.losing.any(axis=0), np.inf, -np.inf)
         error = self.information.error(_EXCLUSION)
-        prices: Floats = self._log_maxima("g", [fmpq(0)], self._excluded[None], error, self._excluded <= 0)[0]
+        prices: Floats = self._log_maxima("g", [fmpq(0)], self._excluded[None], error, nothing=self._excluded <= 0)[0]
         return prices
 
     def _log_maxima(
@@ -159,24 +136,31 @@ class Prices:
         levels: Sequence[fmpq],
         learned: Floats,
         error: float,
-        nothing: Mask,
+        *,
+        nothing: Mask | None = None,
         infinite: Mask | None = None,
     ) -> Floats:
         """log max_j of d⁺ over the information, by level and θ, with 0/0 = 0 and positive/0 = ∞.
 
-        learned: the information by level, column and θ. nothing, infinite: where it is 0, and where it counts as ∞.
+        learned: the information by level, column and θ.
+        nothing: where it is 0, if not just where the stage is hidden. infinite: where it counts as ∞.
         """
         information = self.information
-        counted = self.losing if infinite is None else self.losing & ~infinite
-        by_floats = counted & (learned > _TRUSTED * error)
+        lower = learned - error
+        if infinite is not None:
+            lower[:, infinite] = np.inf
+        imprecise = ~(lower > _TRUSTED * error)
         for column, place in self._faint:
-            by_floats[:, column, place] = False
-        quotients = np.fmax(learned - error, error)
-        np.divide(self.losses, quotients, out=quotients)
-        quotients *= by_floats
-        logs = self._logs_of(quotients.max(axis=1))
-        logs[:, (counted & nothing).any(axis=0)] = np.inf
-        for flat in np.flatnonzero(counted & ~nothing & ~by_floats).tolist():
+            imprecise[:, column, place] = lower[:, column, place] < np.inf
+        np.copyto(lower, np.inf, where=imprecise)
+        logs = self._logs_of(np.divide(self.losses, lower, out=lower).max(axis=1))
+        imprecise &= self.losing
+        if not imprecise.any():
+            return logs
+        if nothing is None:
+            nothing = information.solved.hidden_from(self.true).T.take(information.order, axis=1)
+        logs[(imprecise & nothing).any(axis=1)] = np.inf
+        for flat in np.flatnonzero(imprecise & ~nothing).tolist():
             level, column, place = map(int, np.unravel_index(flat, learned.shape))
             played = information.order[place]
             mix = information.solved.x_star[played]

@@ -4,7 +4,7 @@ import math
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -14,13 +14,14 @@ from certeq.checks.bounds.budgets import Budgets, Priced
 from certeq.checks.bounds.claims import Compensation, Pricing, Pricings
 from certeq.checks.bounds.compensation import Compensator, Shape, best_compensation
 from certeq.checks.bounds.levels import levels_of
-from certeq.checks.bounds.prices import Prices, ceiling, log_of, total
+from certeq.checks.bounds.logarithms import added, ceiling, log_of, total
+from certeq.checks.bounds.prices import Prices
 from certeq.checks.conditions.constants import Tradeoff
 from certeq.checks.conditions.information import Information, information_of
 from certeq.checks.conditions.solved import SolvedFamily
 from certeq.model.laws import Divergence
 from certeq.model.numeric import Floats, Indices, Mask
-from certeq.model.rationals import to_fraction, to_fractions
+from certeq.model.rationals import to_fraction
 from certeq.symbolic.strategies import MLE, Estimator, Probing, Strategy, read_certified, read_estimator
 
 
@@ -44,6 +45,7 @@ _MENUS = (
 )
 """Shorter menus for families with more pairs of cells."""
 _ONLY_ZERO = [fmpq(0)]
+_as_fraction = lru_cache(maxsize=None)(Fraction)
 
 
 class Bounds:
@@ -62,7 +64,9 @@ class Bounds:
         self._menus = menus._replace(flat=information.useful(menus.flat), rising=information.useful(menus.rising))
         levels = levels_of(information)
         self._budgets = Budgets(self._prices, levels, exponent) if levels else None
-        self._used: dict[Estimator, dict[int, fmpq]] = {}
+        self._used: dict[Estimator, set[float]] = {}
+        self._compensators: dict[int, Compensator] = {}
+        self._visits: dict[tuple[Estimator, int | None, int], tuple[Floats, float]] = {}
         self._pricings: dict[Estimator, dict[str, Pricing]] = {}
         self.compensations: dict[Estimator, Compensation] = {}
 
@@ -71,7 +75,7 @@ class Bounds:
         return to_fraction(self._prices.largest_loss)
 
     def s_used(self, strategy: Estimator) -> tuple[Fraction, ...]:
-        return tuple(sorted(set(to_fractions(self._used.get(strategy, {}).values()))))
+        return tuple(map(_as_fraction, sorted(self._used.get(strategy, ()))))
 
     def pricings(self, strategy: Estimator) -> Pricings | None:
         found = self._pricings.get(strategy)
@@ -173,21 +177,21 @@ class Bounds:
 
     def _biased_by_terms(self, strategy: Estimator) -> float:
         """The logarithm of the lesser of B3, where β = 0, and B4, under C2."""
-        unlimited = total(self._prices.log_prices(_ONLY_ZERO)[0, : self._higher])
+        unlimited = self._higher_at_zero
         if unlimited == np.inf and not self._has_c2:
             return np.inf
-        unlimited = total([unlimited, self._equal_values(strategy)])
+        unlimited = added(unlimited, self._equal_values(strategy))
         if unlimited < np.inf and self._higher:
             self._use(strategy, _ONLY_ZERO, np.zeros(1, np.intp))
         if self._higher and self._has_c2 and unlimited > -np.inf:
             growth = float(self._exponent) * float(self._weights(strategy).sum())
-            log_visits = total(self._log_visits(strategy, None, len(self._gaps) - self._stop))
+            _, log_visits = self._log_visits(strategy, None, len(self._gaps) - self._stop)
             shape = Shape(self._higher, self._stop - self._higher - 1, growth, log_visits)
-            compensated, compensation = best_compensation(self._compensators, shape)
+            compensated, compensation = best_compensation(self._menus.compensating, self._compensator, shape)
             if compensated < unlimited:
                 unlimited = compensated
                 self.compensations[strategy] = compensation
-        return total([self._lower_values(strategy, None), unlimited])
+        return added(self._lower_values(strategy, None), unlimited)
 
     @property
     def _has_c2(self) -> bool:
@@ -199,15 +203,18 @@ class Bounds:
         return self._prices.log_terms(self._menus.flat)
 
     @cached_property
+    def _higher_at_zero(self) -> float:
+        return total(self._prices.log_prices(_ONLY_ZERO)[0, : self._higher])
+
+    @cached_property
     def _slopes(self) -> Floats:
         return self._prices.log_slopes()
 
-    @cached_property
-    def _compensators(self) -> list[Compensator]:
-        return [
-            Compensator(Tradeoff(self._information, self._true, Divergence("h", s)), s)
-            for s in self._menus.compensating
-        ]
+    def _compensator(self, place: int) -> Compensator:
+        if place not in self._compensators:
+            s = self._menus.compensating[place]
+            self._compensators[place] = Compensator(Tradeoff(self._information, self._true, Divergence("h", s)), s)
+        return self._compensators[place]
 
     def _weights(self, strategy: Estimator) -> Floats:
         """How many times log K_t each higher value is favoured by."""
@@ -228,46 +235,57 @@ class Bounds:
         if not len(terms):
             return -np.inf
         self._use(strategy, self._menus.flat, self._flat[1][self._stop :])
-        visits = self._log_visits(strategy, horizon, len(terms))
+        visits, stages = self._log_visits(strategy, horizon, len(terms))
         if not strategy.allowance:
             return total(np.minimum(terms, worst + visits))
-        stages = total(visits)
         priced = np.isfinite(terms)
-        mixed = total([total(terms[priced]), worst[~priced].max(initial=-np.inf) + stages])
+        mixed = added(total(terms[priced]), worst[~priced].max(initial=-np.inf) + stages)
         return float(min(worst.max() + stages, mixed))
 
     def _stages_in_lower(self, strategy: Estimator, horizon: int | None, budgets: Budgets) -> float:
-        return math.exp(total(self._log_visits(strategy, horizon, budgets.lower_count)))
+        return math.exp(self._log_visits(strategy, horizon, budgets.lower_count)[1])
 
-    def _log_visits(self, strategy: Estimator, horizon: int | None, count: int) -> Floats:
-        """The logarithms of the parts of N: one for each θ in Lo, unless the strategy has an allowance.
+    def _log_visits(self, strategy: Estimator, horizon: int | None, count: int) -> tuple[Floats, float]:
+        """The logarithms of the parts of N, and of N. There is one for each θ in Lo, unless there is an allowance.
 
         count: how many likelihood ratios can then put the estimate in Lo. It is at most |Lo|.
         """
+        key = strategy, horizon, count
+        if key not in self._visits:
+            parts = self._parts_of_visits(*key)
+            self._visits[key] = parts, total(parts)
+        return self._visits[key]
+
+    def _parts_of_visits(self, strategy: Estimator, horizon: int | None, count: int) -> Floats:
         c = self._exponent
         last = np.inf if horizon is None else horizon
         if not count:
             return np.zeros(0)
         if not strategy.allowance:
-            powers = strategy.bias(-self._gaps[self._stop :]).astype(float) * float(c)
-            visits = _log_tails(powers, self.first_stage, last)
+            tails = _log_tails_by_gap(strategy, len(self._gaps), float(c), self.first_stage, last)
+            visits = tails[-1 - self._gaps[self._stop :]]
             # At stage 1 nothing is favoured yet, and the first parameter is the estimate.
-            return np.where(self._information.order[self._stop :] == 0, np.logaddexp(visits, 0), visits)
+            first = self._information.place[0] - self._stop
+            if first >= 0:
+                visits[first] = added(visits[first], 0)
+            return visits
         rare = max(self.first_stage, int((fmpz(count) ** int(c.q)).root(int(c.p))) + 1)
-        tail = _log_tails(np.array([float(c)]), rare, last)[0] + math.log(count)
+        tail = _log_tails_by_gap(strategy, 1, float(c), rare, last)[0] + math.log(count)
         certain = min(rare, last + 1) - self.first_stage
         return np.array([tail, math.log(certain) if certain > 0 else -np.inf])
 
     def _use(self, strategy: Estimator, menu: list[fmpq], chosen: Indices) -> None:
-        used = [menu[place] for place in np.bincount(chosen).nonzero()[0].tolist()]
-        # The menus' own objects come back, and their identity is far cheaper to hash than their value.
-        self._used.setdefault(strategy, {}).update((id(s), s) for s in used)
+        # A float holds each s of the menus exactly, and is far cheaper to hash.
+        used = np.bincount(chosen).nonzero()[0].tolist()
+        self._used.setdefault(strategy, set()).update(float(menu[place]) for place in used)
 
 
-def _log_tails(powers: Floats, first: int, last: float) -> Floats:
-    """The logarithms of bounds on Σ t^(−power) from first to last: one term, and then an integral."""
+@lru_cache(maxsize=256)
+def _log_tails_by_gap(strategy: Estimator, widest: int, exponent: float, first: int, last: float) -> Floats:
+    """For gaps from 1 on, the logarithms of bounds on Σ K_t^(−w) from first to last: one term, and then an integral."""
     if last < first:
-        return np.full(len(powers), -np.inf)
+        return np.full(widest, -np.inf)
+    powers = strategy.bias(np.arange(1, widest + 1)) * exponent
     start = first + 0.5
     integral = -np.expm1((1 - powers) * math.log1p((last - first) / start)) * start / (powers - 1)
     tails: Floats = np.log1p((first / start) ** powers * integral) - powers * math.log(first)

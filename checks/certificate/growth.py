@@ -7,7 +7,7 @@ from flint import fmpq
 
 from certeq.checks.bounds.fixed_mix import best_fixed_mix
 from certeq.checks.bounds.levels import levels_of
-from certeq.checks.bounds.prices import ceiling
+from certeq.checks.bounds.logarithms import ceiling
 from certeq.checks.bounds.upper import Bounds
 from certeq.checks.certificate.document import AnyLearner, BiasedLoss, BiasedWitness, MleLoss, MleWitness
 from certeq.checks.conditions.information import Information

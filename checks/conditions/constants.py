@@ -37,8 +37,9 @@ class Tradeoff:
         self._divergence = divergence
         self._solved = information.solved
         self._higher, self._stop = information.above(true)
-        self._amounts, self._about, self._error = information.under_mixes(divergence, true, self._stop)
-        self._losses = information.losses(true, self._stop)
+        mixed = information.under_mixes(divergence, true, self._stop)
+        self._amounts, self._under_true_mix, self._about, self._error = mixed
+        self._losses = information.losses(true)[:, : self._stop]
         self._trusted = _TRUSTED if divergence.kind == "I" else _TRUSTED_IN_BOUNDS
         self._small = divergence.kind == "I" and len(information.order) * len(self._losses) <= _FEW_ROWS
 
@@ -70,8 +71,8 @@ class Tradeoff:
         order = self._information.order
         under_c3 = [place for place in range(higher, self._stop) if not self._solved.c3_failures[order[place]]]
         totals = self._amounts.copy()
-        if len(under_c3) == 1:
-            totals[:, under_c3[0], None] += self._hardest_rival(under_c3)
+        if under_c3 == [self._information.place[self._true]]:
+            totals[:, under_c3[0]] += self._under_true_mix()[:, :higher].min(axis=1)
         elif under_c3:
             # Those with the same x* have the same hardest rival.
             firsts, copies = np.unique(self._solved.first_with_mix[order[under_c3]], return_inverse=True)

@@ -12,6 +12,7 @@ from typing import Generic, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from certeq.model.keeping import keeps_last
 from certeq.symbolic.games.saddle import F, Saddle
 
 
@@ -48,8 +49,7 @@ class Games(Generic[F]):
             if not self.levels or self.levels[-1] < self.values[parameter]:
                 self.levels.append(self.values[parameter])
             self.ranks[parameter] = len(self.levels) - 1
-        self._ids = np.ascontiguousarray(law_ids.transpose(1, 2, 0))
-        self._hidden: tuple[int, NDArray[np.bool_]] | None = None
+        self._ids = np.ascontiguousarray(law_ids.transpose(1, 2, 0), np.min_scalar_type(law_ids.max()))
         self._relevant = np.zeros((law_ids.shape[1], 1, len(saddles)), dtype=bool)
         for parameter, saddle in enumerate(saddles):
             self._relevant[saddle.rows, 0, parameter] = True
@@ -63,16 +63,13 @@ class Games(Generic[F]):
                 break  # Only `played` itself is left.
         return hidden.T
 
+    @keeps_last
     def hidden_from(self, true: int) -> NDArray[np.bool_]:
         """For each parameter θ and column j, whether I_{true,θ}(x*(θ), j) = 0."""
-        kept = self._hidden
-        if kept is None or kept[0] != true:
-            hidden = ~((self._ids != self._ids[:, :, true, None]) & self._relevant).any(axis=0)
-            # It is asked for many times in a row, so its users share it.
-            hidden.flags.writeable = False
-            kept = true, hidden.T
-            self._hidden = kept
-        return kept[1]
+        telling = self._ids != self._ids[:, :, true, None]
+        telling &= self._relevant
+        hidden: NDArray[np.bool_] = ~telling.any(axis=0)
+        return hidden.T
 
     def earnings(self, parameter: int, x: Sequence[F], column: int) -> F:
         """A_θ(x, j)."""

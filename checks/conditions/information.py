@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +12,7 @@ from certeq.checks.conditions.named_information import NamedInformation
 from certeq.checks.conditions.shared_outcomes import SharedOutcomes
 from certeq.checks.conditions.solved import SolvedFamily
 from certeq.model.errors import InputError, quoted
+from certeq.model.keeping import keeps_last
 from certeq.model.laws import Divergence, Enclosure
 from certeq.model.laws.divergences import log_exceeds
 from certeq.model.numeric import ULP, Floats, Mask
@@ -26,10 +27,12 @@ _MOST_FOR_POWERS = 5000
 class MixedInformation(NamedTuple):
     """The information under one true parameter, to within `error`.
 
-    own: about θ under x*(θ), by column and θ. about: for some mixed rows, that about θ, by column, mix and θ.
+    own: about θ under x*(θ), by column and θ. under_true_mix: gives the same under x*(θ0).
+    about: for some mixed rows, that about θ, by column, mix and θ.
     """
 
     own: Floats
+    under_true_mix: Callable[[], Floats]
     about: Callable[[Floats], Floats]
     error: float
 
@@ -78,7 +81,6 @@ class Information:
         self.ratio_count: int = family.law_ids.size * chances.shape[1]
         self.closeness = None if self._named else self._table.closeness
         self.ratio_error: float = self._roundings * (self.closeness or self._largest_term)
-        self._kept: tuple[int, Floats] | None = None
         self._enclosed: dict[Divergence, dict[tuple[int, int], Enclosure]] = {}
 
     @cached_property
@@ -95,9 +97,10 @@ class Information:
     def _counts_above(self) -> list[int]:
         return [*np.bincount(self.ranks)[::-1].cumsum()[::-1].tolist(), 0]
 
-    def losses(self, true: int, stop: int | None = None) -> Floats:
+    @keeps_last
+    def losses(self, true: int) -> Floats:
         """d(θ, j) by column and θ, within `loss_error`."""
-        losses: Floats = self._values[true] - self._means[true].T @ self.mixes[:, :stop]
+        losses: Floats = self._values[true] - self._means[true].T @ self.mixes
         return losses
 
     def ratios(self, true: int, stop: int | None = None, rows: slice = slice(None)) -> Floats:
@@ -176,10 +179,19 @@ class Information:
         shared = self._shared_for(divergence)
         if shared and divergence.kind != "g":
             s = None if divergence.kind == "I" else float(divergence.level)
-            return MixedInformation(*shared.under_mixes(s, self.place[true], stop), self._shared_error)
+            return MixedInformation(
+                shared.own(s, true)[:, :stop],
+                lambda: shared.under_true_mix(s, true)[:, :stop],
+                partial(shared.under, s, true, stop),
+                self._shared_error,
+            )
         cells = self.cells(divergence, true, self._kept_ratios(true)[..., :stop])
+        by_column = cells.transpose(1, 0, 2)
         return MixedInformation(
-            self.under_own_mix(cells), lambda mixes: mixes @ cells.transpose(1, 0, 2), self.error(divergence)
+            self.under_own_mix(cells),
+            lambda: self.mixes[:, self.place[true]] @ by_column,
+            lambda mixes: mixes @ by_column,
+            self.error(divergence),
         )
 
     def own_g(self, menu: Sequence[fmpq], true: int) -> tuple[Floats, float]:
@@ -187,24 +199,20 @@ class Information:
         first = Divergence("g", menu[0])
         shared = self._shared_for(first)
         if shared:
-            return shared.own_g(tuple(map(float, menu)), self.place[true]), 2 * self._shared_error
+            return shared.own_g(tuple(map(float, menu)), true), 2 * self._shared_error
         count = len(self.order)
         return np.array([self.under_mixes(Divergence("g", s), true, count).own for s in menu]), self.error(first)
 
     def largest_lead(self, true: int, start: int) -> float:
         """The most by which one outcome of a row that is played favours a θ from the place `start` on; or 0."""
         if self._shared and start < len(self.order):
-            return self._shared.largest_lead(self.place[true], start)
+            return self._shared.largest_lead(true, start)
         played = self.mixes.any(axis=1)
         return -float(self._kept_ratios(true)[..., start:].min(axis=(1, 2, 3), initial=0)[played].min())
 
+    @keeps_last
     def _kept_ratios(self, true: int) -> Floats:
-        """The `finite_ratios`, which are kept until another parameter is true."""
-        kept = self._kept
-        if kept is None or kept[0] != true:
-            kept = true, self.finite_ratios(true)
-            self._kept = kept
-        return kept[1]
+        return self.finite_ratios(true)
 
     def _shared_for(self, divergence: Divergence) -> SharedOutcomes | None:
         if divergence.kind == "I":
@@ -215,7 +223,7 @@ class Information:
     def _shared(self) -> SharedOutcomes | None:
         if self.has_exclusions or self._named or self.closeness:
             return None
-        return SharedOutcomes(self._chances, self._logs, self.solved.law_ids[self.order], self.mixes)
+        return SharedOutcomes(self._chances, self._logs, self.solved.law_ids, self.order, self.mixes)
 
     @cached_property
     def _shared_error(self) -> float:

@@ -5,7 +5,8 @@ With p and q an outcome's chances under θ0 and θ, and sums over the outcomes,
     Î = Σ p·log p − Σ p·log q,    h_s = 1 − Σ p^(1−s)·q^s,
     g_s = 1 − Σ p^(1−s)·min(p^s, q^s) + s·(Σ p·log p − Σ p·max(log p, log q)).
 
-So the logarithms and powers of q are worked out once, and serve under every true parameter.
+So the logarithms and powers of q are worked out once. They are read once for a whole batch of true parameters, since
+reading them from memory costs more than the arithmetic does.
 """
 
 from collections.abc import Callable
@@ -16,79 +17,144 @@ from numpy.typing import NDArray
 
 from certeq.model.numeric import Floats, Mask
 
+_BATCH_ENTRIES = 300_000
+"""A batch has about so many triples of a true parameter, a column and θ."""
+_LARGEST_BATCH = 32
+_CACHED_ENTRIES = 25_000
+"""A few arrays of this size stay in the processor's cache."""
+_BUFFER = 256
+
 
 class SharedOutcomes:
     """Tables by column, by row and outcome together, and by θ in `Information.order`.
 
-    chances, logs: by law and outcome. law_ids: by θ, row and column. mixes: x*, by row and θ.
+    chances, logs: by law and outcome. law_ids: by parameter, row and column. mixes: x*, by row and θ.
+    True parameters are numbered as in the family.
     """
 
-    def __init__(self, chances: Floats, logs: Floats, law_ids: NDArray[np.int32], mixes: Floats) -> None:
-        self._width = law_ids.shape[2]
+    def __init__(
+        self, chances: Floats, logs: Floats, law_ids: NDArray[np.int32], order: NDArray[np.intp], mixes: Floats
+    ) -> None:
+        count, _, self._width = law_ids.shape
         self._size = chances.shape[1]
-        self._chances = chances[law_ids.transpose(0, 2, 1)].reshape(len(law_ids), self._width, -1)
+        self._chances = chances[law_ids.transpose(0, 2, 1)].reshape(count, self._width, -1)
         self._own_logs = logs[law_ids.transpose(0, 2, 1)].reshape(self._chances.shape)
-        self._logs = self._own_logs.transpose(1, 2, 0).copy()
+        self._logs = self._own_logs[order].transpose(1, 2, 0).copy()
         self._mixes = mixes
         self._weights = np.repeat(mixes, self._size, axis=0)
+        self._place = np.argsort(order)
         terms = self._chances * self._own_logs
-        self._negative_entropies: Floats = terms.reshape(len(law_ids), self._width, -1, self._size).sum(axis=3)
-        self._products: dict[float | None, tuple[Floats, Floats]] = {}
-        self._powers: dict[tuple[float, ...], Floats] = {}
+        self._negative_entropies: Floats = terms.reshape(count, self._width, -1, self._size).sum(axis=3)
+        self._batch = min(_LARGEST_BATCH, max(1, _BATCH_ENTRIES // (count * self._width)))
+        self._powers: dict[float | None, tuple[Floats, Floats]] = {}
+        self._tables_for_g: dict[tuple[float, ...], Floats] = {}
+        self._batches: dict[object, tuple[int, Floats]] = {}
 
-    def under_mixes(self, s: float | None, true: int, stop: int) -> tuple[Floats, Callable[[Floats], Floats]]:
-        """h_s, or Î for None, from the parameter at the place `true`. The two parts are those of `MixedInformation`."""
-        if s not in self._products:
-            table = self._logs if s is None else np.exp(s * self._logs)
-            self._products[s] = table, table * self._weights
-        table, mixed_table = self._products[s]
-        factors = self._chances[true] if s is None else self._own_powers(true, 1 - s)
+    def own(self, s: float | None, true: int) -> Floats:
+        """h_s, or Î for None, about θ under x*(θ), by column and θ."""
 
-        def constant(mixes: Floats) -> Floats | float:
-            return self._negative_entropies[true] @ mixes if s is None else 1.0
+        def of_batch(trues: slice) -> Floats:
+            products = self._factors(s, trues).transpose(1, 0, 2) @ self._tables(s)[1]
+            constants = self._negative_entropies[trues].transpose(1, 0, 2) @ self._mixes if s is None else 1.0
+            return np.subtract(constants, products, out=products).transpose(1, 0, 2)
 
-        def about(mixes: Floats) -> Floats:
-            weights = np.repeat(mixes, self._size, axis=1) * factors[:, None]
-            amounts: Floats = np.asarray(constant(mixes.T))[..., None] - weights @ table[..., :stop]
-            return amounts
+        return self._from_batch(("own", s), true, of_batch)
 
-        return constant(self._mixes[:, :stop]) - (factors[:, None] @ mixed_table[..., :stop])[:, 0], about
+    def under_true_mix(self, s: float | None, true: int) -> Floats:
+        """The same under x*(θ0)."""
+
+        def of_batch(trues: slice) -> Floats:
+            return self._under(s, trues, self._mixes.T[self._place[trues]], None).transpose(1, 0, 2)
+
+        return self._from_batch(("true", s), true, of_batch)
+
+    def under(self, s: float | None, true: int, stop: int, mixes: Floats) -> Floats:
+        """The same under some mixed rows, by column, mix and θ."""
+        return self._under(s, slice(true, true + 1), mixes, stop)
 
     def own_g(self, menu: tuple[float, ...], true: int) -> Floats:
         """g_s about θ under x*(θ), by s, column and θ."""
-        orders = np.array(menu)[:, None, None]
-        if menu not in self._powers:
-            self._powers[menu] = np.exp(orders * self._logs[:, None])
-        factors = self._own_powers(true, 1 - orders)
-        overlaps = np.empty((len(menu), self._width, self._mixes.shape[1]))
-        linear = self._negative_entropies[true] @ self._mixes
-        # One column at a time stays in the processor's cache.
-        for column, powers in enumerate(self._powers[menu]):
-            lesser = np.minimum(powers, powers[..., true, None].copy())
-            lesser *= self._weights
-            overlaps[:, column] = (factors[:, column, None] @ lesser)[:, 0]
-            greater = np.maximum(self._logs[column], self._own_logs[true, column, :, None])
-            greater *= self._weights
-            linear[column] -= self._chances[true, column] @ greater
-        amounts: Floats = orders * linear
-        amounts -= overlaps
-        amounts += 1
-        return amounts
+        return self._from_batch(menu, true, lambda trues: self._own_g(menu, trues))
 
     def largest_lead(self, true: int, start: int) -> float:
         """The largest log(q/p), or 0, in the rows that any x* plays, over the θ from the place `start` on."""
-        leads = self._highest_from[..., start] - self._own_logs[true]
+        leads = self._highest_from[start] - self._own_logs[true]
         return float(leads.max(where=self._played, initial=0))
+
+    def _from_batch(self, question: object, true: int, of_batch: Callable[[slice], Floats]) -> Floats:
+        """The answer for one true parameter. The last batch of each question is kept."""
+        first = true - true % self._batch
+        kept = self._batches.get(question)
+        if kept is None or kept[0] != first:
+            answers = of_batch(slice(first, first + self._batch))
+            answers.flags.writeable = False
+            kept = first, answers
+            self._batches[question] = kept
+        answer: Floats = kept[1][true - first]
+        return answer
+
+    def _under(self, s: float | None, trues: slice, mixes: Floats, stop: int | None) -> Floats:
+        """By column, mix and θ. There is one true parameter, or one for each mix."""
+        weights = self._factors(s, trues).transpose(1, 0, 2) * np.repeat(mixes, self._size, axis=1)
+        products = weights @ self._tables(s)[0][..., :stop]
+        entropies = self._negative_entropies[trues].transpose(1, 0, 2)
+        constants = (entropies * mixes).sum(axis=2, keepdims=True) if s is None else 1.0
+        return np.asarray(np.subtract(constants, products, out=products))
+
+    def _own_g(self, menu: tuple[float, ...], trues: slice) -> Floats:
+        orders = np.array(menu)[:, None, None]
+        if menu not in self._tables_for_g:
+            tables = _for_g(orders, self._logs[None]) * self._weights
+            self._tables_for_g[menu] = tables.reshape(-1, *self._weights.shape)
+        owns = _for_g(orders, self._own_logs[trues].transpose(1, 2, 0)[None])
+        factors = np.stack([*(self._factors(s, trues) for s in menu), self._chances[trues]], axis=1)
+        sums = self._sums_of_least(self._tables_for_g[menu], owns, factors).reshape(*factors.shape[:3], -1)
+        for own, entropies in zip(sums, self._negative_entropies[trues], strict=True):
+            linear = entropies @ self._mixes + own[-1]
+            np.subtract(orders * linear, own[:-1], out=own[:-1])
+            own += 1
+        return sums[:, :-1]
+
+    def _sums_of_least(self, tables: Floats, owns: Floats, factors: Floats) -> Floats:
+        """By true parameter, table and θ: the mean under x*(θ) of a factor times the lesser entry, θ's or its own."""
+        count = len(factors)
+        owns = owns.reshape(len(tables), -1, count).transpose(2, 0, 1)[..., None]
+        factors = factors.reshape(count, len(tables), 1, -1)
+        sums = np.empty((count, len(tables), 1, tables.shape[2]))
+        step = max(1, _CACHED_ENTRIES // self._weights.size)
+        with np.errstate():
+            # With its usual buffer, NumPy would first copy out each broadcast entry.
+            np.setbufsize(_BUFFER)
+            for start in range(0, len(tables), step):
+                part = slice(start, start + step)
+                least = np.empty_like(tables[part])
+                for own, factor, summed in zip(owns[:, part], factors[:, part], sums[:, part], strict=True):
+                    np.multiply(own, self._weights, out=least)
+                    np.minimum(tables[part], least, out=least)
+                    np.matmul(factor, least, out=summed)
+        return sums
+
+    def _tables(self, s: float | None) -> tuple[Floats, Floats]:
+        """q^s, or log q for None; and that times the weights of x*(θ)."""
+        if s not in self._powers:
+            table = self._logs if s is None else np.exp(s * self._logs)
+            self._powers[s] = table, table * self._weights
+        return self._powers[s]
+
+    def _factors(self, s: float | None, trues: slice) -> Floats:
+        """p^(1−s), or p for None. A short law is padded with chances of 0, which must stay 0."""
+        chances = self._chances[trues]
+        return chances if s is None else np.exp((1 - s) * self._own_logs[trues]) * (chances > 0)
 
     @cached_property
     def _highest_from(self) -> Floats:
-        return np.maximum.accumulate(self._logs[..., ::-1], axis=2)[..., ::-1]
+        return np.maximum.accumulate(self._logs.transpose(2, 0, 1)[::-1])[::-1]
 
     @cached_property
     def _played(self) -> Mask:
         return np.asarray(self._weights.any(axis=1))
 
-    def _own_powers(self, true: int, exponents: Floats | float) -> Floats:
-        """Powers of p. A short law is padded with chances of 0, which must stay 0."""
-        powers: Floats = np.exp(exponents * self._own_logs[true]) * (self._chances[true] > 0)
-        return powers
+
+def _for_g(orders: Floats, logs: Floats) -> Floats:
+    """The tables whose least entries g_s needs: the power for each s, and then minus the logarithm."""
+    return np.concatenate([np.exp(orders[..., None] * logs), -logs])

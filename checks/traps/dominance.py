@@ -1,6 +1,7 @@
 """Parameters that can never be the MLE, because others always stay at least as likely (docs/theory/traps.md, B5)."""
 
 from functools import lru_cache
+from itertools import product
 from math import prod
 from typing import NamedTuple
 
@@ -8,10 +9,9 @@ import numpy as np
 from flint import fmpq_mat
 
 from certeq.checks.traps.observations import Observations, groups_in
-from certeq.model.numeric import Floats, Indices, Mask
+from certeq.model.family import Family
+from certeq.model.numeric import Indices, Mask
 from certeq.symbolic.games import solve_game
-
-_MANY_RATIOS = 30_000
 
 Team = tuple[tuple[int, int], ...]
 """Parameters with positive integer weights. Its probability of an observation is their weighted geometric mean."""
@@ -39,6 +39,8 @@ def by_single_leaders(observations: Observations, comparisons: int = 30_000, twi
         dict.fromkeys([observations.true, *range(min(count, comparisons // observations.information.ratio_count))])
     )
     leading = np.array([_dominated_by(observations, leader) for leader in leaders])
+    if not twins and not leading.any():
+        return _everyone(count)
     rows = observations.rows_of([0])
     while True:
         dominated = np.all(leading[:, rows], axis=1)
@@ -51,6 +53,11 @@ def by_single_leaders(observations: Observations, comparisons: int = 30_000, twi
             teams = tuple(((leader, 1),) for leader in needed)
             return Dominance(tuple(np.flatnonzero(possible).tolist()), teams, bool(behind_twins.any()))
         rows = played
+
+
+@lru_cache(maxsize=1)
+def _everyone(count: int) -> Dominance:
+    return Dominance(tuple(range(count)), ())
 
 
 def violators_in_reach(observations: Observations) -> list[int]:
@@ -98,22 +105,16 @@ def by_teams(observations: Observations) -> Dominance:
 
 def _dominated_by(observations: Observations, leader: int) -> Mask:
     """By row and θ, whether θ comes after the leader and is never likelier there."""
-    count, height, _ = observations.family.shape
-    place = observations.information.place
+    count = observations.family.shape[0]
     later = np.arange(count) > leader
-
-    def never_likelier(ratios: Floats) -> Mask:
-        by_row = ratios.reshape(len(ratios), -1, count)
-        own = by_row[:, :, place[leader], None]
-        return np.asarray(np.all(by_row >= own - 2 * observations.error, axis=1).take(place, axis=1))
-
-    # In a large game, one row of the first estimate's usually shows that nothing trails.
-    row = observations.solved.relevant_rows[0][0]
-    if observations.information.ratio_count > _MANY_RATIOS:
-        in_row = observations.information.ratios(observations.true, rows=slice(row, row + 1))
-        if not (never_likelier(in_row) & later).any():
-            return np.zeros((height, count), bool)
-    leads: Mask = never_likelier(observations.ratios) & later
+    if not observations.information.has_exclusions:
+        # Two laws on the same outcomes are equal if one is nowhere the likelier.
+        groups = _groups_by_row(observations.family)
+        return np.asarray((groups == groups[:, leader, None]) & later)
+    place = observations.information.place
+    by_row = observations.ratios.reshape(len(observations.ratios), -1, count)
+    own = by_row[:, :, place[leader], None]
+    leads: Mask = np.all(by_row >= own - 2 * observations.error, axis=1).take(place, axis=1) & later
     # The first estimate's rows are always played, so only those that trail there matter.
     leads &= leads[observations.relevant[:, 0]].all(axis=0)
     if leads.any():
@@ -124,6 +125,13 @@ def _dominated_by(observations: Observations, leader: int) -> Mask:
             chances = observations.chances(observation)
             leads[observations.rows[observation], other] &= chances[other] <= chances[leader]
     return leads
+
+
+@lru_cache(maxsize=1)
+def _groups_by_row(family: Family) -> Indices:
+    """By row and parameter, a number that it shares with just those of the same laws in that row."""
+    _, height, width = family.shape
+    return np.array([groups_in(family, tuple(product([row], range(width)))) for row in range(height)])
 
 
 def _dominating_team(observations: Observations, candidate: int, rows: Mask) -> Team | None:

@@ -1,8 +1,10 @@
 import math
 from fractions import Fraction
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from flint import fmpq
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from known import FAMILIES
@@ -10,8 +12,13 @@ from mpmath import mp
 from oracles.conditions import real, truth_of
 
 import certeq
-from certeq.checks.bounds.upper import _log_tails
+from certeq.checks.bounds.compensation import Compensator, Shape
+from certeq.checks.bounds.logarithms import ceiling
+from certeq.checks.bounds.upper import _log_tails_by_gap
+from certeq.checks.conditions.frontier import Frontier, Row
+from certeq.model.rationals import to_fmpq
 from certeq.strategies import families
+from certeq.symbolic.strategies import COST_BIASED
 
 STRATEGIES = ("mle", "value-biased", "cost-biased")
 
@@ -75,10 +82,39 @@ def slope(truth, true, other):
     return max((real(truth.loss(true, x, j)) / truth.divergence(true, other, x, j) for j in losing), default=0)
 
 
-@given(st.floats(1.01, 30), st.integers(2, 50), st.integers(1, 400))
-def test_the_tail_bound_is_just_above_the_sum(power, first, last):
-    exact = math.fsum(t**-power for t in range(first, last + 1))
-    assert exact * (1 - 1e-12) <= math.exp(_log_tails(np.array([power]), first, last)[0]) <= exact * 1.04
+@given(st.floats(1.01, 10), st.integers(2, 50), st.integers(1, 400))
+def test_the_tail_bound_is_just_above_the_sum(exponent, first, last):
+    for gap, tail in enumerate(_log_tails_by_gap(COST_BIASED, 3, exponent, first, last), 1):
+        exact = math.fsum(t ** -(gap * exponent) for t in range(first, last + 1))
+        assert exact * (1 - 1e-12) <= math.exp(tail) <= exact * 1.04
+
+
+@given(st.floats(-1e4, 1e4) | st.integers(-30, 30).map(lambda power: power * math.log(10) - 2e-9))
+def test_the_ceiling_is_just_above_the_amount(logarithm):
+    with mp.workdps(40):
+        assert 1 + 1e-9 < real(ceiling(logarithm)) / mp.exp(logarithm) < 1 + 2e-8
+
+
+@given(
+    st.lists(st.tuples(st.integers(-20, 20), st.integers(0, 300)).filter(lambda row: row[1] or row[0] < 0), max_size=5),
+    st.sampled_from([0, 0, 1, 30]),
+    st.tuples(st.integers(1, 50), st.integers(0, 3), st.floats(1, 1000), st.sampled_from([-math.inf, -3, 2, 9])),
+)
+def test_no_delta_on_a_fine_grid_gives_a_lower_compensated_bound(pairs, for_equal_values, numbers):
+    rows = [Row(fmpq(loss, 20), fmpq(learned, 100)) for loss, learned in pairs]
+    frontier, shape = Frontier.of(rows), Shape(*numbers)
+    least = max(frontier.least_m(fmpq(0)), fmpq(for_equal_values)) or fmpq(1, 100)
+    compensator = Compensator(SimpleNamespace(frontier=frontier, least_m=least, largest_step=0), fmpq(1, 8))
+    log_bound, chosen = compensator.settled(shape, compensator.best(shape)[1])
+    assert all(loss <= to_fmpq(chosen.M) * learned - to_fmpq(chosen.delta) for loss, learned in rows)
+
+    deltas = np.geomspace(1e-9, 1e9, 5000).clip(max=float(frontier.limit or 1e9))
+    needed = [(float(loss) + deltas) / float(learned) for loss, learned in rows if learned]
+    ms = np.max([np.full(len(deltas), float(least)), *needed], axis=0)
+    a = ms * shape.growth / 8
+    bounds = np.maximum(a * (np.log(a / deltas) - 1), 0) + ms * (shape.higher + shape.equal)
+    bounds += deltas * math.exp(shape.log_visits)
+    assert math.exp(log_bound) <= bounds.min() * 1.001
 
 
 def test_the_headline_verdicts():
