@@ -199,7 +199,7 @@ def costs(seed):
 
 def _floors(solved, parameters, exponent):
     for true in parameters:
-        logarithmic_claims(solved, true, [VALUE_BIASED, COST_BIASED], to_fmpq(exponent))
+        logarithmic_claims(solved, {true: [VALUE_BIASED, COST_BIASED]}, to_fmpq(exponent))
 
 
 def main(seed):

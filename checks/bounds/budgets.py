@@ -15,7 +15,7 @@ from certeq.checks.bounds.claims import Gain, Pricing
 from certeq.checks.bounds.coverage import Coverage, Offers
 from certeq.checks.bounds.levels import Levels
 from certeq.checks.bounds.prices import Prices
-from certeq.checks.bounds.program import Program
+from certeq.checks.bounds.program import Program, paying
 from certeq.model.laws import Divergence
 from certeq.model.numeric import Floats, Indices, Mask
 from certeq.model.rationals import Rounded, decimal, to_fraction
@@ -28,8 +28,6 @@ _ROOM = 1 + 1e-7
 _PAIRS_A_ROUND = 12
 _RIVAL_S = fmpq(1, 4)
 _TYPICAL_LAST_STAGE = 10_000
-_FREE = 1e-6
-"""The amount of a budget that does not grow with n, in the search for the coefficient of log n."""
 
 
 class Priced(NamedTuple):
@@ -77,8 +75,10 @@ class Budgets:
         self._scale = float(information.scale)
         self._higher, self._stop = information.above(prices.true)
         self._coverage = Coverage(information, levels, prices.true)
-        columns, played = np.nonzero(prices.losing)
-        losses = prices.losses[columns, played]
+        self._loses: Mask = np.asarray(prices.losing.any(axis=0))
+        stages = prices.losing.ravel().nonzero()[0]
+        columns, played = np.divmod(stages, len(self._loses))
+        losses = prices.losses.take(stages)
         self._losing = _Stages(columns, played, np.maximum(losses, _LEAST_LOSS))
 
     @property
@@ -95,23 +95,40 @@ class Budgets:
         found = self._solve(strategy, offers, self._losing, _Counts(horizon, lower), log_k, rounds)
         return found and self._priced(found.constant + found.slope * log_k, found.pricing)
 
+    def pays_for_higher(self, strategy: Estimator) -> bool:
+        """Whether each estimate in H that loses has a budget that does not grow with n. Usually one has none."""
+        offers = self._coverage.offers(strategy)
+        covered = offers.covers[offers.powers == 0, : self._higher].any(axis=0)
+        return not (self._loses[: self._higher] > covered).any()
+
     def for_every_n(self, strategy: Estimator, lower: float, places: Indices | None = None) -> Priced | None:
         """The bound by those budgets that do not grow with n. places: the estimates to pay for, if not all."""
         offers = self._coverage.offers(strategy)
         offers = offers.only(offers.powers == 0)
         stages = self._losing if places is None else self._losing.only(np.isin(self._losing.played, places))
-        # Usually some estimate in H has no such budget, which is quick to see.
-        if not offers.covers[:, stages.played[stages.played < self._higher]].any(axis=0).all():
-            return None
         found = self._solve(strategy, offers, stages, _Counts(lower=lower), 0, rounds=0 if strategy.biased else 1)
         return found and self._priced(found.constant, found.pricing)
 
     def log_coefficient(self, strategy: Estimator, lasting: Mask) -> Priced | None:
         """An upper limit of L_n/log n, to which only these estimates in H add, by place."""
         offers = self._coverage.offers(strategy)
-        stages = self._losing.only(lasting[self._losing.played])
-        found = self._solve(strategy, offers, stages, _Counts(), 1 / _FREE, rounds=0)
-        return found and self._priced(self._c * found.slope, found.pricing)
+        columns, played, demands = self._losing.only(lasting[self._losing.played])
+        rates = self._coverage.rates(offers, columns, played)
+        if not rates.any(axis=0).all():
+            return None
+        # A budget that does not grow with n adds nothing, whatever its price.
+        free_rates = rates * (offers.powers == 0)[:, None]
+        is_free = free_rates.any(axis=0)
+        prices = paying(free_rates[:, is_free], demands[is_free])
+        if not is_free.all():
+            rates = rates[:, ~is_free]
+            needed = rates.any(axis=1)
+            program = Program(rates[needed], offers.powers[needed].astype(float), demands[~is_free])
+            program.solve()
+            prices[needed] = program.prices()
+        rounded = self._round(prices)
+        budgets = tuple(self._coverage.budget(offers, place, price) for place, price in rounded.items())
+        return self._priced(self._c * float(prices @ offers.powers), Pricing(budgets))
 
     def with_gain(self, strategy: Estimator, lower: float) -> Priced | None:
         """The bound under C2, where every stage before the last estimate in H is made to gain δ."""
@@ -204,10 +221,8 @@ class Budgets:
             program.solve()
             offers = offers.joined(added)
 
-        prices = program.prices() * self._scale
-        rounded = {place: _rounded(prices.item(place)) for place in np.flatnonzero(prices).tolist()}
-        prices[list(rounded)] = list(map(float, rounded.values()))
-        prices /= self._scale
+        prices = program.prices()
+        rounded = self._round(prices)
         start = len(count_amounts)
         budgets = tuple(coverage.budget(offers, k - start, price) for k, price in rounded.items() if k >= start)
         any_stage = rounded.get(0) if counted[0] else None
@@ -215,6 +230,13 @@ class Budgets:
         constant = float(prices @ np.concatenate([count_amounts, amounts(offers, 0)]))
         slope = float(prices[start:] @ offers.powers)
         return _Solution(Pricing(budgets, any_stage, lower_stage), constant, slope, program.times.sum())
+
+    def _round(self, prices: Floats) -> dict[int, Fraction]:
+        """The positive prices by place, as short decimals in the user's units. The floats are raised to match."""
+        places = prices.nonzero()[0]
+        rounded = [_rounded(price * self._scale) for price in prices[places].tolist()]
+        prices[places] = [price.numerator / price.denominator / self._scale for price in rounded]
+        return dict(zip(places.tolist(), rounded, strict=True))
 
     def _priced(self, bound: float, pricing: Pricing) -> Priced:
         return Priced(math.log(bound * _ROOM) + math.log(self._scale) if bound else -math.inf, pricing)

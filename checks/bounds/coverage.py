@@ -5,10 +5,11 @@ Arrays run over θ in `Information.order`.
 
 import math
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from certeq.checks.bounds.claims import Budget, Comparison
 from certeq.checks.bounds.levels import Levels
@@ -18,7 +19,7 @@ from certeq.symbolic.strategies import Estimator
 
 _COMPARISONS: tuple[Comparison, ...] = ("twin", "raised", "true")
 _TWIN, _RAISED, _TRUE = range(3)
-_MISSING = 1 << 40
+_MISSING = 1 << 30
 """The gap in rank to a parameter that is not in the family."""
 _LEAST_RATE = 1e-30
 _SPARSE = 4
@@ -42,11 +43,7 @@ class Offers(NamedTuple):
         return Offers._make(part[chosen] for part in self)
 
     def joined(self, others: "Offers") -> "Offers":
-        return _joined([self, others])
-
-
-def _joined(parts: list[Offers]) -> Offers:
-    return Offers._make(map(np.concatenate, zip(*parts, strict=True)))
+        return Offers._make(map(np.concatenate, zip(self, others, strict=True)))
 
 
 class Coverage:
@@ -59,24 +56,22 @@ class Coverage:
         self._true = true
         self._is_sparse = _SPARSE * len(information.order) < factoring.size
         positions = range(len(factoring.factors))
-        listed = [(position, budget) for position in positions for budget in levels.budgets(position, true)]
-        self._budgets = [budget for _, budget in listed]
-        self._positions = np.array([position for position, _ in listed])
-        self._caps = np.array([float(budget.cap) for budget in self._budgets])
+        listed = [levels.budgets(position, true) for position in positions]
+        self._budgets = [budget for own in listed for budget in own.budgets]
+        self._positions = np.array([budget.position for budget in self._budgets])
+        self._caps = np.concatenate([own.caps for own in listed])
 
-        self._levels = factoring.levels[information.order].T
-        self._reached = np.array([budget.covers[self._levels[position]] for position, budget in listed])
-        by_cell = np.concatenate([budget.rates for budget in self._budgets])
-        self._rates = (by_cell @ information.mixes).reshape(len(listed), -1)
-        self._rates[self._rates < _LEAST_RATE] = 0
+        self._levels = levels.by_place
+        self._reached = np.concatenate([listed[k].covers.take(self._levels[k], axis=1) for k in positions])
+        self._by_row = np.concatenate([own.rates for own in listed])
 
         shorts = [levels.shorts(position, true) for position in positions]
-        self._short = np.array([short[own] for short, own in zip(shorts, self._levels, strict=True)])
-        self._short_counts = [1 + int(short.sum()) for short in shorts]
+        self._short = np.array([short.take(own) for short, own in zip(shorts, self._levels, strict=True)])
+        self._short_counts = [1 + int(np.count_nonzero(short)) for short in shorts]
         self._codes = factoring.codes[information.order]
         self._moves = (factoring.levels[true, :, None] - self._levels) * factoring.strides[:, None]
         self._raised = self._codes + (self._moves * self._short).sum(axis=0)
-        self._ranks = np.append(information.solved.ranks, -_MISSING)
+        self._ranks = np.concatenate([information.solved.ranks, [-_MISSING]])
         self._offers: dict[Estimator, Offers] = {}
 
     @cached_property
@@ -94,7 +89,7 @@ class Coverage:
 
     def rates(self, offers: Offers, columns: Indices, played: Indices) -> Floats:
         """By budget and stage, the evidence that the stage spends."""
-        by_level = self._rates.take(columns * len(self._codes) + played, axis=1)
+        by_level = self._rates_by_level(columns, played)
         rates: Floats = by_level[offers.first]
         paired = offers.first != offers.second
         if paired.any():
@@ -115,14 +110,14 @@ class Coverage:
         """The budgets of two levels that these stages, each played so many times, overspend the most."""
         power = strategy.allowance
         reached = self._reached[:, played] & (self._caps > 0)[:, None]
-        spent = (self._rates[:, columns * len(self._codes) + played] * reached * times) @ reached.T
+        spent = (self._rates_by_level(columns, played) * reached * times) @ reached.T
         shares = (spent + spent.T) / (power * log_k + 1 + np.maximum.outer(self._caps, self._caps) / 2)
         shares *= self._positions[:, None] < self._positions
         best = np.argsort(-shares, axis=None, kind="stable")[: 0 if self._is_sparse else most]
         first, second = np.divmod(best[shares.ravel()[best] > 1.01], len(shares))
 
         def is_likely(gaps: Indices) -> Mask:
-            return _powers_needed(strategy, gaps) <= power
+            return (gaps < _MISSING) & (strategy.bias(np.maximum(gaps, 0)) <= power)
 
         one = self._positions[first]
         other = self._positions[second]
@@ -134,28 +129,40 @@ class Coverage:
         return Offers(first, second, np.full(len(first), _TWIN), np.full(len(first), power), covers)
 
     def budget(self, offers: Offers, place: int, price: Fraction) -> Budget:
-        chosen = sorted({offers.first.item(place), offers.second.item(place)})
-        levels = tuple(self._example(k) for k in chosen)
-        cap = max(self._budgets[k].cap for k in chosen)
-        return Budget(levels, _COMPARISONS[offers.against[place]], offers.powers.item(place), cap, price)
+        first = self._budgets[offers.first.item(place)]
+        second = self._budgets[offers.second.item(place)]
+        levels: tuple[tuple[int, int], ...] = ((first.position, first.example),)
+        cap = first.cap
+        if second is not first:
+            levels += ((second.position, second.example),)
+            cap = max(cap, second.cap)
+        return Budget(levels, _COMPARISONS[offers.against.item(place)], offers.powers.item(place), cap, price)
 
-    def _example(self, place: int) -> tuple[int, int]:
-        position = self._positions.item(place)
-        return position, self._factoring.factors[position].examples.item(self._budgets[place].level)
+    def _rates_by_level(self, columns: Indices, played: Indices) -> Floats:
+        by_level: Floats = self._all_rates.take(columns * len(self._codes) + played, axis=1)
+        by_level[by_level < _LEAST_RATE] = 0
+        return by_level
+
+    @cached_property
+    def _all_rates(self) -> Floats:
+        by_cell = self._by_row.reshape(-1, self._by_row.shape[2])
+        return np.asarray(by_cell @ self._information.mixes).reshape(len(self._budgets), -1)
 
     def _single_offers(self, strategy: Estimator) -> Offers:
-        needed = _powers_needed(strategy, self._gaps).take(self._positions, axis=1)
-        needed *= self._reached & (self._caps > 0)[:, None]
-        covered = ~self._reached
-        parts = []
-        for against, powers in self._menu(strategy, needed):
-            covers = (needed[against] <= powers[:, None]) & self._reached
-            places = np.flatnonzero((covers & ~covered).any(axis=1))
-            covered |= covers
-            parts.append(Offers(places, places, np.full(len(places), against), powers[places], covers[places]))
-        return _joined(parts)
+        bias = _bias_by_gap(strategy, len(self._codes))
+        comparisons, listed = zip(*self._menu(strategy, bias), strict=True)
+        against = np.array(comparisons)
+        powers = np.array(listed)
+        widest = (bias.searchsorted(powers, side="right") - 1).astype(np.int32)
+        covers = self._gaps_by_budget[against] <= widest[..., None]
+        covered = np.zeros_like(covers)
+        for step in range(1, len(covers)):
+            np.logical_or(covered[step - 1], covers[step - 1], out=covered[step])
+        kept = (covers > covered).any(axis=2)
+        steps, places = kept.nonzero()
+        return Offers(places, places, against[steps], powers[kept], covers[kept])
 
-    def _menu(self, strategy: Estimator, needed: Indices) -> list[tuple[int, Indices]]:
+    def _menu(self, strategy: Estimator, bias: Indices) -> list[tuple[int, Indices]]:
         """Comparisons with a power for each level, from the cheapest on. The last ones cover all that is reached."""
         none = np.zeros(len(self._caps), np.intp)
         menu = [] if self._is_sparse else [(_TWIN, none), (_RAISED, none)]
@@ -164,7 +171,7 @@ class Coverage:
         if not strategy.biased:
             return menu
         last = _RAISED if self._factoring.is_product else _TRUE
-        most = needed[last].max(axis=1)
+        most = bias[(self._gaps_by_budget[last] * self._reached).max(axis=1, initial=0)]
         if strategy.weight:
             return [*menu, (last, most // 4), (last, most // 2), (last, most)]
         if self._is_sparse:
@@ -172,10 +179,21 @@ class Coverage:
         return [*menu, (_TWIN, most), (_RAISED, most), (last, most)]
 
     @cached_property
+    def _gaps_by_budget(self) -> NDArray[np.int32]:
+        """`_gaps` by comparison, budget and θ. A θ that the budget does not reach counts as missing."""
+        gaps = self._gaps.astype(np.int32).take(self._positions, axis=1)
+        # An outcome that excludes a level does so whatever the bias.
+        gaps[:, self._caps == 0] = 0
+        np.maximum(gaps, ~self._reached * np.int32(_MISSING), out=gaps)
+        return gaps
+
+    @cached_property
     def _gaps(self) -> Indices:
         """By comparison, factor and θ: by how many ranks θ is above what it is compared with, or above its twin."""
         twin = self._gaps_to(self._codes + self._moves)
         raised = self._gaps_to(self._raised + self._moves * ~self._short)
+        if self._factoring.is_product:
+            return np.array([twin, np.minimum(twin, raised)])
         true = self._information.ranks - self._ranks[self._true]
         return np.array([twin, np.minimum(twin, raised), np.minimum(twin, true)])
 
@@ -192,6 +210,7 @@ class Coverage:
         return others
 
 
-def _powers_needed(strategy: Estimator, gaps: Indices) -> Indices:
+@lru_cache(maxsize=8)
+def _bias_by_gap(strategy: Estimator, count: int) -> Indices:
     """The power of K_t by which an estimate can be less likely than a parameter so many ranks below it."""
-    return np.where(gaps < _MISSING, strategy.bias(np.maximum(gaps, 0)), _MISSING)
+    return strategy.bias(np.arange(count))

@@ -13,7 +13,7 @@ from certeq.checks.bounds.named_levels import NamedOrder
 from certeq.checks.conditions.information import Information
 from certeq.model.factors import Cell, Factor, Factoring, alike_cells, loose_factors
 from certeq.model.laws import Divergence, FiniteLaw, NamedLaw
-from certeq.model.numeric import Floats, Mask
+from certeq.model.numeric import Floats, Indices, Mask
 from certeq.model.rationals import magnitude, round_up, to_fmpq
 
 _FEWEST_PARAMETERS = 4
@@ -35,51 +35,71 @@ _WIDEST_SCALE = 100
 class LevelBudget(NamedTuple):
     """The evidence against one wrong level of a factor.
 
+    position: that of the factor. example: the first parameter that has the level.
     cap: the m at which log-ratios are cut off; or 0, if only outcomes that exclude the level count.
-    covers: by level, whether it is this one or lies beyond it.
+    """
+
+    position: int
+    level: int
+    example: int
+    cap: Fraction
+
+
+class FactorBudgets(NamedTuple):
+    """The budgets of one factor under one true level. The arrays run over them first.
+
+    covers: by level, whether it is the budget's own or lies beyond it.
     rates: by column and row, the evidence from one outcome.
     """
 
-    level: int
-    cap: Fraction
+    budgets: list[LevelBudget]
+    caps: Floats
     covers: Mask
     rates: Floats
 
 
 class Levels:
-    """The factors of a family, with the budgets of their levels under each true level."""
+    """The factors of a family, with the budgets of their levels under each true level.
+
+    by_place: the levels, by factor and θ in `Information.order`.
+    """
 
     def __init__(self, information: Information, factoring: Factoring) -> None:
         self._information = information
         self.factoring = factoring
         self._mean_ranks = np.unique(np.array(information.solved.family.means, object), return_inverse=True)[1]
-        self._known: dict[tuple[int, int], list[LevelBudget]] = {}
+        self._known: dict[tuple[int, int], FactorBudgets] = {}
+        self._shorts: dict[tuple[int, int, tuple[int, ...]], Mask] = {}
+        self.by_place: Indices = np.ascontiguousarray(factoring.levels[information.order].T)
 
-    def budgets(self, position: int, true: int) -> list[LevelBudget]:
-        factor = self.factoring.factors[position]
-        key = position, int(factor.levels[true])
+    def budgets(self, position: int, true: int) -> FactorBudgets:
+        key = position, self.factoring.levels.item(true, position)
         if key not in self._known:
-            self._known[key] = list(self._budgets(factor, true))
+            budgets, covers, rates = zip(*self._budgets(position, true), strict=True)
+            caps = np.array([float(budget.cap) for budget in budgets])
+            self._known[key] = FactorBudgets(list(budgets), caps, np.array(covers), np.array(rates))
         return self._known[key]
 
     def shorts(self, position: int, true: int) -> Mask:
         """By level, whether it has a lower mean than the true one in some cell of a relevant row of θ0."""
         factor = self.factoring.factors[position]
-        solved = self._information.solved
-        relevant = [row in solved.relevant_rows[true] for row, _ in factor.cells]
-        ranks = self._mean_ranks[factor.law_ids[:, relevant]]
-        short: Mask = (ranks < ranks[factor.levels[true]]).any(axis=1)
-        return short
+        rows = self._information.solved.relevant_rows[true]
+        key = position, factor.levels.item(true), rows
+        if key not in self._shorts:
+            ranks = self._mean_ranks[factor.law_ids[:, [row in rows for row, _ in factor.cells]]]
+            self._shorts[key] = np.asarray((ranks < ranks[factor.levels[true]]).any(axis=1))
+        return self._shorts[key]
 
-    def _budgets(self, factor: Factor, true: int) -> Iterator[LevelBudget]:
+    def _budgets(self, position: int, true: int) -> Iterator[tuple[LevelBudget, Mask, Floats]]:
+        factor = self.factoring.factors[position]
         order = _order_of(self._information, factor, true)
         for level, covers in _chosen_levels(factor, true, order):
             cap = round_up(to_fmpq(order.cap(level) * (1 + _MARGIN)), 3)
-            yield LevelBudget(level, cap, covers, self._rates(factor, true, level, Divergence("capped", to_fmpq(cap))))
+            budget = LevelBudget(position, level, factor.examples.item(level), cap)
+            yield budget, covers, self._rates(factor, true, level, Divergence("capped", to_fmpq(cap)))
             if order.excludes[level]:
-                yield LevelBudget(
-                    level, Fraction(0), covers, self._rates(factor, true, level, Divergence("g", fmpq(0)))
-                )
+                rates = self._rates(factor, true, level, Divergence("g", fmpq(0)))
+                yield budget._replace(cap=Fraction(0)), covers, rates
 
     def _rates(self, factor: Factor, true: int, level: int, divergence: Divergence) -> Floats:
         _, height, width = self._information.solved.family.shape

@@ -16,6 +16,7 @@ _BATCH = 150
 """How many stages join the program at a time."""
 _ROUNDS = 30
 _TOLERANCE = 1e-6
+_NO_ENTRIES = 0, np.zeros(0, np.int32), np.zeros(0, np.int32), np.zeros(0)
 
 
 class Program:
@@ -39,7 +40,7 @@ class Program:
 
     def add_budgets(self, rates: Floats, amounts: Floats) -> None:
         units = np.maximum(rates.max(axis=1), 1e-18 * np.maximum(amounts, 1))
-        entries = _sparse(rates[:, self.stages] / units[:, None])
+        entries = _sparse(rates[:, self.stages] / units[:, None]) if len(self.stages) else _NO_ENTRIES
         self._highs.addRows(len(amounts), np.full(len(amounts), -np.inf), amounts / units, *entries)
         self._rates = np.concatenate([self._rates, rates]) if len(self._rates) else rates
         self._amounts = np.concatenate([self._amounts, amounts])
@@ -71,12 +72,10 @@ class Program:
         """Prices that meet every demand, with room for the error of the floats."""
         prices = self._prices * (1 + 2 * _TOLERANCE)
         unpaid = self._demands - prices @ self._rates
-        short = np.flatnonzero(unpaid > 0)
+        short = (unpaid > 0).nonzero()[0]
         if len(short):
-            cheapest = (self._rates[:, short] / np.maximum(self._amounts, 1e-9)[:, None]).argmax(axis=0)
-            rises = np.zeros(len(prices))
-            np.maximum.at(rises, cheapest, unpaid[short] / self._rates[cheapest, short])
-            prices += rises
+            costs = np.maximum(self._amounts, 1e-9)
+            prices += paying(self._rates[:, short] / costs[:, None], unpaid[short]) / costs
         return prices * (1 + _TOLERANCE)
 
     def _add_stages(self, stages: Indices) -> None:
@@ -87,6 +86,13 @@ class Program:
         self.stages = np.concatenate([self.stages, stages])
 
 
+def paying(rates: Floats, demands: Floats) -> Floats:
+    """Prices by which the budget of highest rate meets each stage's demand alone, with room for the floats' error."""
+    prices = np.zeros(len(rates))
+    np.maximum.at(prices, rates.argmax(axis=0), demands / rates.max(axis=0))
+    return prices * (1 + _TOLERANCE)
+
+
 def _largest(scores: Floats) -> Indices:
     if len(scores) <= _BATCH:
         return np.arange(len(scores))
@@ -95,9 +101,11 @@ def _largest(scores: Floats) -> Indices:
 
 def _sparse(matrix: Floats) -> tuple[Any, ...]:
     """The nonzero entries, line by line, as HiGHS takes them."""
-    lines, places = np.nonzero(matrix)
-    starts = np.searchsorted(lines, np.arange(len(matrix)))
-    return len(lines), starts.astype(np.int32), places.astype(np.int32), matrix[lines, places]
+    height, width = matrix.shape
+    entries = matrix.ravel()
+    places = (entries != 0).nonzero()[0]
+    starts = places.searchsorted(np.arange(height) * width)
+    return len(places), starts.astype(np.int32), (places % width).astype(np.int32), entries[places]
 
 
 @lru_cache(maxsize=8)

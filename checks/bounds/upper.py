@@ -98,11 +98,11 @@ class Bounds:
     def biased(self, strategy: Estimator) -> Fraction | None:
         """The bound for every n of a biased strategy. None if there is neither C2 nor a way to do without it."""
         priced = None
-        if self._budgets:
-            lower = self._stages_in_lower(strategy, None, self._budgets)
-            priced = self._budgets.for_every_n(strategy, lower)
-            if priced is None and self._has_c2:
-                priced = self._budgets.with_gain(strategy, lower)
+        budgets = self._budgets
+        if budgets and budgets.pays_for_higher(strategy):
+            priced = budgets.for_every_n(strategy, self._stages_in_lower(strategy, None, budgets))
+        if budgets and priced is None and self._has_c2:
+            priced = budgets.with_gain(strategy, self._stages_in_lower(strategy, None, budgets))
         by_terms = partial(self._biased_by_terms, strategy)
         return ceiling(self._lesser(strategy, "bound", priced, by_terms, lambda: total(self._slopes[: self._stop])))
 
@@ -263,7 +263,7 @@ class Bounds:
             return np.zeros(0)
         if not strategy.allowance:
             tails = _log_tails_by_gap(strategy, len(self._gaps), float(c), self.first_stage, last)
-            visits = tails[-1 - self._gaps[self._stop :]]
+            visits: Floats = tails[-1 - self._gaps[self._stop :]]
             # At stage 1 nothing is favoured yet, and the first parameter is the estimate.
             first = self._information.place[0] - self._stop
             if first >= 0:

@@ -11,7 +11,7 @@ from certeq.checks.certificate.document import AnyLearner, BiasedLoss, Certifica
 from certeq.checks.conditions.claims import Conditions, Lemma52
 from certeq.checks.conditions.constants import Tradeoff, lemma_6_1
 from certeq.checks.conditions.frontier import Frontier
-from certeq.checks.conditions.information import information_of
+from certeq.checks.conditions.information import Information, information_of
 from certeq.checks.conditions.solved import solve_family
 from certeq.checks.conditions.witnesses import Witnesses
 from certeq.model.collector import without_collection
@@ -43,37 +43,29 @@ def certify(
     solved = solve_family(family)
     information, witnesses = information_of(solved), Witnesses(solved)
     divergence = information.truncated(truncation)
+    count = len(family.names)
     frontiers, parameters = [], []
     # Only the searches behind the bounds leave cycles.
     collection = nullcontext() if bounds else without_collection()
     # FLINT's precision is global, and a caller may have changed it.
     with working_precision(64), collection:
-        for true, saddle in enumerate(solved.saddles):
-            tradeoff, conditions = Tradeoff(information, true, divergence), witnesses.of(true)
-            frontiers.append(tradeoff.frontier)
+        for first in range(0, count, information.batch):
+            trues = range(first, min(first + information.batch, count))
+            fields = []
+            for true in trues:
+                tradeoff = Tradeoff(information, true, divergence)
+                frontiers.append(tradeoff.frontier)
+                fields.append(_by_the_paper(information, true, tradeoff, witnesses))
             if bounds:
                 from certeq.checks.certificate.growth import bounded_growth
 
-                growth = bounded_growth(information, true, exponent, horizon)
+                growths = bounded_growth(information, trues, exponent, horizon)
             else:
-                growth = _growth_by_the_paper(conditions["C1"], conditions["C2"])
-            parameters.append(
-                ParameterClaims(
-                    family.names[true],
-                    to_fraction(family.signed(saddle.value)),
-                    to_fractions(solved.x_star[true]),
-                    to_fractions(saddle.y),
-                    saddle.rows,
-                    saddle.columns,
-                    guarantees=witnesses.guarantees(true),
-                    lemma_5_2=Lemma52(round_up(tradeoff.least_m)),
-                    lemma_6_1=lemma_6_1(tradeoff.frontier, information.scale),
-                    **conditions,
-                    **growth,
-                )
-            )
-            if progress:
-                progress(true + 1, len(solved.saddles))
+                growths = (_growth_by_the_paper(own["C1"], own["C2"]) for own in fields)
+            for true, own, growth in zip(trues, fields, growths, strict=True):
+                parameters.append(ParameterClaims(**own, **growth))
+                if progress:
+                    progress(true + 1, count)
     of_family = {}
     if bounds:
         from certeq.checks.certificate.growth import family_bounds
@@ -103,6 +95,24 @@ def certify(
         measured,
         **of_family,
     )
+
+
+def _by_the_paper(information: Information, true: int, tradeoff: Tradeoff, witnesses: Witnesses) -> dict[str, Any]:
+    """The fields of `ParameterClaims` for the solution, the conditions and the constants."""
+    solved = information.solved
+    saddle = solved.saddles[true]
+    return {
+        "name": solved.family.names[true],
+        "value": to_fraction(solved.family.signed(saddle.value)),
+        "x_star": to_fractions(solved.x_star[true]),
+        "y_star": to_fractions(saddle.y),
+        "relevant_rows": saddle.rows,
+        "relevant_columns": saddle.columns,
+        "guarantees": witnesses.guarantees(true),
+        "lemma_5_2": Lemma52(round_up(tradeoff.least_m)),
+        "lemma_6_1": lemma_6_1(tradeoff.frontier, information.scale),
+        **witnesses.of(true),
+    }
 
 
 def _growth_by_the_paper(c1: bool, c2: bool) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """How each strategy's loss grows under one true parameter, as the certificate states it."""
 
+from collections.abc import Iterator
 from fractions import Fraction
 from typing import Any
 
@@ -13,61 +14,73 @@ from certeq.checks.certificate.document import AnyLearner, BiasedLoss, BiasedWit
 from certeq.checks.conditions.information import Information
 from certeq.checks.conditions.solved import SolvedFamily
 from certeq.checks.floors.any_learner import Bracket
-from certeq.checks.floors.claims import logarithmic_claims
+from certeq.checks.floors.claims import LogClaims, logarithmic_claims
 from certeq.checks.traps import find_reach, find_trap
 from certeq.checks.traps.intervals import find_interval_trap, find_named_reach
 from certeq.model.rationals import round_up, to_fmpq
 from certeq.symbolic.strategies import COST_BIASED, MLE, VALUE_BIASED, Estimator
 
+_BIASED = VALUE_BIASED, COST_BIASED
+_ZERO = Fraction(0)
 _NEARLY = Fraction(999, 1000)
 """A cover stands on its own, and so is kept unless it proves clearly less."""
 
 
-def bounded_growth(information: Information, true: int, exponent: fmpq, horizon: int | None) -> dict[str, Any]:
-    """The fields of `ParameterClaims` that this project's own results fill in."""
+def bounded_growth(
+    information: Information, trues: range, exponent: fmpq, horizon: int | None
+) -> Iterator[dict[str, Any]]:
+    """For each of these true parameters, the fields of `ParameterClaims` that this project's own results fill in.
+
+    Each step is taken for all of them before the next, which keeps its code in the processor's cache.
+    """
     solved = information.solved
-    bounds = Bounds(information, true, exponent)
-    ceilings = {strategy: bounds.biased(strategy) for strategy in (VALUE_BIASED, COST_BIASED)}
-    unbounded = [strategy for strategy, bound in ceilings.items() if bound is None]
-    found = logarithmic_claims(solved, true, unbounded, exponent) if unbounded else None
+    bounds = {true: Bounds(information, true, exponent) for true in trues}
+    ceilings = {true: {strategy: bounds[true].biased(strategy) for strategy in _BIASED} for true in trues}
+    unbounded = {true: [strategy for strategy in _BIASED if ceilings[true][strategy] is None] for true in trues}
+    found = logarithmic_claims(solved, {true: own for true, own in unbounded.items() if own}, exponent)
+    value_biased, cost_biased = (
+        {true: _biased(strategy, bounds[true], ceilings[true][strategy], found.get(true), horizon) for true in trues}
+        for strategy in _BIASED
+    )
+    for true in trues:
+        best = found[true].best if true in found else Bracket(None, None, None)
+        yield {
+            "largest_loss": bounds[true].largest_loss,
+            "mle": _mle(solved, true, bounds[true], horizon),
+            "value_biased": value_biased[true],
+            "cost_biased": cost_biased[true],
+            "any_learner": _any_learner(best, value_biased[true], exponent),
+        }
 
-    def biased(strategy: Estimator) -> BiasedLoss:
-        bound = ceilings[strategy]
-        at_horizon = None if horizon is None else bounds.at_horizon(strategy, horizon, bound)
-        coefficient: Fraction | None = Fraction(0)
-        floor = Fraction(0)
-        waiting = plan = None
-        if found and bound is None:
-            coefficient = bounds.log_coefficient(strategy, found.lasting)
-            waiting = found.waiting
-            plan = found.plans[strategy]
-            # Numbers far outside the range of floats may leave the floor for every learner with no plan.
-            floor = max(plan.log_floor if plan else floor, _floor_of(found.best))
-        compensation = bounds.compensations.get(strategy)
-        prices = bounds.pricings(strategy)
-        return BiasedLoss(
-            "bounded" if coefficient == 0 else "logarithmic" if floor else "at-most-logarithmic",
-            bound,
-            at_horizon,
-            coefficient,
-            floor,
-            ceiling(bounds.log_beta(strategy)),
-            BiasedWitness(bounds.s_used(strategy), bounds.first_stage, compensation, prices, waiting, plan),
-        )
 
-    mle = _mle(solved, true, bounds, horizon)
-    value_biased = biased(VALUE_BIASED)
-    return {
-        "largest_loss": bounds.largest_loss,
-        "mle": mle,
-        "value_biased": value_biased,
-        "cost_biased": biased(COST_BIASED),
-        "any_learner": _any_learner(found.best if found else Bracket(None, None, None), value_biased, exponent),
-    }
+def _biased(
+    strategy: Estimator, bounds: Bounds, bound: Fraction | None, found: LogClaims | None, horizon: int | None
+) -> BiasedLoss:
+    at_horizon = None if horizon is None else bounds.at_horizon(strategy, horizon, bound)
+    coefficient: Fraction | None = _ZERO
+    floor = _ZERO
+    waiting = plan = None
+    if found and bound is None:
+        coefficient = bounds.log_coefficient(strategy, found.lasting)
+        waiting = found.waiting
+        plan = found.plans[strategy]
+        # Numbers far outside the range of floats may leave the floor for every learner with no plan.
+        floor = max(plan.log_floor if plan else floor, _floor_of(found.best))
+    compensation = bounds.compensations.get(strategy)
+    prices = bounds.pricings(strategy)
+    return BiasedLoss(
+        "bounded" if coefficient == 0 else "logarithmic" if floor else "at-most-logarithmic",
+        bound,
+        at_horizon,
+        coefficient,
+        floor,
+        ceiling(bounds.log_beta(strategy)),
+        BiasedWitness(bounds.s_used(strategy), bounds.first_stage, compensation, prices, waiting, plan),
+    )
 
 
 def _floor_of(best: Bracket) -> Fraction:
-    return best.floor.log_coefficient if best.floor else Fraction(0)
+    return best.floor.log_coefficient if best.floor else _ZERO
 
 
 def _any_learner(best: Bracket, value_biased: BiasedLoss, exponent: fmpq) -> AnyLearner:

@@ -12,7 +12,7 @@ from typing import Generic, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from certeq.model.keeping import keeps_last
+from certeq.model.keeping import keeps_recent
 from certeq.symbolic.games.saddle import F, Saddle
 
 
@@ -63,7 +63,7 @@ class Games(Generic[F]):
                 break  # Only `played` itself is left.
         return hidden.T
 
-    @keeps_last
+    @keeps_recent
     def hidden_from(self, true: int) -> NDArray[np.bool_]:
         """For each parameter θ and column j, whether I_{true,θ}(x*(θ), j) = 0."""
         telling = self._ids != self._ids[:, :, true, None]

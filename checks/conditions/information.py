@@ -12,7 +12,7 @@ from certeq.checks.conditions.named_information import NamedInformation
 from certeq.checks.conditions.shared_outcomes import SharedOutcomes
 from certeq.checks.conditions.solved import SolvedFamily
 from certeq.model.errors import InputError, quoted
-from certeq.model.keeping import keeps_last
+from certeq.model.keeping import keeps_recent
 from certeq.model.laws import Divergence, Enclosure
 from certeq.model.laws.divergences import log_exceeds
 from certeq.model.numeric import ULP, Floats, Mask
@@ -20,6 +20,9 @@ from certeq.symbolic.likelihoods import Likelihoods
 from certeq.symbolic.likelihoods.logs import LEAST_WEIGHT
 
 _HALF = fmpq(1, 2)
+_BATCH_ENTRIES = 300_000
+"""A batch has about so many triples of a true parameter, a column and θ."""
+_LARGEST_BATCH = 32
 _MOST_FOR_POWERS = 5000
 """A table of powers for each s would be too large for games with more cells and outcomes."""
 
@@ -43,6 +46,7 @@ class Information:
     Losses are in units of `scale`, the range of the rewards (of their means, with named laws), so that no game
     overflows or loses digits to an offset.
 
+    batch: how many true parameters in a row are best worked on together.
     closeness: as in `LogLikelihoods`. ratio_count, ratio_error: the size of `ratios`, and their error.
     """
 
@@ -51,6 +55,7 @@ class Information:
         self.solved = solved
         self.order = np.argsort(-solved.ranks, kind="stable")
         self.place = np.argsort(self.order)
+        self.batch: int = min(_LARGEST_BATCH, 1 + _BATCH_ENTRIES // (len(self.order) * family.shape[2]))
         self.ranks = solved.ranks[self.order]
         self.mixes = np.array(
             [[max(float(w), LEAST_WEIGHT) if w else 0.0 for w in solved.x_star[k]] for k in self.order]
@@ -97,7 +102,7 @@ class Information:
     def _counts_above(self) -> list[int]:
         return [*np.bincount(self.ranks)[::-1].cumsum()[::-1].tolist(), 0]
 
-    @keeps_last
+    @keeps_recent
     def losses(self, true: int) -> Floats:
         """d(θ, j) by column and θ, within `loss_error`."""
         losses: Floats = self._values[true] - self._means[true].T @ self.mixes
@@ -210,7 +215,7 @@ class Information:
         played = self.mixes.any(axis=1)
         return -float(self._kept_ratios(true)[..., start:].min(axis=(1, 2, 3), initial=0)[played].min())
 
-    @keeps_last
+    @keeps_recent
     def _kept_ratios(self, true: int) -> Floats:
         return self.finite_ratios(true)
 
@@ -223,7 +228,7 @@ class Information:
     def _shared(self) -> SharedOutcomes | None:
         if self.has_exclusions or self._named or self.closeness:
             return None
-        return SharedOutcomes(self._chances, self._logs, self.solved.law_ids, self.order, self.mixes)
+        return SharedOutcomes(self._chances, self._logs, self.solved.law_ids, self.order, self.mixes, self.batch)
 
     @cached_property
     def _shared_error(self) -> float:

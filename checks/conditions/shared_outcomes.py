@@ -15,11 +15,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from certeq.model.numeric import Floats, Mask
+from certeq.model.numeric import Floats, Indices, Mask
 
-_BATCH_ENTRIES = 300_000
-"""A batch has about so many triples of a true parameter, a column and θ."""
-_LARGEST_BATCH = 32
 _CACHED_ENTRIES = 25_000
 """A few arrays of this size stay in the processor's cache."""
 _BUFFER = 256
@@ -29,11 +26,11 @@ class SharedOutcomes:
     """Tables by column, by row and outcome together, and by θ in `Information.order`.
 
     chances, logs: by law and outcome. law_ids: by parameter, row and column. mixes: x*, by row and θ.
-    True parameters are numbered as in the family.
+    True parameters are numbered as in the family, and so many in a row make a batch.
     """
 
     def __init__(
-        self, chances: Floats, logs: Floats, law_ids: NDArray[np.int32], order: NDArray[np.intp], mixes: Floats
+        self, chances: Floats, logs: Floats, law_ids: NDArray[np.int32], order: Indices, mixes: Floats, batch: int
     ) -> None:
         count, _, self._width = law_ids.shape
         self._size = chances.shape[1]
@@ -45,7 +42,7 @@ class SharedOutcomes:
         self._place = np.argsort(order)
         terms = self._chances * self._own_logs
         self._negative_entropies: Floats = terms.reshape(count, self._width, -1, self._size).sum(axis=3)
-        self._batch = min(_LARGEST_BATCH, max(1, _BATCH_ENTRIES // (count * self._width)))
+        self._batch = batch
         self._powers: dict[float | None, tuple[Floats, Floats]] = {}
         self._tables_for_g: dict[tuple[float, ...], Floats] = {}
         self._batches: dict[object, tuple[int, Floats]] = {}

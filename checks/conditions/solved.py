@@ -10,7 +10,7 @@ from certeq.checks.conditions.choices import default_mix
 from certeq.checks.conditions.definitions import Games
 from certeq.model.errors import InputError, located, quoted
 from certeq.model.family import Family, Mix
-from certeq.model.keeping import keeps_last
+from certeq.model.keeping import keeps_recent
 from certeq.symbolic.games import solve_game, solve_games
 
 
@@ -47,7 +47,7 @@ class SolvedFamily(Games[fmpq]):
         """d(θ, j) for each column."""
         return tuple(self.loss(true, played, column) for column in range(self.family.shape[2]))
 
-    @keeps_last
+    @keeps_recent
     def violating(self, true: int) -> NDArray[np.bool_]:
         """For each θ and column, whether they break C1(true): x*(θ) loses in that column, and learns nothing."""
         return self.shortfalls(true, self._served)

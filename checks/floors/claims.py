@@ -1,6 +1,6 @@
-"""All the witnesses about log n under one true parameter."""
+"""All the witnesses about log n under a true parameter."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from flint import fmpq
@@ -24,18 +24,25 @@ class LogClaims(NamedTuple):
     plans: dict[Estimator, Plan | None]
 
 
-def logarithmic_claims(solved: SolvedFamily, true: int, strategies: Sequence[Estimator], exponent: fmpq) -> LogClaims:
-    """For these biased strategies, and for any learner."""
-    stages = Stages(solved, true)
-    best = best_coefficient(solved, true)
-    lasting, waiting = lasting_rivals(stages)
-    plans = find_plans(stages, lasting, strategies, exponent, best.floor)
-    all_last = lasting[stages.gaps > 0].all()
-    return LogClaims(best, lasting, None if all_last else waiting, dict(zip(strategies, plans, strict=True)))
+def logarithmic_claims(
+    solved: SolvedFamily, wanted: Mapping[int, Sequence[Estimator]], exponent: fmpq
+) -> dict[int, LogClaims]:
+    """Under each of some true parameters: for its biased strategies, and for any learner."""
+    brackets = {true: best_coefficient(solved, true) for true in wanted}
+    stages = {true: Stages(solved, true) for true in wanted}
+    rivals = {true: lasting_rivals(stages[true]) for true in wanted}
+    claims = {}
+    for true, strategies in wanted.items():
+        lasting, waiting = rivals[true]
+        plans = find_plans(stages[true], lasting, strategies, exponent, brackets[true].floor)
+        by_strategy = dict(zip(strategies, plans, strict=True))
+        all_last = lasting[stages[true].gaps > 0].all()
+        claims[true] = LogClaims(brackets[true], lasting, None if all_last else waiting, by_strategy)
+    return claims
 
 
 def find_plan(solved: SolvedFamily, true: int, strategy: Estimator, exponent: fmpq) -> Plan | None:
     """The plan that a certificate gives for a strategy, if there is one."""
     if not strategy.biased or not solved.c2_failures[true]:
         return None
-    return logarithmic_claims(solved, true, [strategy], exponent).plans[strategy]
+    return logarithmic_claims(solved, {true: [strategy]}, exponent)[true].plans[strategy]

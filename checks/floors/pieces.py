@@ -84,7 +84,7 @@ class Piece:
         costs: list[fmpq] = (self._gaps * fmpq_mat(len(x), 1, x)).entries()
         # The sums have no negative term, so their error is relative. A point's float may have been raised.
         rounding = 1 - (len(x) + self.points.shape[1] + 8) * ULP
-        learnt = (self.points * (self.points > FAINT)) @ np.tensordot(floats(x), self.rivals.lower, 1) * rounding
+        learnt = (self.points * (self.points > FAINT)) @ (floats(x) @ self.rivals.lower.transpose(1, 0, 2)) * rounding
         least = np.where(self.usable, learnt, np.inf).min(axis=1)
         limit = fmpq(0)
         for cost, amount in zip(costs, least.tolist(), strict=True):

@@ -10,7 +10,7 @@ from certeq.checks.floors.divergences import cell_bounds
 from certeq.checks.floors.plan import Plan, Reply, allowances_for, written
 from certeq.checks.floors.rivals import Floor
 from certeq.checks.floors.stages import Stages
-from certeq.checks.floors.ways_in import find_way_in
+from certeq.checks.floors.ways_in import find_ways_in
 from certeq.checks.floors.weights import improved, lengths, stretched
 from certeq.model.numeric import Floats, Indices, Mask
 from certeq.symbolic.strategies import Estimator
@@ -47,13 +47,12 @@ def find_plans(
         return [None] * len(strategies)
     search = _Search(stages, _shortlist(stages, np.flatnonzero(lasting), known))
     choices = list(search.choices(known))
-    plans = []
+    if not choices:
+        return find_ways_in(stages, search.rivals[search.slopes > 0], strategies, exponent)
+    plans: list[Plan | None] = []
     solved_for: dict[bytes, tuple[_Choice, Floats]] = {}
     for strategy in strategies:
         bias = strategy.bias(stages.gaps)
-        if not choices:
-            plans.append(find_way_in(stages, search.rivals[search.slopes > 0], strategy, exponent))
-            continue
         key = (bias[lasting] / bias[lasting].max()).tobytes()
         if key not in solved_for:
             solved_for[key] = search.best(choices, bias)

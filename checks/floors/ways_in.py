@@ -4,9 +4,9 @@ It is needed where player 2 cannot answer every estimate: one may rule the rival
 other than the truth lets him wait.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from heapq import heappop, heappush
 from itertools import count, islice
 from typing import NamedTuple
@@ -31,6 +31,7 @@ _MOST_HOLDS = 40
 
 Ratios = tuple[fmpq, ...]
 """λ(θ)/λ(θ0) for each θ."""
+_Guards = dict[int, tuple[list[int], list[int]]]
 
 
 class _Hold(NamedTuple):
@@ -42,20 +43,37 @@ class _Hold(NamedTuple):
     rival: int
     weight: float
     replies: list[Reply]
-    guards: dict[int, tuple[list[int], list[int]]]
+    guards: _Guards
 
 
-def find_way_in(stages: Stages, rivals: Indices, strategy: Estimator, exponent: fmpq) -> Plan | None:
-    """The highest floor found on one of these rivals, over histories in the order of their probability."""
+class _Search(NamedTuple):
+    """What the strategies' searches share. holds: by which parameters are still possible. observations: by estimate."""
+
+    stages: Stages
+    rivals: Indices
+    most_states: int
+    holds: Callable[[tuple[bool, ...]], list[_Hold]]
+    observations: Callable[[int], list[tuple[Step, fmpq, list[fmpq]]]]
+
+
+def find_ways_in(stages: Stages, rivals: Indices, strategies: Sequence[Estimator], exponent: fmpq) -> list[Plan | None]:
+    """For each strategy, the highest floor found on one of these rivals."""
     family = stages.solved.family
     size = len(stages.gaps)
     states = min(_MOST_STATES, _WORK // size**2)
     if not states or not rivals.size or not all(isinstance(law, FiniteLaw) for law in family.laws):
-        return None
+        return [None] * len(strategies)
     holds = cache(lambda alive: list(islice(_holds(stages, rivals, np.array(alive)), _MOST_HOLDS)))
     if not stages.information.has_exclusions and not holds((True,) * size):
-        return None
-    observations = cache(lambda estimate: _observations(stages, estimate))
+        return [None] * len(strategies)
+    search = _Search(stages, rivals, states, holds, cache(partial(_observations, stages)))
+    return [_best_way_in(search, strategy, exponent) for strategy in strategies]
+
+
+def _best_way_in(search: _Search, strategy: Estimator, exponent: fmpq) -> Plan | None:
+    """The best over histories in the order of their probability."""
+    stages, rivals, states, holds, observations = search
+    size = len(stages.gaps)
     bias = strategy.bias(stages.gaps)
     ranks = stages.solved.ranks.tolist()
     order = count()
@@ -98,7 +116,8 @@ def _observations(stages: Stages, estimate: int) -> list[tuple[Step, fmpq, list[
                 factors = [theirs / chance for theirs in likelihoods.chances((row, column, outcome))]
                 step = Step(row, column, str(family.outcomes[outcome]))
                 entry = step, chance * stages.solved.x_star[estimate][row], factors
-                found[str(factors)] = max(found.get(str(factors), entry), entry, key=lambda entry: entry[1])
+                key = str(factors)
+                found[key] = max(found.get(key, entry), entry, key=lambda entry: entry[1])
     return list(found.values())
 
 
@@ -123,22 +142,26 @@ def _holds(stages: Stages, rivals: Indices, alive: Mask) -> Iterator[_Hold]:
                 continue
             replies = [Reply(estimate, int(room[estimate].argmax())) for estimate in np.flatnonzero(answered).tolist()]
             guards = _guards(stages, replies, np.flatnonzero(alive & ~answered), alive)
-            if all(constant or true for constant, true in guards.values()):
+            if guards is not None:
                 yield _Hold(rival, float(weight), replies, guards)
 
 
-def _guards(stages: Stages, replies: list[Reply], out: Indices, alive: Mask) -> dict[int, tuple[list[int], list[int]]]:
+def _guards(stages: Stages, replies: list[Reply], out: Indices, alive: Mask) -> _Guards | None:
+    """Those of the estimates that are to stay out, unless one has none."""
     played = np.zeros(stages.solved.law_ids.shape[1:], dtype=bool)
-    for estimate, column in replies:
-        played[stages.solved.relevant_rows[estimate], column] = True
+    estimates, columns = np.transpose(replies)
+    places, rows = stages.mixes[estimates].nonzero()
+    played[rows, columns[places]] = True
     laws = stages.solved.law_ids[:, played]
     like_truth = (laws == laws[stages.true]).all(axis=1)
+    able = alive & (stages.gaps >= stages.gaps[out, None])
+    able[np.arange(len(out)), out] = False
     guards = {}
-    for parameter in out.tolist():
-        able = alive & (stages.gaps >= stages.gaps[parameter])
-        able[parameter] = False
-        alike = (laws == laws[parameter]).all(axis=1)
-        guards[parameter] = np.flatnonzero(able & alike).tolist(), np.flatnonzero(able & like_truth).tolist()
+    for parameter, own in zip(out.tolist(), able, strict=True):
+        alike = own & (laws == laws[parameter]).all(axis=1)
+        guards[parameter] = alike.nonzero()[0].tolist(), (own & like_truth).nonzero()[0].tolist()
+        if not any(guards[parameter]):
+            return None
     return guards
 
 

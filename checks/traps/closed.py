@@ -1,5 +1,7 @@
 """When a trap has closed: the chance that one column holds the MLE for ever (docs/theory/traps.md, B5)."""
 
+import math
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -26,6 +28,8 @@ _ROUNDING = 1e-9
 """Far more than the relative error of a sum or a root in floats."""
 _LARGEST_LOG = 20.0
 """No trap closes while a rival's log-ratio to the anchor is larger: the wait for it to fall back is too long."""
+_LARGEST_RATIO = math.exp(_LARGEST_LOG)
+_LOWEST = -sys.float_info.max
 _NOT_WORTH_LISTING = 0.1
 """The share of 1 − ρ that may be given up to keep the list of tolerated estimates short."""
 
@@ -70,7 +74,10 @@ class Violation:
     def rivals(self, observations: Observations, history: Sequence[int], logs: Floats) -> "Rivals":
         """The leaders after a history."""
         others = self._other_leaders(observations, history, logs)
-        return self._rivals.setdefault(others.tobytes(), Rivals(self, others))
+        key = others.tobytes()
+        if key not in self._rivals:
+            self._rivals[key] = Rivals(self, others)
+        return self._rivals[key]
 
     def _tops(self, logs: Floats) -> Floats:
         """The largest log-likelihood in each group."""
@@ -79,17 +86,18 @@ class Violation:
         return tops
 
     def _other_leaders(self, observations: Observations, history: Sequence[int], logs: Floats) -> Indices:
-        groups = self.groups
-        close = np.flatnonzero((logs >= self._tops(logs)[groups] - observations.history_error) & (logs > -np.inf))
-        if len(set(groups[close].tolist())) == len(close):
-            return np.asarray(close[close != self.anchor])
-        _, firsts, places = np.unique(groups[close], return_index=True, return_inverse=True)
-        leaders = close[firsts]
+        floors = np.maximum(self._tops(logs) - observations.history_error, _LOWEST)
+        close = (logs >= floors[self.groups]).nonzero()[0]
+        groups = self.groups[close]
+        leaders = np.full(self._group_count, len(logs))
+        np.minimum.at(leaders, groups, close)
         laws = observations.laws_seen(history, close)
-        for place in set(places[(laws != laws[firsts[places]]).any(axis=1)].tolist()):
-            members = close[places == place]
-            leaders[place] = observations.likeliest(history, members, logs[members])
-        return np.sort(leaders[leaders != self.anchor])
+        unlike = laws != observations.laws_seen(history, leaders[groups])
+        for group in set(groups[unlike.any(axis=0)].tolist()) if np.count_nonzero(unlike) else ():
+            members = close[groups == group]
+            leaders[group] = observations.likeliest(history, members, logs[members])
+        leaders.sort()
+        return np.asarray(leaders[(leaders != self.anchor) & (leaders < len(logs))])
 
     def strict_closure(self, observations: Observations, history: Sequence[int], logs: Floats) -> Closure | None:
         """The closed trap around the MLE that tolerates no other estimate, if ρ < 1 by however little."""
@@ -165,8 +173,9 @@ class Threats(NamedTuple):
     def chance(self, ratios: Floats) -> Floats:
         """The bound, from the rivals' ratios along the last axis. It is 0 unless each 1 − ρ is clearly positive."""
         margins = 1 - ratios @ self.charges
-        clear = (margins > CLEAR_MARGIN).all(axis=-1) & (ratios < np.exp(_LARGEST_LOG)).all(axis=-1)
-        return np.where(clear, (margins.clip(0, 1) - _ROUNDING).prod(axis=-1), 0)
+        clear = (margins.min(axis=-1) > CLEAR_MARGIN) & (ratios.max(axis=-1, initial=0) < _LARGEST_RATIO)
+        chances: Floats = np.maximum(margins - _ROUNDING, 0).prod(axis=-1) * clear
+        return chances
 
 
 class Rivals:
@@ -176,6 +185,7 @@ class Rivals:
         self.violation = violation
         self.parameters = parameters
         self._threats: dict[int, list[Threats]] = {}
+        self._by_true: dict[int, list[Threats]] = {}
 
     def tolerable(self, truths: Indices) -> Mask:
         """By rival and true parameter, whether it keeps to the anchor's rows, is revealed, and surely loses ≥ 0."""
@@ -194,15 +204,22 @@ class Rivals:
             self._threats[key] = [whole, *filter(None, [self._by_factor(tolerable)])]
         return self._threats[key]
 
+    def threats_under(self, true: int) -> list[Threats]:
+        if true not in self._by_true:
+            self._by_true[true] = self.threats(self.tolerable(np.array([true]))[:, 0])
+        return self._by_true[true]
+
     def closure(self, true: int, ratios: Floats) -> Closure | None:
         """The best closed trap, from upper bounds on the rivals' ratios to the anchor."""
-        options = self.threats(self.tolerable(np.array([true]))[:, 0])
-        threats = max(options, key=lambda threats: float(threats.chance(ratios)))
-        if not threats.parts:
-            threats = _shortened(threats, ratios)
-        chance = float(threats.chance(ratios))
+        options = self.threats_under(true)
+        chances = [float(threats.chance(ratios)) for threats in options]
+        chance = max(chances)
         if not chance:
             return None
+        threats = options[chances.index(chance)]
+        if not threats.parts and threats.tolerated.any():
+            threats = _shortened(threats, ratios, chance)
+            chance = float(threats.chance(ratios))
         violation = self.violation
         tolerated = self.parameters[threats.tolerated].tolist()
         roots = np.sqrt(ratios[threats.tolerated]) * (1 + _ROUNDING) + _ROUNDING
@@ -221,7 +238,7 @@ class Rivals:
         played = information.mixes[:, information.place[self.parameters]] > 0
         law_ids = violation.solved.law_ids[:, :, violation.column]
         differing = (law_ids[self.parameters] != law_ids[violation.anchor]).T
-        within = ~np.delete(played, violation.rows, axis=0).any(axis=0)
+        within = played.sum(axis=0) == played.take(violation.rows, axis=0).sum(axis=0)
         return np.asarray(within & np.any(differing & played, axis=0))
 
     def _by_factor(self, tolerable: Mask) -> Threats | None:
@@ -253,10 +270,10 @@ class Rivals:
         return Threats(~barred.any(axis=1), charges.astype(float), parts) if parts else None
 
 
-def _shortened(threats: Threats, ratios: Floats) -> Threats:
+def _shortened(threats: Threats, ratios: Floats, chance: float) -> Threats:
     """The same single ρ, with the least likely of the tolerated rivals charged to it instead."""
-    rising = np.flatnonzero(threats.tolerated)[ratios[threats.tolerated].argsort(kind="stable")]
-    spare = _NOT_WORTH_LISTING * max(float(threats.chance(ratios)) - CLEAR_MARGIN, 0)
+    rising = threats.tolerated.nonzero()[0][ratios[threats.tolerated].argsort(kind="stable")]
+    spare = _NOT_WORTH_LISTING * (chance - CLEAR_MARGIN)
     tolerated = threats.tolerated.copy()
     tolerated[rising[ratios[rising].cumsum() < spare]] = False
     return Threats(tolerated, (~tolerated)[:, None].astype(float))

@@ -7,7 +7,7 @@ import numpy as np
 from flint import fmpq
 
 from certeq.checks.traps.closed import Closure, violation_of
-from certeq.checks.traps.observations import UNINFORMATIVE, Observations, groups_on
+from certeq.checks.traps.observations import UNINFORMATIVE, Observations
 from certeq.model.numeric import Floats, Indices
 
 MAX_DEPTH = 200
@@ -55,6 +55,7 @@ class StateGraph:
         self.loss = cache(lambda estimate, column: observations.solved.loss(observations.true, estimate, column))
         self.next_observations = cache(self._next_observations)
         self._bits = cache(lambda kind: max(map(fmpq.height_bits, observations.chances(kind))))
+        self._like_the_truth = cache(observations.group_of_truth)
         self._steps_a_unit = 2**20 / (observations.information.closeness or 1)
         self.root = self._node((), np.zeros(observations.family.shape[0]))
 
@@ -135,8 +136,7 @@ class StateGraph:
             closures = (violation.strict_closure(observations, history, logs) for violation in violations)
             return max(filter(None, closures), key=lambda closure: closure.rate, default=None)
         # Were play to stay in these cells, the MLE would settle on the leader of the true parameter's group.
-        groups = groups_on(solved, solved.relevant_rows[estimate], self._column)
-        members = np.flatnonzero(groups == groups[observations.true])
+        members = self._like_the_truth(solved.relevant_rows[estimate], self._column)
         anchor = observations.likeliest(history, members, logs[members])
         if not observations.violating[anchor, self._column]:
             return None

@@ -121,19 +121,24 @@ class Observations:
         return product
 
     def laws_seen(self, history: Sequence[int], parameters: Indices) -> Indices:
-        """By parameter, its laws in the cells of a history. Parameters that share them are exactly as likely."""
-        seen = list(set(history))
-        return np.asarray(self.family.law_ids[parameters[:, None], self.rows[seen], self.columns[seen]])
+        """The laws in the cells of a history, by cell and parameter. Those that share them are exactly as likely."""
+        laws: Indices = self._laws.take(list(set(history)), axis=0).take(parameters, axis=1)
+        return laws
+
+    @cached_property
+    def _laws(self) -> Indices:
+        """By observation and parameter, the law of its cell."""
+        return np.ascontiguousarray(self.family.law_ids[:, self.rows, self.columns].T)
 
     def likeliest(self, history: Sequence[int], parameters: Indices, logs: Floats) -> int:
         """The first likeliest of some parameters, exactly. They come in rising order, with their sums of `steps`."""
-        close = parameters[logs >= logs.max() - self.history_error]
+        close = parameters[logs >= logs[logs.argmax()] - self.history_error]
         if len(close) == 1:
-            return int(close[0])
+            return int(close.item(0))
         laws = self.laws_seen(history, close)
-        if (laws == laws[0]).all():
-            return int(close[0])
-        firsts = {own.tobytes(): parameter for own, parameter in zip(laws[::-1], close[::-1].tolist(), strict=True)}
+        if not np.count_nonzero(laws != laws[:, :1]):
+            return int(close.item(0))
+        firsts = dict(zip(map(bytes, laws.T[::-1].copy()), close[::-1].tolist(), strict=True))
         distinct = np.array(sorted(firsts.values()))
         return int(distinct[self.likelihoods(history, distinct).argmax()])
 
@@ -149,6 +154,11 @@ class Observations:
         cells = {kind: (row, column) for row in np.flatnonzero(rows).tolist() for column, kind in enumerate(kinds[row])}
         return tuple(cell for kind, cell in cells.items() if kind != UNINFORMATIVE)
 
+    def group_of_truth(self, rows: tuple[int, ...], column: int) -> Indices:
+        """The parameters that have the true laws in these rows of one column."""
+        groups = groups_on(self.solved, rows, column)
+        return np.flatnonzero(groups == groups[self.true])
+
     def mix(self, estimate: int) -> Floats:
         """x*(estimate), with every relevant row kept above 0."""
         return self.information.mixes[:, self.information.place[estimate]]
@@ -160,7 +170,8 @@ def observations_of(solved: SolvedFamily, true: int) -> Observations:
     return Observations(solved, true)
 
 
-def groups_on(solved: SolvedFamily, rows: Sequence[int], column: int) -> Indices:
+@lru_cache(maxsize=256)
+def groups_on(solved: SolvedFamily, rows: tuple[int, ...], column: int) -> Indices:
     """`groups_in` these rows of one column."""
     return groups_in(solved.family, tuple((row, column) for row in rows))
 

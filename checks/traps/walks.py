@@ -162,26 +162,34 @@ def _close(walk: Walk, violation: Violation) -> Offer | None:
     history = list(walk.history)
     estimates = list(walk.estimates)
     rivals = violation.rivals(observations, history, walk.logs)
-    leaders = np.sort(np.append(rivals.parameters, violation.anchor))
-    is_rival = leaders != violation.anchor
-    threats = rivals.threats(rivals.tolerable(np.array([observations.true]))[:, 0])[-1]
-    inside = np.flatnonzero((observations.columns == violation.column) & np.isin(observations.rows, violation.rows))
+    anchor = violation.anchor
+    leaders = np.array(sorted([*rivals.parameters.tolist(), anchor]))
+    is_rival = leaders != anchor
+    threats = rivals.threats_under(observations.true)[-1]
+    inside = ((observations.columns == violation.column) & observations.relevant[observations.rows, anchor]).nonzero()[
+        0
+    ]
     rows = observations.rows[inside]
     steps = observations.steps[inside][:, leaders]
-    factors = _powers(steps[:, is_rival], _POWER)
-    log_ratios = [walk.logs[leaders] - walk.logs[violation.anchor]]
+    # The anchor stands among the leaders, with no charge.
+    charges = np.zeros((len(leaders), threats.charges.shape[1]))
+    charges[is_rival] = threats.charges
+    factors = _powers(steps, _POWER)
+    unplayed = np.where(observations.relevant[rows].T, 0, np.inf)
+    log_ratios = [walk.logs[leaders] - walk.logs[anchor]]
     totals: list[float] = []
     while len(history) < LONGEST_HISTORY:
-        ratios = _powers(log_ratios[-1][is_rival], 1)
-        unclosed = ratios @ threats.charges > _CLOSED_ENOUGH
-        powers = ratios**_POWER * (threats.charges @ unclosed)
-        sums = np.where(observations.relevant[rows, estimates[-1]], factors @ powers, np.inf)
+        logs = np.minimum(log_ratios[-1], _LARGEST_EXPONENT)
+        unclosed = np.exp(logs).dot(charges) > _CLOSED_ENOUGH
+        powers = np.exp(logs * _POWER) * charges.dot(unclosed)
+        sums = factors.dot(powers) + unplayed[estimates[-1]]
         best = sums.argmin()
-        stalled = len(totals) >= _PATIENCE and sums[best] > 0.99 * totals[-_PATIENCE]
-        if stalled or sums[best] >= powers.sum() * (1 - 1e-6):
+        least = sums.item(best)
+        stalled = len(totals) >= _PATIENCE and least > 0.99 * totals[-_PATIENCE]
+        if stalled or least >= powers.sum() * (1 - 1e-6):
             break
-        totals.append(sums[best])
-        history.append(int(inside[best]))
+        totals.append(least)
+        history.append(inside.item(best))
         log_ratios.append(log_ratios[-1] + steps[best])
         estimates.append(observations.likeliest(history, leaders, log_ratios[-1]))
     upper = _powers(np.array(log_ratios)[:, is_rival], 1) * (1 + 4 * observations.power_error)

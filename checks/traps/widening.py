@@ -1,10 +1,12 @@
 """From one route to a policy that follows many histories, which together may be far likelier."""
 
 from collections import Counter
-from itertools import cycle
+from functools import cache, partial
+from heapq import heappop, heappush
+from itertools import count, cycle
 from math import prod
 
-from certeq.checks.traps.graph import MAX_DEPTH, StateGraph
+from certeq.checks.traps.graph import MAX_DEPTH, Node, StateGraph
 from certeq.checks.traps.observations import UNINFORMATIVE, Observations
 from certeq.checks.traps.plan import best_policy
 from certeq.checks.traps.route import Route
@@ -32,20 +34,36 @@ def widened(observations: Observations, route: Route, length: int) -> Trap | Non
 
 def _add_likeliest(graph: StateGraph) -> None:
     """Take the steps that most probability flows along, if player 2 picks the column that favours each."""
-    flows = {(graph.root, UNINFORMATIVE): 1.0}
+    flows: dict[tuple[Node, int], float] = {}
+    queue: list[tuple[float, int, tuple[Node, int]]] = []
+    order = count()
+
+    def add(step: tuple[Node, int], flow: float) -> None:
+        flows[step] = flows.get(step, 0) + flow
+        heappush(queue, (-flows[step], next(order), step))
+
+    add((graph.root, UNINFORMATIVE), 1)
+    offered = cache(partial(_informative, graph))
     enough = len(graph.nodes) + _MOST_NODES
     for _ in range(3 * _MOST_NODES):
         if not flows or len(graph.nodes) >= enough:
             return
-        step = max(flows, key=flows.__getitem__)
+        negated, _, step = heappop(queue)
+        # A step whose flow has changed is in the queue again.
+        while flows.get(step) != -negated:
+            negated, _, step = heappop(queue)
         flow = flows.pop(step)
         node = graph.step(*step)
-        if node.depth >= MAX_DEPTH or graph.is_near_best(node):
-            continue
-        kinds, chances = graph.next_observations(node.estimate)
-        for kind, chance in zip(kinds.tolist(), chances.max(axis=1).tolist(), strict=True):
-            if kind != UNINFORMATIVE:
-                flows[node, kind] = flows.get((node, kind), 0) + flow * chance
+        if node.depth < MAX_DEPTH and not graph.is_near_best(node):
+            for kind, chance in offered(node.estimate):
+                add((node, kind), flow * chance)
+
+
+def _informative(graph: StateGraph, estimate: int) -> list[tuple[int, float]]:
+    """The kinds of observation that change the state, each with its chance in the column that favours it."""
+    kinds, chances = graph.next_observations(estimate)
+    pairs = zip(kinds.tolist(), chances.max(axis=1).tolist(), strict=True)
+    return [(kind, chance) for kind, chance in pairs if kind != UNINFORMATIVE]
 
 
 def _limits(observations: Observations, route: Route, length: int) -> Counter[int]:

@@ -3,7 +3,7 @@
 import numpy as np
 from flint import fmpq
 
-from certeq.checks.bounds.prices import log_of
+from certeq.checks.bounds.logarithms import log_of
 from certeq.checks.worst_case.budget import Budget
 from certeq.checks.worst_case.estimates import Comparisons
 from certeq.checks.worst_case.process import TINY, Process, by_estimate
