@@ -5,7 +5,7 @@ Arrays run over θ in `Information.order`.
 
 import math
 from fractions import Fraction
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -149,7 +149,7 @@ class Coverage:
         return np.asarray(by_cell @ self._information.mixes).reshape(len(self._budgets), -1)
 
     def _single_offers(self, strategy: Estimator) -> Offers:
-        bias = _bias_by_gap(strategy, len(self._codes))
+        bias = strategy.biases(len(self._codes))
         comparisons, listed = zip(*self._menu(strategy, bias), strict=True)
         against = np.array(comparisons)
         powers = np.array(listed)
@@ -208,9 +208,3 @@ class Coverage:
         logs = np.log([[1] * len(level_counts), self._short_counts, level_counts])
         others: Floats = np.minimum(logs.sum(axis=1, keepdims=True) - logs, math.log(len(self._codes)))
         return others
-
-
-@lru_cache(maxsize=8)
-def _bias_by_gap(strategy: Estimator, count: int) -> Indices:
-    """The power of K_t by which an estimate can be less likely than a parameter so many ranks below it."""
-    return strategy.bias(np.arange(count))

@@ -153,7 +153,11 @@ class Bounds:
             return 2
         lead = self._information.largest_lead(self._true, self._stop) * (1 + 1e-9) + 1e-9
         exponent = float(self._exponent)
-        return bisect_left(range(1 << 50), True, 2, key=lambda t: (t - 1) * lead >= exponent * math.log(t))
+
+        def may_lead(stage: int) -> bool:
+            return (stage - 1) * lead >= exponent * math.log(stage)
+
+        return 2 if may_lead(2) else bisect_left(range(1 << 50), True, 2, key=may_lead)
 
     def _lesser(
         self,
@@ -216,9 +220,9 @@ class Bounds:
             self._compensators[place] = Compensator(Tradeoff(self._information, self._true, Divergence("h", s)), s)
         return self._compensators[place]
 
-    def _weights(self, strategy: Estimator) -> Floats:
+    def _weights(self, strategy: Estimator) -> Indices:
         """How many times log K_t each higher value is favoured by."""
-        return strategy.bias(self._gaps[: self._higher]).astype(float)
+        return strategy.biases(len(self._gaps)).take(self._gaps[: self._higher])
 
     def _equal_values(self, strategy: Estimator) -> float:
         terms, chosen = self._flat
@@ -285,7 +289,7 @@ def _log_tails_by_gap(strategy: Estimator, widest: int, exponent: float, first: 
     """For gaps from 1 on, the logarithms of bounds on Σ K_t^(−w) from first to last: one term, and then an integral."""
     if last < first:
         return np.full(widest, -np.inf)
-    powers = strategy.bias(np.arange(1, widest + 1)) * exponent
+    powers = strategy.biases(widest + 1)[1:] * exponent
     start = first + 0.5
     integral = -np.expm1((1 - powers) * math.log1p((last - first) / start)) * start / (powers - 1)
     tails: Floats = np.log1p((first / start) ** powers * integral) - powers * math.log(first)

@@ -47,7 +47,7 @@ def _close_calls(certificate: Certificate, information: Information, true: int) 
     measure = Divergence("I", information.default_truncation)
     cells = cache(lambda: information.cells(measure, true, information.finite_ratios(true)))
     # A mean over the rows played is quick to find, and is near wherever the widest of them is.
-    own, under_true_mix, _, error = information.under_mixes(measure, true, len(order))
+    own, hardest_rival, _, error = information.under_mixes(measure, true, len(order))
     higher, stop = information.above(true)
 
     def call(condition: Literal["C1", "C2"], played: int, other: int, column: int) -> Fragility:
@@ -67,7 +67,7 @@ def _close_calls(certificate: Certificate, information: Information, true: int) 
                 yield call("C1", played, played, column)
                 break
     columns = list(solved.relevant_columns[true])
-    if claims.C2 and (under_true_mix()[columns, :higher] < NEAR + 2 * error).any():
+    if claims.C2 and higher and (hardest_rival()[columns] < NEAR + 2 * error).any():
         widest = cells()[list(solved.relevant_rows[true]), :, :higher].max(axis=0)[columns]
         for column, place in _near(widest)[:1]:
             yield call("C2", true, int(order[place]), columns[column])

@@ -38,7 +38,7 @@ class Tradeoff:
         self._solved = information.solved
         self._higher, self._stop = information.above(true)
         mixed = information.under_mixes(divergence, true, self._stop)
-        self._amounts, self._under_true_mix, self._about, self._error = mixed
+        self._amounts, self._true_hardest_rival, self._about, self._error = mixed
         self._losses = information.losses(true)[:, : self._stop]
         self._trusted = _TRUSTED if divergence.kind == "I" else _TRUSTED_IN_BOUNDS
         self._small = divergence.kind == "I" and len(information.order) * len(self._losses) <= _FEW_ROWS
@@ -72,7 +72,7 @@ class Tradeoff:
         under_c3 = [place for place in range(higher, self._stop) if not self._solved.c3_failures[order[place]]]
         totals = self._amounts.copy()
         if under_c3 == [self._information.place[self._true]]:
-            totals[:, under_c3[0]] += self._under_true_mix()[:, :higher].min(axis=1)
+            totals[:, under_c3[0]] += self._true_hardest_rival()
         elif under_c3:
             # Those with the same x* have the same hardest rival.
             firsts, copies = np.unique(self._solved.first_with_mix[order[under_c3]], return_inverse=True)
@@ -103,12 +103,13 @@ class Tradeoff:
         """Ends for each information, flattened. They are equal where it is 0, or where the lower stands for it."""
         error = 2 * self._error
         lower = amounts - error
-        imprecise = lower < (np.inf if self._small else self._trusted * error)
-        if not imprecise.any():
+        trusted = np.inf if self._small else self._trusted * error
+        least = lower.min()
+        if least >= trusted:
             flat = lower.ravel()
             return flat, flat
-        upper = lower + 2 * error * imprecise
-        if lower.min() <= 0:
+        upper = lower + 2 * error * (lower < trusted)
+        if least <= 0:
             np.maximum(lower, 0, out=lower)
             upper[self._uninformative(with_rivals)[:, places]] = 0
         return lower.ravel(), upper.ravel()

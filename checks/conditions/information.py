@@ -15,7 +15,7 @@ from certeq.model.errors import InputError, quoted
 from certeq.model.keeping import keeps_recent
 from certeq.model.laws import Divergence, Enclosure
 from certeq.model.laws.divergences import log_exceeds
-from certeq.model.numeric import ULP, Floats, Mask
+from certeq.model.numeric import ULP, Floats, Indices, Mask
 from certeq.symbolic.likelihoods import Likelihoods
 from certeq.symbolic.likelihoods.logs import LEAST_WEIGHT
 
@@ -30,12 +30,13 @@ _MOST_FOR_POWERS = 5000
 class MixedInformation(NamedTuple):
     """The information under one true parameter, to within `error`.
 
-    own: about θ under x*(θ), by column and θ. under_true_mix: gives the same under x*(θ0).
+    own: about θ under x*(θ), by column and θ.
+    hardest_rival: gives, by column, the least about any θ of higher value, under x*(θ0).
     about: for some mixed rows, that about θ, by column, mix and θ.
     """
 
     own: Floats
-    under_true_mix: Callable[[], Floats]
+    hardest_rival: Callable[[], Floats]
     about: Callable[[Floats], Floats]
     error: float
 
@@ -163,30 +164,45 @@ class Information:
         return cells
 
     def _by_series(self, divergence: Divergence) -> bool:
-        return self.closeness is not None and (divergence.kind != "I" or float(divergence.level) > 2 * self.closeness)
+        if self.closeness is None or divergence.kind == "g":
+            return False
+        return divergence.kind == "h" or float(divergence.level) > 2 * self.closeness
 
     def _series(self, divergence: Divergence, ratios: Floats) -> Floats:
         """Terms with the right mean, but of the size of r², so that close laws lose no digits.
 
         With φ(z) = e^(−z) − 1 + z, the mean of r is that of φ(r), and 1 − e^(−s·r) = s·r − φ(s·r).
         """
-        degree = 2 + int(math.log(ULP) / math.log(self.closeness or ULP))
-        degrees = np.arange(2, degree + 1)
-        plain = (-1.0) ** degrees / np.cumprod(degrees)
+        degrees, plain = self._series_of_phi
         s = float(divergence.level)
-        if divergence.kind == "I":
-            return _from_square(plain, ratios)
-        if divergence.kind == "h":
-            return _from_square(plain * (s - s**degrees), ratios)
-        return _from_square(plain * s, ratios) - _from_square(plain * s**degrees, np.maximum(ratios, 0))
+        return _from_square(plain if divergence.kind == "I" else plain * (s - s**degrees), ratios)
+
+    @cached_property
+    def _series_of_phi(self) -> tuple[Indices, Floats]:
+        """The degrees that matter in φ, from 2 on, and their coefficients."""
+        degrees = np.arange(2, 3 + int(math.log(ULP) / math.log(self.closeness or ULP)))
+        return degrees, (-1.0) ** degrees / np.cumprod(degrees)
+
+    def _own_g_by_series(self, orders: Floats, true: int) -> Floats:
+        """g_s = s·Î − E φ(s·r⁺), so the means of the powers of r⁺ serve for every s."""
+        degrees, plain = self._series_of_phi
+        chances = self._chances[self._finite_ids[true]]
+        positive = np.maximum(self._kept_ratios(true), 0)
+        power = positive.copy()
+        means = [self.under_mixes(Divergence("I", self.default_truncation), true, len(self.order)).own]
+        for _ in degrees:
+            power *= positive
+            means.append(self.under_own_mix(np.einsum("rcw,rcwp->rcp", chances, power)))
+        return np.tensordot(np.column_stack([orders, -plain * orders[:, None] ** degrees]), means, 1)
 
     def under_mixes(self, divergence: Divergence, true: int, stop: int) -> MixedInformation:
         shared = self._shared_for(divergence)
+        higher, _ = self.above(true)
         if shared and divergence.kind != "g":
             s = None if divergence.kind == "I" else float(divergence.level)
             return MixedInformation(
-                shared.own(s, true)[:, :stop],
-                lambda: shared.under_true_mix(s, true)[:, :stop],
+                shared.own(s, true, stop),
+                partial(shared.least_under_true_mix, s, true, higher),
                 partial(shared.under, s, true, stop),
                 self._shared_error,
             )
@@ -194,7 +210,7 @@ class Information:
         by_column = cells.transpose(1, 0, 2)
         return MixedInformation(
             self.under_own_mix(cells),
-            lambda: self.mixes[:, self.place[true]] @ by_column,
+            lambda: (self.mixes[:, self.place[true]] @ by_column[..., :higher]).min(axis=1),
             lambda mixes: mixes @ by_column,
             self.error(divergence),
         )
@@ -205,6 +221,8 @@ class Information:
         shared = self._shared_for(first)
         if shared:
             return shared.own_g(tuple(map(float, menu)), true), 2 * self._shared_error
+        if self.closeness:
+            return self._own_g_by_series(np.array(menu, float), true), self._series_error
         count = len(self.order)
         return np.array([self.under_mixes(Divergence("g", s), true, count).own for s in menu]), self.error(first)
 
@@ -243,10 +261,14 @@ class Information:
 
     def error(self, divergence: Divergence) -> float:
         """A bound on the absolute error of `cells` and of their means. It allows 4 ulp for each log and exp."""
-        if self.closeness and self._by_series(divergence):
-            return 4 * self._roundings * self.closeness**2
+        if self._by_series(divergence):
+            return self._series_error
         capped = float(divergence.level) if divergence.kind == "I" and self.has_exclusions else 0
         return self._roundings * (self._largest_term + capped)
+
+    @property
+    def _series_error(self) -> float:
+        return 4 * self._roundings * (self.closeness or 0) ** 2
 
     def exactly(self, divergence: Divergence, true: int, other: int, mix: Sequence[fmpq], column: int) -> Enclosure:
         """The information about `other` under a mixed row, to a relative 2^-60."""

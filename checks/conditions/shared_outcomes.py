@@ -47,31 +47,38 @@ class SharedOutcomes:
         self._tables_for_g: dict[tuple[float, ...], Floats] = {}
         self._batches: dict[object, tuple[int, Floats]] = {}
 
-    def own(self, s: float | None, true: int) -> Floats:
+    def own(self, s: float | None, true: int, stop: int) -> Floats:
         """h_s, or Î for None, about θ under x*(θ), by column and θ."""
 
         def of_batch(trues: slice) -> Floats:
-            products = self._factors(s, trues).transpose(1, 0, 2) @ self._tables(s)[1]
-            constants = self._negative_entropies[trues].transpose(1, 0, 2) @ self._mixes if s is None else 1.0
-            return np.subtract(constants, products, out=products).transpose(1, 0, 2)
+            return (self._factors(s, trues).transpose(1, 0, 2) @ self._tables(s)[1]).transpose(1, 0, 2)
 
-        return self._from_batch(("own", s), true, of_batch)
+        return self._constants(s, true, self._mixes[:, :stop]) - self._from_batch(("own", s), true, of_batch)[:, :stop]
 
-    def under_true_mix(self, s: float | None, true: int) -> Floats:
-        """The same under x*(θ0)."""
+    def least_under_true_mix(self, s: float | None, true: int, stop: int) -> Floats:
+        """By column, the least of the same about any θ, under x*(θ0)."""
 
         def of_batch(trues: slice) -> Floats:
-            return self._under(s, trues, self._mixes.T[self._place[trues]], None).transpose(1, 0, 2)
+            return self._products(s, trues, self._mixes.T[self._place[trues]], None).transpose(1, 0, 2)
 
-        return self._from_batch(("true", s), true, of_batch)
+        largest: Floats = self._from_batch(("true", s), true, of_batch)[:, :stop].max(axis=1)
+        return self._constants(s, true, self._mixes[:, self._place[true]]) - largest
 
     def under(self, s: float | None, true: int, stop: int, mixes: Floats) -> Floats:
-        """The same under some mixed rows, by column, mix and θ."""
-        return self._under(s, slice(true, true + 1), mixes, stop)
+        """The same about each θ under some mixed rows, by column, mix and θ."""
+        constants = np.asarray(self._constants(s, true, mixes.T))
+        amounts: Floats = constants[..., None] - self._products(s, slice(true, true + 1), mixes, stop)
+        return amounts
 
     def own_g(self, menu: tuple[float, ...], true: int) -> Floats:
         """g_s about θ under x*(θ), by s, column and θ."""
-        return self._from_batch(menu, true, lambda trues: self._own_g(menu, trues))
+        sums = self._from_batch(menu, true, lambda trues: self._sums_for_g(menu, trues))
+        linear = self._negative_entropies[true] @ self._mixes
+        linear += sums[-1]
+        amounts: Floats = np.multiply.outer(menu, linear)
+        amounts -= sums[:-1]
+        amounts += 1
+        return amounts
 
     def largest_lead(self, true: int, start: int) -> float:
         """The largest log(q/p), or 0, in the rows that any x* plays, over the θ from the place `start` on."""
@@ -90,27 +97,22 @@ class SharedOutcomes:
         answer: Floats = kept[1][true - first]
         return answer
 
-    def _under(self, s: float | None, trues: slice, mixes: Floats, stop: int | None) -> Floats:
+    def _constants(self, s: float | None, true: int, mixes: Floats) -> Floats | float:
+        return self._negative_entropies[true] @ mixes if s is None else 1.0
+
+    def _products(self, s: float | None, trues: slice, mixes: Floats, stop: int | None) -> Floats:
         """By column, mix and θ. There is one true parameter, or one for each mix."""
         weights = self._factors(s, trues).transpose(1, 0, 2) * np.repeat(mixes, self._size, axis=1)
-        products = weights @ self._tables(s)[0][..., :stop]
-        entropies = self._negative_entropies[trues].transpose(1, 0, 2)
-        constants = (entropies * mixes).sum(axis=2, keepdims=True) if s is None else 1.0
-        return np.asarray(np.subtract(constants, products, out=products))
+        return weights @ self._tables(s)[0][..., :stop]
 
-    def _own_g(self, menu: tuple[float, ...], trues: slice) -> Floats:
+    def _sums_for_g(self, menu: tuple[float, ...], trues: slice) -> Floats:
         orders = np.array(menu)[:, None, None]
         if menu not in self._tables_for_g:
             tables = _for_g(orders, self._logs[None]) * self._weights
             self._tables_for_g[menu] = tables.reshape(-1, *self._weights.shape)
         owns = _for_g(orders, self._own_logs[trues].transpose(1, 2, 0)[None])
         factors = np.stack([*(self._factors(s, trues) for s in menu), self._chances[trues]], axis=1)
-        sums = self._sums_of_least(self._tables_for_g[menu], owns, factors).reshape(*factors.shape[:3], -1)
-        for own, entropies in zip(sums, self._negative_entropies[trues], strict=True):
-            linear = entropies @ self._mixes + own[-1]
-            np.subtract(orders * linear, own[:-1], out=own[:-1])
-            own += 1
-        return sums[:, :-1]
+        return self._sums_of_least(self._tables_for_g[menu], owns, factors).reshape(*factors.shape[:3], -1)
 
     def _sums_of_least(self, tables: Floats, owns: Floats, factors: Floats) -> Floats:
         """By true parameter, table and θ: the mean under x*(θ) of a factor times the lesser entry, θ's or its own."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 from flint import fmpq
@@ -42,6 +43,10 @@ class Estimator(Strategy):
         powers: NDArray[np.intp] = self.weight * gaps + self.allowance * np.sign(gaps)
         return powers
 
+    def biases(self, count: int) -> NDArray[np.intp]:
+        """`bias` for each gap below the count. The array is shared, and read-only."""
+        return _biases(self, count)
+
     def choose(self, alive: Sequence[int], ranks: Sequence[int], compare: Compare) -> int:
         """The estimate.
 
@@ -78,3 +83,10 @@ class Estimator(Strategy):
             return int(ratio > bias) - int(ratio < bias)
 
         return self.choose([k for k, likelihood in enumerate(likelihoods) if likelihood], ranks, compare)
+
+
+@lru_cache(maxsize=16)
+def _biases(estimator: Estimator, count: int) -> NDArray[np.intp]:
+    powers = estimator.bias(np.arange(count))
+    powers.flags.writeable = False
+    return powers

@@ -76,15 +76,13 @@ def test_the_information_is_within_its_stated_error(family):
             exact = by_definition(solved, Divergence("g", MENU[k]), true, order[place], order[place], column)
             assert abs(amounts[k, column, place] - exact) <= error
         for divergence in (information.truncated(None), Divergence("I", fmpq(1, 10**7)), Divergence("h", MENU[1])):
-            own, under_true_mix, about, error = information.under_mixes(divergence, true, len(order))
+            own, _, about, error = information.under_mixes(divergence, true, len(order))
             under_first = about(information.mixes[None, :, 0])
             for column, place in np.ndindex(own.shape):
                 other = order[place]
                 assert abs(own[column, place] - by_definition(solved, divergence, true, other, other, column)) <= error
                 exact = by_definition(solved, divergence, true, other, order[0], column)
                 assert abs(under_first[column, 0, place] - exact) <= error
-                exact = by_definition(solved, divergence, true, other, true, column)
-                assert abs(under_true_mix()[column, place] - exact) <= error
 
 
 @settings(max_examples=40)
@@ -139,7 +137,8 @@ def test_each_true_parameter_gets_its_own_answer_from_a_batch():
             found = information.under_mixes(divergence, true, 70)
             assert found.own == pytest.approx(information.under_own_mix(cells), abs=1e-12)
             mix = information.mixes[:, information.place[true]]
-            assert found.under_true_mix() == pytest.approx(np.tensordot(mix, cells, 1), abs=1e-12)
+            rivals = np.tensordot(mix, cells, 1)[:, : information.above(true)[0]]
+            assert not rivals.size or found.hardest_rival() == pytest.approx(rivals.min(axis=1), abs=1e-12)
         for s, amounts in zip(MENU, information.own_g(MENU, true)[0], strict=True):
             cells = information.cells(Divergence("g", s), true, ratios)
             assert amounts == pytest.approx(information.under_own_mix(cells), abs=1e-12)
