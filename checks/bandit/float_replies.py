@@ -3,6 +3,7 @@
 With NumPy's matrix products in its place, solving and checking a game of 10⁶ states takes 1.3 times as long.
 """
 
+import math
 from functools import partial
 from itertools import accumulate
 from typing import Any, NamedTuple
@@ -11,9 +12,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from certeq.model.bandit import BanditGame, as_floats
-from certeq.model.numeric import Floats, Integers
+from certeq.model.numeric import Floats, Integers, Mask
 from certeq.model.progress import Progress
-from certeq.symbolic.bandit.lanes import LANES, add_product, any_above, filled, if_above, load, store
+from certeq.symbolic.bandit.lanes import (
+    LANES,
+    add_product,
+    aligned_zeros,
+    any_above,
+    equals,
+    filled,
+    if_above,
+    load,
+    store,
+)
 from certeq.symbolic.bandit.rounding import float_terminals
 from certeq.symbolic.compiled import kernel
 
@@ -27,16 +38,19 @@ class _Pulls(NamedTuple):
     """What a pull of each arm does to a vector of consecutive states, as sums of weight·values[state + move].
 
     The table of values is cut into *blocks*, within which only the last, *inner* arms change their states.
-    An outer arm has a *row* for each of its states, with one weight to a term. An inner arm has a row for each
-    vector of a block, with `LANES` weights to a term: 0 for a state that has no such move.
+    Each arm has a *row* for each of its states, with one weight to a term. A vector in which an inner arm's state
+    varies has a *mixed* row instead, with `LANES` weights to a term: 0 for a state that has no such move.
 
-    counts: each outer arm's number of states. first_rows: by arm. starts: each row's first term, and then the end.
+    counts: each outer arm's number of states. first_rows: by arm. rows: by vector of a block and arm, the row counted
+    from the arm's first; unused for an outer arm. starts: each row's first term, and then the end.
     places: each row's first weight. means: by player, `LANES` mean rewards for each row.
     """
 
     block: int
     counts: Integers
     first_rows: Integers
+    rows: Integers
+    mixed: Mask
     starts: Integers
     places: Integers
     moves: Integers
@@ -56,77 +70,101 @@ def best_replies_in_floats(
     """By player: the best values against the other's policy, and the most that the player's own arm falls short."""
     pulls = _pulls_of(game)
     # A term of weight 0 may read a block beyond either end, and the last vector may run over.
-    margin = pulls.block + LANES
+    margin = _whole_vectors(pulls.block) + LANES
     inside = slice(margin, margin + game.size)
-    ahead = np.zeros((2, game.size + 2 * margin))
-    now = np.zeros(ahead.shape)
+    length = _whole_vectors(game.size) + 2 * margin
+    ahead, now = aligned_zeros(4 * length).reshape(2, 2, length)
     ahead[:, inside] = float_terminals(game)
     regrets = [0.0, 0.0]
     for left in range(1, game.horizon + 1):
         mover = game.mover(first, left)
-        regrets[mover] = max(regrets[mover], _stage(pulls, mover, policies[-left], ahead, now))
+        regrets[mover] = max(regrets[mover], _stage(pulls, mover, policies[-left], ahead, now, margin))
         ahead, now = now, ahead
         progress(left, game.horizon)
     return ahead[:, inside], regrets
 
 
+def _whole_vectors(length: int) -> int:
+    return length + -length % LANES
+
+
+def _outer_arms(game: BanditGame) -> int:
+    """How many arms are outer. A longer block wastes less of its last vector, but its rows take longer to build."""
+    for outer in range(len(game.arms) - 1, 0, -1):
+        block = math.prod(game.shape[outer:])
+        longer = block * game.shape[outer - 1]
+        is_wasteful = 8 * (-block % LANES) > block and 1000 * longer <= game.size * game.horizon
+        if not (block < _SHORTEST_BLOCK or is_wasteful) or longer * game.shape[outer - 1] > _MOST_WEIGHTS:
+            return outer
+    return 0
+
+
 def _pulls_of(game: BanditGame) -> _Pulls:
-    outer = len(game.arms) - 1
-    block = game.shape[outer]
-    while outer and block < _SHORTEST_BLOCK and block * game.shape[outer - 1] ** 2 <= _MOST_WEIGHTS:
-        outer -= 1
-        block *= game.shape[outer]
-    by_arm = [_rows(game, arm, block, arm < outer) for arm in range(len(game.arms))]
-    rows = [row for own in by_arm for row in own]
+    outer = _outer_arms(game)
+    block = math.prod(game.shape[outer:])
+    by_arm = [_rows(game, arm, block if arm >= outer else 0) for arm in range(len(game.arms))]
+    rows = [row for own, _ in by_arm for row in own]
+    by_vector = np.zeros((_whole_vectors(block) // LANES, len(game.arms)), np.int64)
+    by_vector[:, outer:] = np.transpose([places for _, places in by_arm[outer:]])
+    places = [0, *accumulate(_whole_vectors(row.weights.size) for row in rows)]
+    weights = aligned_zeros(places[-1])
+    for row, place in zip(rows, places, strict=False):
+        weights[place : place + row.weights.size] = row.weights.ravel()
     return _Pulls(
         block,
         np.array(game.shape[:outer], np.int64),
-        np.array([0, *accumulate(map(len, by_arm))][:-1]),
+        np.array([0, *accumulate(len(own) for own, _ in by_arm)][:-1]),
+        by_vector,
+        np.array([row.weights.ndim > 1 for row in rows]),
         np.array([0, *accumulate(len(row.moves) for row in rows)]),
-        np.array([0, *accumulate(row.weights.size for row in rows)]),
+        np.array(places),
         np.concatenate([row.moves for row in rows]),
-        np.concatenate([row.weights.ravel() for row in rows]),
+        weights,
         np.ascontiguousarray(np.concatenate([row.means for row in rows], axis=1)),
     )
 
 
-def _rows(game: BanditGame, arm: int, block: int, is_outer: bool) -> list[_Row]:
+def _rows(game: BanditGame, arm: int, length: int) -> tuple[list[_Row], list[int]]:
+    """An arm's rows, and the place among them of each vector in the first `length` states of the game."""
     stride = game.strides[arm]
+    count = game.shape[arm]
     means = np.array([as_floats(own) for own in game.arms[arm].means])
-    moves = []
-    weights = []
-    for state, law in enumerate(game.arms[arm].rows):
-        moves.append(np.array([(target - state) * stride for target, _ in law]))
-        weights.append(np.array([float(game.discount * chance) for _, chance in law]))
-    if is_outer:
-        return [_Row(moves[k], weights[k], means[:, [k] * LANES]) for k in range(len(moves))]
     rows = []
-    for corner in range(0, block, LANES):
-        states = (np.arange(corner, corner + LANES) // stride % len(moves)).tolist()
-        distinct, terms = np.unique(np.concatenate([moves[state] for state in states]), return_inverse=True)
-        lanes = np.repeat(np.arange(LANES), [len(moves[state]) for state in states])
-        table = np.zeros((len(distinct), LANES))
-        table[terms, lanes] = np.concatenate([weights[state] for state in states])
-        rows.append(_Row(distinct, table, means[:, states]))
-    return rows
+    for state, law in enumerate(game.arms[arm].rows):
+        moves = np.array([(target - state) * stride for target, _ in law])
+        weights = np.array([float(game.discount * chance) for _, chance in law])
+        rows.append(_Row(moves, weights, means[:, [state] * LANES]))
+    known = {(state,) * LANES: state for state in range(count)}
+    places = []
+    for corner in range(0, length, LANES):
+        states = tuple((np.arange(corner, corner + LANES) // stride % count).tolist())
+        if states not in known:
+            known[states] = len(rows)
+            rows.append(_mixed([rows[state] for state in states], means[:, states]))
+        places.append(known[states])
+    return rows, places
+
+
+def _mixed(rows: list[_Row], means: Floats) -> _Row:
+    """One row that has each of these in a lane."""
+    moves, terms = np.unique(np.concatenate([row.moves for row in rows]), return_inverse=True)
+    lanes = np.repeat(np.arange(LANES), [len(row.moves) for row in rows])
+    weights = np.zeros((len(moves), LANES))
+    weights[terms, lanes] = np.concatenate([row.weights for row in rows])
+    return _Row(moves, weights, means)
 
 
 @partial(kernel, forceinline=True, _nrt=False)
-def _add_terms(total: Any, pulls: _Pulls, row: int, is_outer: bool, values: Floats, at: int) -> Any:
-    """The vector `total`, plus β·E[values] after the row's pull from the states that start at this position."""
-    first = np.uint64(pulls.starts[row])
+def _weight(pulls: _Pulls, row: int, term: int) -> Any:
+    """The weight in each lane of a row's term, counted from its first."""
     place = np.uint64(pulls.places[row])
-    for k in range(np.uint64(pulls.starts[row + 1]) - first):
-        later = load(values, at + pulls.moves[first + k], LANES)
-        if is_outer:
-            total = add_product(total, pulls.weights[place + k], later)
-        else:
-            total = add_product(total, load(pulls.weights, place + k * np.uint64(LANES), LANES), later)
-    return total
+    if pulls.mixed[row]:
+        return load(pulls.weights, place + term * np.uint64(LANES), LANES)
+    return filled(pulls.weights[place + term])
 
 
 @kernel
-def _stage(pulls: _Pulls, mover: int, policy: NDArray[np.uint8], ahead: Floats, now: Floats) -> float:
+def _stage(pulls: _Pulls, mover: int, policy: NDArray[np.uint8], ahead: Floats, now: Floats, margin: int) -> float:
     """One stage back: the mover takes its best arm, and the other player the policy's. Gives the mover's regret.
 
     A vector that runs past its block writes nonsense there, which the next block replaces.
@@ -143,7 +181,6 @@ def _stage(pulls: _Pulls, mover: int, policy: NDArray[np.uint8], ahead: Floats, 
     numbers = np.arange(float(LANES))
     zero = filled(0.0)
     regret = zero
-    margin = (len(own) - len(policy)) // 2
     for start in range(0, len(policy), block):
         for corner in range(0, block, LANES):
             at = margin + start + corner
@@ -151,14 +188,25 @@ def _stage(pulls: _Pulls, mover: int, policy: NDArray[np.uint8], ahead: Floats, 
             best = followed = filled(_NEVER)
             left = zero
             for arm in range(len(first_rows)):
-                is_outer = arm < len(counts)
-                row = first_rows[arm] + (states[arm] if is_outer else corner // LANES)
-                chosen = if_above(arms, filled(arm), zero, if_above(filled(arm), arms, zero, filled(1.0)))
-                earned = _add_terms(load(means, row * LANES, LANES), pulls, row, is_outer, own, at)
-                best = if_above(earned, best, earned, best)
+                row = first_rows[arm] + (states[arm] if arm < len(counts) else pulls.rows[corner // LANES, arm])
+                chosen = equals(arms, arm)
+                earned = load(means, row * LANES, LANES)
+                first = np.uint64(pulls.starts[row])
+                terms = np.uint64(pulls.starts[row + 1]) - first
                 if any_above(chosen, zero):
+                    leaves = zero
+                    for term in range(terms):
+                        weight = _weight(pulls, row, term)
+                        later = at + pulls.moves[first + term]
+                        earned = add_product(earned, weight, load(own, later, LANES))
+                        leaves = add_product(leaves, weight, load(other, later, LANES))
                     followed = if_above(chosen, zero, earned, followed)
-                    left = if_above(chosen, zero, _add_terms(zero, pulls, row, is_outer, other, at), left)
+                    left = if_above(chosen, zero, leaves, left)
+                else:
+                    for term in range(terms):
+                        later = at + pulls.moves[first + term]
+                        earned = add_product(earned, _weight(pulls, row, term), load(own, later, LANES))
+                best = if_above(earned, best, earned, best)
             store(own_now, at, LANES, best)
             store(other_now, at, LANES, left)
             short = if_above(filled(block - corner), load(numbers, 0, LANES), add_product(best, -1.0, followed), zero)

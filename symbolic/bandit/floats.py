@@ -107,7 +107,7 @@ class _TieResolver:
         tied = proven and self._is_separated(left, mover)
         if proven and not (tied and (matter.all() or self._is_separated(left, 1 - mover))):
             candidates = arms.copy()
-            differ = self.residues.narrow(left, self._bits.max(axis=1), states, arms)
+            differ = self.residues.narrow(left, self._bits.max(axis=1), stage.ahead, states, arms)
             if differ is None:
                 # A tie counts as one that matters unless it is proved not to.
                 matter[:] = True

@@ -1,5 +1,6 @@
 """One stage of Iteration 1 in floats. Each arm's own matrix acts on the table of values; no product is built."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -7,13 +8,26 @@ from numpy.typing import NDArray
 
 from certeq.model.numeric import Floats, Integers, Mask
 from certeq.symbolic.bandit.induction import ArmSets, States
-from certeq.symbolic.bandit.lanes import LANES, add_product, any_above, column, filled, if_above, load, prefetch, store
+from certeq.symbolic.bandit.lanes import (
+    LANES,
+    add_product,
+    aligned_zeros,
+    any_above,
+    column,
+    equals,
+    filled,
+    if_above,
+    load,
+    prefetch,
+    store,
+)
 from certeq.symbolic.bandit.layout import Layout
 from certeq.symbolic.compiled import kernel
 
 UNDECIDED = 128
 """The entry of a policy where another arm is within the tolerance of the best."""
 _SQUARE = LANES * LANES
+_tile = kernel(aligned_zeros)
 
 
 class Stage(NamedTuple):
@@ -53,10 +67,10 @@ def sweep(stage: Stage, low: int, high: int) -> None:
     own_now = now[mover]
     other_now = now[1 - mover]
     rows = first_rows.copy()
-    own = _tile(places)
-    other = _tile(places)
-    square = _tile(3 * LANES)
-    masked = _tile(len(kinds))
+    own = _tile(places * LANES)
+    other = _tile(places * LANES)
+    square = _tile(3 * _SQUARE)
+    masked = _tile(len(kinds) * LANES)
     for corner in range(0, breadth, LANES):
         lanes = min(LANES, breadth - corner)
         for tile, table in ((own, ahead[mover]), (other, ahead[1 - mover])):
@@ -91,19 +105,19 @@ def sweep(stage: Stage, low: int, high: int) -> None:
                     repeated |= kinds[rows[lower]] == kinds[row]
                 if repeated:
                     continue
-                start = np.uint64(starts[row])
-                stop = np.uint64(starts[row + 1])
                 earned = add_product(load(masked, kinds[row] * LANES, LANES), 1.0, filled(means[row]))
-                for k in range(start, stop):
+                for k in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
                     earned = add_product(earned, weights[k], load(own, place * LANES + moves[k], LANES))
-                if any_above(earned, best):
-                    left = filled(0.0)
-                    for k in range(start, stop):
-                        left = add_product(left, weights[k], load(other, place * LANES + moves[k], LANES))
-                    other_value = if_above(earned, best, left, other_value)
-                    choice = if_above(earned, best, filled(arm), choice)
+                choice = if_above(earned, best, filled(arm), choice)
                 second = if_above(earned, best, best, if_above(earned, second, earned, second))
                 best = if_above(earned, best, earned, best)
+            for arm in range(low, high):
+                chosen = equals(choice, arm)
+                if any_above(chosen, filled(0.0)):
+                    left = filled(0.0)
+                    for k in range(np.uint64(starts[rows[arm]]), np.uint64(starts[rows[arm] + 1])):
+                        left = add_product(left, weights[k], load(other, place * LANES + moves[k], LANES))
+                    other_value = if_above(chosen, filled(0.0), left, other_value)
             choice = if_above(add_product(best, -1.0, second), filled(tolerance), choice, filled(UNDECIDED))
             advance(rows, first_rows, low, high)
 
@@ -121,14 +135,6 @@ def sweep(stage: Stage, low: int, high: int) -> None:
                     store(own_now, position, in_square + 1, column(square, lane))
                     store(other_now, position, in_square + 1, column(square, lane + _SQUARE))
                     store(policy, position, in_square + 1, column(square, lane + 2 * _SQUARE))
-
-
-@kernel
-def _tile(places: int) -> Floats:
-    """Zeros for the lanes of so many places, starting on a cache line."""
-    room = np.zeros(places * LANES + 8)
-    bytes_to_line = -np.int64(room.ctypes.data) % 64
-    return room[bytes_to_line // 8 :]
 
 
 @kernel
@@ -153,7 +159,7 @@ def advance(rows: Integers, first_rows: Integers, low: int, high: int) -> None:
         rows[arm] = first_rows[arm]
 
 
-@kernel
+@partial(kernel, forceinline=True, _nrt=False)
 def rows_at(layout: Layout, state: int, rows: Integers) -> None:
     """Set each arm's row from the state's position."""
     rest = np.uint64(state)
@@ -209,7 +215,7 @@ def review(stage: Stage, states: States, arms: ArmSets) -> tuple[Mask, Floats, f
     return several, stakes, shortfall
 
 
-@kernel
+@partial(kernel, forceinline=True, _nrt=False)
 def _expected(layout: Layout, weights: Floats, values: Floats, state: int, row: int) -> float:
     """β·E[values] after a pull of this row's arm."""
     total = 0.0

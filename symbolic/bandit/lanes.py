@@ -1,17 +1,20 @@
 """A vector of floats that compiled code keeps in registers. numba's own loops would store it after each step.
 
-Each public name here is an operation for use inside a kernel. None checks the bounds of an array.
+The operations here are for use inside a kernel. None checks the bounds of an array.
 With plain loops over blocks of states, a game of 10⁶ states takes 2.8 times as long.
 """
 
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.core.datamodel import default_manager
 from numba.extending import intrinsic, models, register_model
+
+from certeq.model.numeric import Floats
 
 LANES = 32
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)
@@ -35,9 +38,9 @@ def _address(builder: Any, kind: Any, array: Any, at: Any) -> Any:
     return builder.gep(builder.extract_value(array, default_manager[kind].get_field_position("data")), [at])
 
 
-def _in_each_lane(builder: Any, number: Any) -> Any:
-    single = builder.insert_element(ir.VectorType(number.type, LANES)(None), number, _INDEX(0))
-    return builder.shuffle_vector(single, single, ir.VectorType(_INDEX, LANES)(None))
+def _in_each_lane(builder: Any, number: Any, lanes: int = LANES) -> Any:
+    single = builder.insert_element(ir.VectorType(number.type, lanes)(None), number, _INDEX(0))
+    return builder.shuffle_vector(single, single, ir.VectorType(_INDEX, lanes)(None))
 
 
 def _filled(_: Any, number: Any) -> Any:
@@ -125,6 +128,15 @@ def _if_above(_: Any, left: Any, right: Any, then: Any, otherwise: Any) -> Any:
     return _operation(_lanes(_lanes, _lanes, _lanes, _lanes), build)
 
 
+def _equals(_: Any, vector: Any, number: Any) -> Any:
+    """1 in each lane that holds the number, and 0 in the others."""
+
+    def build(builder: Any, vector: Any, number: Any) -> Any:
+        return builder.uitofp(builder.fcmp_ordered("==", vector, _in_each_lane(builder, number)), _VECTOR)
+
+    return _operation(_lanes(_lanes, types.float64), build)
+
+
 def _any_above(_: Any, left: Any, right: Any) -> Any:
     """Whether left > right in some lane."""
 
@@ -135,6 +147,34 @@ def _any_above(_: Any, left: Any, right: Any) -> Any:
     return _operation(types.boolean(_lanes, _lanes), build)
 
 
-filled, load, store, prefetch, column, add_product, if_above, any_above = map(
-    intrinsic, (_filled, _load, _store, _prefetch, _column, _add_product, _if_above, _any_above)
+def _four_sums(_: Any, array: Any, at: Any, weights: Any, offsets: Any, start: Any, stop: Any) -> Any:
+    """For i from 0 to 3, the sum of weights[k]·array[at + offsets[k] + i] over k from start to stop, modulo 2^64."""
+    kinds = array, types.intp, weights, offsets, types.intp, types.intp
+    stored = ir.VectorType(default_manager[array.dtype].get_data_type(), 4)
+    wide = ir.VectorType(ir.IntType(64), 4)
+
+    def build(builder: Any, *values: Any) -> Any:
+        def entry(place: int, index: Any) -> Any:
+            return _address(builder, kinds[place], values[place], index)
+
+        total = cgutils.alloca_once_value(builder, wide(None))
+        with cgutils.for_range(builder, values[5], start=values[4]) as loop:
+            first = entry(0, builder.add(values[1], builder.load(entry(3, loop.index))))
+            four = builder.zext(builder.load(builder.bitcast(first, stored.as_pointer()), align=1), wide)
+            weight = _in_each_lane(builder, builder.load(entry(2, loop.index)), 4)
+            builder.store(builder.add(builder.load(total), builder.mul(weight, four)), total)
+        return cgutils.pack_array(builder, [builder.extract_element(builder.load(total), _INDEX(i)) for i in range(4)])
+
+    return _operation(types.UniTuple(types.uint64, 4)(*kinds), build)
+
+
+filled, load, store, prefetch, column, add_product, if_above, equals, any_above, four_sums = map(
+    intrinsic, (_filled, _load, _store, _prefetch, _column, _add_product, _if_above, _equals, _any_above, _four_sums)
 )
+
+
+def aligned_zeros(length: int) -> Floats:
+    """Zeros that start on a cache line, from which a vector loads in half the time."""
+    room = np.zeros(length + 8)
+    start = -np.int64(room.ctypes.data) % 64 // 8
+    return room[start : start + length]

@@ -6,6 +6,7 @@ import sys
 from contextlib import contextmanager
 from dataclasses import replace
 from fractions import Fraction
+from itertools import product
 from unittest.mock import patch
 
 import numpy as np
@@ -16,8 +17,12 @@ from known import BANDITS
 from oracles import bandit as oracle
 
 import certeq
+from certeq.checks.bandit.float_replies import best_replies_in_floats
 from certeq.model.bandit_form import bandit_form
 from certeq.strategies import bandit_games
+from certeq.symbolic.bandit.induction import silent
+from certeq.symbolic.bandit.layout import layout_of
+from certeq.symbolic.bandit.residues import Residues
 
 orders = st.sampled_from("AB")
 
@@ -226,6 +231,38 @@ def test_remainders_settle_ties_whatever_the_length_of_the_weights(digits):
     game = form | {"discount": 1 - Fraction(3, 10**digits)}
     with compiled():
         assert_same_answer(certeq.solve_bandit(game), certeq.solve_bandit(game, exact=True))
+
+
+@pytest.mark.parametrize("digits", [1, 3, 12])
+@pytest.mark.parametrize("scale", [1, -1, Fraction(-1, 10**400)])
+def test_remainders_are_those_of_the_exact_values_whether_they_start_from_floats_or_the_end(digits, scale):
+    form = bandit_form(random_game((3, 2, 4), 12, seed=digits, ends=True))
+    form["discount"] = 1 - Fraction(3, 10**digits)
+    for arm in form["arms"]:
+        arm["reward_a"] = [Fraction(reward) * scale for reward in arm["reward_a"]]
+    game = certeq.load_bandit(form)
+    exact = certeq.solve_bandit(game, exact=True).induction
+    with compiled():
+        last_stage = certeq.solve_bandit(game, first="B", horizon=1).induction.table
+    is_close = abs(scale) == 1
+    for limbs, origin in product([1, 2, 3, 8], [0, 1] if is_close else [0]):
+        residues = Residues(game, 0, layout_of(game), exact.policies)
+        residues._start(limbs, origin, last_stage)
+        residues._catch_up(12)
+        shifts = np.array([1 << (residues._widths.limb * limb) for limb in range(limbs)], object)
+        found = [residues.values[:, player::2].astype(object) @ shifts for player in (0, 1)]
+        assert np.array_equal(found, exact.table % (1 << residues._widths.total(limbs)))
+
+
+@pytest.mark.parametrize("shape", [(3, 5, 7, 4), (2, 3, 37), (4, 1, 2, 2, 16)])
+def test_the_compiled_check_finds_the_exact_values_with_blocks_of_any_length(shape):
+    game = random_game(shape, 4, seed=2, ends=True)
+    exact = certeq.solve_bandit(game, exact=True)
+    for outer in range(len(shape)):
+        with patch("certeq.checks.bandit.float_replies._outer_arms", return_value=outer):
+            values, regrets = best_replies_in_floats(game, 0, exact.induction.policies, silent)
+        assert values == pytest.approx(exact.all_values.reshape(2, -1).astype(float), abs=1e-13)
+        assert max(regrets) < 1e-13
 
 
 def test_a_game_too_large_is_refused_with_its_size():
