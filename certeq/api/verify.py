@@ -16,6 +16,7 @@ from certeq.checks.verifier.claims import Claim, Verification
 from certeq.checks.verifier.identity import differences
 from certeq.files.options import Reading, takes_reading
 from certeq.files.sources import GameSource, Source
+from certeq.files.suffixes import PAGE_SUFFIXES
 from certeq.model.bandit import CERTIFICATE_FORMAT as BANDIT_FORMAT
 from certeq.model.bandit_form import bandit_digest
 from certeq.model.errors import InputError, quoted
@@ -82,7 +83,7 @@ def verify(
     notes = []
     document: Any = certificate.to_dict() if isinstance(certificate, Result) else certificate
     if isinstance(certificate, str | os.PathLike):
-        from certeq.files.documents import PAGE_SUFFIXES, read_certificate
+        from certeq.files.documents import read_certificate
 
         document = read_certificate(Path(certificate))
         if Path(certificate).suffix.lower() in PAGE_SUFFIXES:

@@ -12,9 +12,9 @@ from typing import Any, TextIO
 
 import click
 
-from certeq.files.loading import MATRIX_SUFFIXES, load_family
 from certeq.files.options import FLAGS, Reading
 from certeq.files.output import check_output, write_atomically
+from certeq.files.suffixes import MATRIX_SUFFIXES
 from certeq.model.errors import InputError, quoted
 from certeq.model.family import Family
 from certeq.model.results import Result
@@ -84,6 +84,8 @@ def reading_options(command: Callable[..., None]) -> Callable[..., None]:
 
 def open_family(files: Sequence[str], reading: Reading, *outputs: Path | None) -> Family:
     """The family that a command line names, once its outputs are known to be safe to write."""
+    from certeq.files.loading import load_family
+
     paths = [os.path.realpath(output) for output in outputs if output]
     for output in filter(None, outputs):
         check_output(output, files)

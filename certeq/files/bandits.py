@@ -9,7 +9,6 @@ from typing import Any
 from flint import fmpq
 
 from certeq.files.documents import (
-    PAGE_SUFFIXES,
     fields_of,
     list_of,
     name_of,
@@ -17,7 +16,8 @@ from certeq.files.documents import (
     read_document,
     scalar,
 )
-from certeq.files.loading import MATRIX_SUFFIXES, OTHER_FORMATS, find_file, unread_format
+from certeq.files.loading import OTHER_FORMATS, find_file, unread_format
+from certeq.files.suffixes import MATRIX_SUFFIXES, PAGE_SUFFIXES
 from certeq.model.bandit import CERTIFICATE_FORMAT, MAX_HORIZON, REWARD_KEYS, TERMINAL_KEYS, Arm, BanditGame
 from certeq.model.bandit_form import read_bandit_form, read_terminals
 from certeq.model.errors import InputError, located, quoted, unknown

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from certeq.files.text import check_values, past_limit, read_text
+from certeq.files.text import check_values, past_limit, read_text, read_unicode
 from certeq.model.collector import without_collection
 from certeq.model.errors import InputError, located, quoted, unknown
 from certeq.model.normal_form import text as checked_text
@@ -19,8 +19,6 @@ from certeq.model.rationals import exact_text
 EXAMPLES = Path(__file__).parents[1] / "examples"
 MAX_DEPTH = 50
 _NESTING = f"{MAX_DEPTH} levels of nesting"
-DOCUMENT_SUFFIXES = (".yaml", ".yml", ".json", ".toml")
-PAGE_SUFFIXES = (".html", ".htm")
 _EMBEDDED = '<script type="application/json" id="certeq-certificate">'
 _NUMBERS = re.compile(r"\[[-0-9.,% ]*+\]")
 _TIGHT_COMMA = re.compile(r"(?<![0-9.])[0-9]++,[0-9]")
@@ -62,7 +60,7 @@ def read_certificate(path: str | Path) -> object:
     """The plain JSON of a certificate, from its own file or from the HTML report that holds it."""
     path = Path(path)
     with located(str(path)):
-        text = read_text(path)
+        text = read_unicode(path)
         if text.lstrip().startswith("<"):
             parts = text.split(_EMBEDDED, 2)
             if len(parts) != 2:

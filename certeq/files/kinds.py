@@ -4,8 +4,9 @@ import os
 from collections.abc import Mapping
 from typing import Any, Literal
 
-from certeq.files.documents import DOCUMENT_SUFFIXES, PAGE_SUFFIXES, read_certificate, read_document
+from certeq.files.documents import read_certificate, read_document
 from certeq.files.loading import find_file
+from certeq.files.suffixes import DOCUMENT_SUFFIXES, PAGE_SUFFIXES
 from certeq.model import bandit
 from certeq.model.results import Result
 

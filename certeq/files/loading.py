@@ -6,14 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Unpack
 
-from certeq.files.documents import DOCUMENT_SUFFIXES, EXAMPLES, PAGE_SUFFIXES, read_certificate, read_document
+from certeq.files.documents import EXAMPLES, read_certificate, read_document
 from certeq.files.games import read_game
-from certeq.files.nfg import nfg_document
-from certeq.files.npy import npy_document
 from certeq.files.options import Reading, check_values, takes_reading
 from certeq.files.sources import GameSource, place_of
-from certeq.files.table_games import table_document
-from certeq.files.tables import TABLE_SUFFIXES
+from certeq.files.suffixes import DOCUMENT_SUFFIXES, MATRIX_SUFFIXES, PAGE_SUFFIXES, TABLE_SUFFIXES
 from certeq.model import bandit
 from certeq.model.collector import without_collection
 from certeq.model.counts_form import read_counts
@@ -27,7 +24,6 @@ from certeq.model.parametric import ParametricFamily
 from certeq.model.pooling import pooled
 from certeq.model.rationals import read_literal
 
-MATRIX_SUFFIXES = (*TABLE_SUFFIXES, ".nfg", ".npy")
 OTHER_FORMATS = {
     ".efg": "files, which hold Gambit's games in extensive form (Gambit can export their strategic form as .nfg)",
     ".xls": "files, the workbooks of Excel before 2007",
@@ -170,21 +166,31 @@ def _is_table_or_path(source: object) -> bool:
 
 def _one_document(source: Any, frame_name: str, reading: Reading) -> Any:
     if is_frame(source):
-        return table_document(source, frame_name, reading)
+        return _table(source, frame_name, reading)
     path = find_file(source)
     suffix = path.suffix.lower()
     if suffix in PAGE_SUFFIXES:
         return read_certificate(path)
     if suffix in (*DOCUMENT_SUFFIXES, ""):
         return read_document(path, reading.get("encoding"))
+
+    from certeq.files.nfg import nfg_document
+    from certeq.files.npy import npy_document
+
     with located(str(path)):
         if suffix == ".nfg":
             return nfg_document(path, reading.get("encoding"))
         if suffix == ".npy":
             return npy_document(path, reading.get("entries"))
         if suffix in TABLE_SUFFIXES:
-            return table_document(path, path.stem, reading)
+            return _table(path, path.stem, reading)
         raise unread_format(suffix)
+
+
+def _table(source: Any, name: str, reading: Reading) -> Any:
+    from certeq.files.table_games import table_document
+
+    return table_document(source, name, reading)
 
 
 def unread_format(suffix: str) -> InputError:

@@ -30,7 +30,6 @@ def named_headers(kind: type[NamedLaw], word: str) -> list[str]:
     return [f"{mean}_cost" if word == "cost" else mean, *others]
 
 
-TABLE_SUFFIXES = (".csv", ".tsv", ".txt", ".md", ".xlsx")
 SIDES = {word: (f"{word}_on_failure", f"{word}_on_success") for word in ("reward", "cost")}
 NUMERIC = ("reward", "cost", "probability", "successes", "trials", *SIDES["reward"], *SIDES["cost"], "x_star")
 _NAMED_FORMS = [named_headers(kind, word) for kind in NAMED_LAWS.values() for word in SIDES]

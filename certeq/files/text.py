@@ -1,5 +1,6 @@
 """A user's file as bytes or as text, within the limit on size."""
 
+import json
 from pathlib import Path
 
 from certeq.model.errors import InputError
@@ -24,12 +25,20 @@ def read_bytes(path: Path) -> bytes:
 def read_text(path: Path, encoding: str | None = None) -> str:
     """The text of a file in this encoding, or else in UTF-8, UTF-16 or Windows-1252."""
     data = read_bytes(path)
+    return _decoded(data, encoding or _encoding(data), "Save it as UTF-8, or give --encoding.")
+
+
+def read_unicode(path: Path) -> str:
+    """The text of a file that certeq wrote, in any encoding that JSON allows. That is far quicker to tell."""
+    data = read_bytes(path)
+    return _decoded(data, json.detect_encoding(data), "Save it as UTF-8.")
+
+
+def _decoded(data: bytes, encoding: str, advice: str) -> str:
     try:
-        text = data.decode(encoding or _encoding(data)).removeprefix("\ufeff")
+        text = data.decode(encoding).removeprefix("\ufeff")
     except UnicodeError:
-        raise InputError(
-            "it is not a text file that certeq can decode. Save it as UTF-8, or give --encoding."
-        ) from None
+        raise InputError(f"it is not a text file that certeq can decode. {advice}") from None
     if not text.strip():
         raise InputError("the file is empty. `certeq examples inspection` prints a game to start from.")
     return text

@@ -44,10 +44,10 @@ def exact_text(number: Fraction | fmpq | int) -> str:
 
 def decimal_text(number: Fraction) -> str:
     """A terminating decimal, written in full."""
-    exact = to_fmpq(number)
-    places = exact.q.bit_length()
-    digits = str(abs(exact.p) * fmpz(10) ** places // exact.q).rjust(places + 1, "0")
-    return ("-" if exact < 0 else "") + f"{digits[:-places]}.{digits[-places:]}".rstrip("0").rstrip(".")
+    numerator, denominator = number.as_integer_ratio()
+    places = denominator.bit_length()
+    digits = str(fmpz(10) ** places * abs(numerator) // denominator).rjust(places + 1, "0")
+    return ("-" if numerator < 0 else "") + f"{digits[:-places]}.{digits[-places:]}".rstrip("0").rstrip(".")
 
 
 def read_literal(text: object) -> fmpq:

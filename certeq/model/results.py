@@ -2,15 +2,18 @@
 
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from copy import copy
-from dataclasses import fields, is_dataclass
+from dataclasses import Field, fields, is_dataclass
 from fractions import Fraction
+from functools import cache, partial
+from types import NoneType
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from flint import fmpq
 
+from certeq.model.collector import without_collection
 from certeq.model.family import Family
 from certeq.model.normal_form import normal_form
 from certeq.model.rationals import exact_text
@@ -41,6 +44,7 @@ class Result:
         object.__setattr__(marked, "model_only", True)
         return marked
 
+    @without_collection()
     def to_dict(self) -> dict[str, Any]:
         """The JSON document as plain Python data."""
         document: dict[str, Any] = plain(self._in_plain_types())
@@ -68,26 +72,35 @@ class Result:
 
 def plain(value: Any) -> Any:
     """A value as JSON data. A field's trailing underscore, which avoids a Python keyword, is dropped."""
-    if value is None or isinstance(value, str | int):
-        return value
-    if isinstance(value, Fraction | fmpq):
-        return exact_text(value)
-    if isinstance(value, float):
-        return float(value) if math.isfinite(value) else None if math.isnan(value) else str(float(value))
-    if isinstance(value, tuple | list):
-        return [plain(entry) for entry in value]
-    if isinstance(value, Family):
-        return normal_form(value)
-    if isinstance(value, Mapping):
-        return {str(key): plain(entry) for key, entry in value.items()}
-    if isinstance(value, np.ndarray | np.generic):
-        return plain(value.tolist())
-    if not is_dataclass(value):
-        raise TypeError(f"{type(value).__name__} has no JSON form")
+    kind: type = type(value)
+    return _form_of(kind)(value)
+
+
+@cache
+def _form_of(kind: type) -> Callable[[Any], Any]:
+    """How values of this type become JSON data. A certificate has very many values, of few types."""
+    if issubclass(kind, NoneType | str | int):
+        return lambda value: value
+    if issubclass(kind, Fraction | fmpq):
+        return exact_text
+    if issubclass(kind, float):
+        return lambda value: float(value) if math.isfinite(value) else None if math.isnan(value) else str(float(value))
+    if issubclass(kind, tuple | list):
+        return lambda value: list(map(plain, value))
+    if issubclass(kind, Family):
+        return normal_form
+    if issubclass(kind, Mapping):
+        return lambda value: {str(key): plain(entry) for key, entry in value.items()}
+    if issubclass(kind, np.ndarray | np.generic):
+        return lambda value: plain(value.tolist())
+    if not is_dataclass(kind):
+        raise TypeError(f"{kind.__name__} has no JSON form")
+    return partial(_plain_fields, [field for field in fields(kind) if field.metadata != HIDDEN])
+
+
+def _plain_fields(shown: list[Field[Any]], value: object) -> dict[str, Any]:
     document = {}
-    for field in fields(value):
-        if field.metadata == HIDDEN:
-            continue
+    for field in shown:
         entry = getattr(value, field.name)
         if entry is not None or field.metadata != OPTIONAL:
             document[field.name.removesuffix("_")] = plain(entry)

@@ -72,7 +72,7 @@ class Tuning:
         """a: the range of the payoffs, over the most that one stage at x* of too low a value can lose."""
         ranks = self.solved.ranks
         risk = 1e-9
-        for played in np.unique(self.solved.first_with_mix):
+        for played in sorted(set(self.solved.first_with_mix.tolist())):
             higher = ranks > ranks[self.solved.first_with_mix == played].min()
             earned = (self.x_star[played] @ self.payoffs[higher]).min(axis=1)
             risk = (self.values[higher] - earned).max(initial=risk)

@@ -11,7 +11,7 @@ from certeq.reports.wording import counted, short
 from certeq.symbolic.strategies import STRATEGIES
 
 _MOST_CLAIMS = 60
-_NUMBER = re.compile(r"(?:(?<=[≤≥=] )|(?<=is )|(?<=than ))-?[0-9./]*[0-9]")
+_NUMBER = re.compile(r"(?:(?<=[≤≥=] )|(?<=is )|(?<=than )|(?<=most ))-?[0-9./]*[0-9]")
 _BASES = Paragraph(
     "The paper is Shimkin and Shwartz's. Our reading A3 of it counts the true parameter in its own condition C2.",
     "aside",

@@ -225,3 +225,17 @@ print(*set(sys.modules) - before)
         "certeq.checks",
         "certeq.display",  # a registration, which imports nothing until a result is shown
     }
+
+
+def test_the_summary_of_many_claims_has_a_line_for_each_kind_and_not_for_each_number():
+    means = [[[a / 10], [b / 10]] for a in (2, 5, 8) for b in (1, 4, 7)]
+    result = certeq.verify(certeq.check(certeq.Family.bernoulli(means)))
+    assert len({claim.statement for claim in result.claims if "coefficient b is at most" in claim.statement}) > 1
+    assert repr(result).count("coefficient b is at most") == 1
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be"])
+def test_a_certificate_is_read_in_each_encoding_of_json(tmp_path, encoding):
+    document = certeq.check(certeq.Family.bernoulli([[[0.2]], [[0.7]]], names=["é", "θ"])).to_dict()
+    (tmp_path / "c.json").write_text(json.dumps(document, ensure_ascii=False), encoding=encoding)
+    assert certeq.verify(tmp_path / "c.json") == certeq.verify(document)

@@ -14,6 +14,7 @@ from certeq.checks.verifier.float_filter.law_pairs import few_law_pairs
 from certeq.checks.verifier.float_filter.losses import Losses
 from certeq.checks.verifier.float_filter.products import Products, products_of
 from certeq.checks.verifier.float_filter.rounding import above, below, floats
+from certeq.checks.verifier.game import members
 from certeq.model.numeric import ROUNDOFF, Floats, Indices
 
 
@@ -31,7 +32,7 @@ class Tables:
         self.x = np.array([floats(x) for x in game.x]).T.copy()
         self.order = np.argsort(game.ranks, kind="stable")
         self.place = np.argsort(self.order)
-        self.mixes = np.unique(game.first_with_mix)
+        self.mixes = members(game.first_with_mix == np.arange(game.count))
         self.roundings = 2 * (game.height + 16) * ROUNDOFF
         self.losses = Losses(conditions, self.x)
         self._per_unit = 1 / arb(self.losses.scale)
