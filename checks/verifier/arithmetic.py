@@ -1,7 +1,8 @@
 """The verifier's arithmetic: FLINT's rationals, and Arb's balls once a logarithm is needed.
 
 Each operation pays for itself from one allowance, so that a forged certificate cannot keep the verifier busy. Paying
-can only stop a check, and never make one pass. A step is about a microsecond.
+can only stop a check, and never make one pass. A step is about a microsecond. Likewise, what may be far larger than
+the certificate must fit in an allowance of memory.
 """
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
@@ -26,10 +27,12 @@ ONE = fmpq(1)
 INFINITY = arb.pos_inf()
 PRECISION = 128
 """The bits of a ball, until a comparison needs more."""
+LEAST_ROOM = 2**26
+"""The bytes that any one list or table may take, however small the game."""
 
 _HIGHER_PRECISIONS = tuple(160 * 3**step for step in range(1, 9))
 _STEPS_PER_EFFORT = 10**6
-_MOST_MATRIX_BITS = 2**32
+_NUMBER_BYTES = 64
 
 
 def total(numbers: Iterable[Number]) -> Number | fmpq:
@@ -67,12 +70,16 @@ def quotient(dividend: Number, divisor: Number) -> Number:
 
 def products(lefts: Sequence[fmpq], rights: Sequence[fmpq]) -> list[fmpq]:
     """The product of each pair."""
-    spend(_cost_of_all(lefts) + _cost_of_all(rights))
+    cost = _cost_of_all(lefts) + _cost_of_all(rights)
+    spend(cost)
+    if cost > len(lefts):
+        make_room(size_of(lefts) + size_of(rights))
     return [left * right for left, right in zip(lefts, rights, strict=True)]
 
 
 def power(base: fmpq, exponent: int) -> fmpq:
     spend(2 * _cost_of_bits(base.height_bits() * exponent))
+    make_room(base.height_bits() * exponent / 4)
     return base**exponent
 
 
@@ -168,23 +175,23 @@ def each(items: Collection[Item], size: Callable[[Item], Iterable[fmpq]] | None 
 
 
 class Matrix:
-    """A matrix of rationals."""
+    """A matrix of rationals. bits: about the length of a row or a column over its common denominator."""
 
     def __init__(self, entries: fmpq_mat) -> None:
         self._entries = entries
         self._height = entries.nrows()
         self._width = entries.ncols()
         longest = max(map(fmpq.height_bits, entries.entries()))
-        self._bits = longest * max(self._height, self._width)
-        if self._bits > 1024:
-            self._bits = max(map(_cleared_bits, entries.tolist() + entries.transpose().tolist()))
+        self.bits = longest * max(self._height, self._width)
+        if self.bits > 1024:
+            self.bits = max(map(_cleared_bits, entries.tolist() + entries.transpose().tolist()))
 
     def __getitem__(self, cell: tuple[int, int]) -> fmpq:
-        spend(_cost_of_bits(self._bits))
+        spend(_cost_of_bits(self.bits))
         return self._entries[cell]
 
     def rows(self) -> list[list[fmpq]]:
-        spend(self._height * self._width * _cost_of_bits(self._bits))
+        spend(self._height * self._width * _cost_of_bits(self.bits))
         return self._entries.tolist()
 
     def weigh_rows(self, x: Sequence[fmpq]) -> list[fmpq]:
@@ -200,14 +207,13 @@ class Matrix:
     def _pay(self, weights: Sequence[fmpq]) -> None:
         cells = self._height * self._width
         lines = self._height + self._width
-        if self._bits + sum(map(fmpq.height_bits, weights)) < 512:
+        if self.bits + sum(map(fmpq.height_bits, weights)) < 512:
             spend(cells / 10 + 1.5 * lines)
             return
         weight_bits = _cleared_bits(weights)
-        if cells * self._bits + lines * weight_bits > _MOST_MATRIX_BITS:
-            raise LimitError("the certificate is too large to check: a matrix's denominators have too many digits.")
-        spend(cells * _cost_of_bits(self._bits) * (1 + weight_bits // 2048) / 10)
-        spend(lines * _cost_of_bits(self._bits + weight_bits))
+        make_room((cells * self.bits + lines * weight_bits) / 8)
+        spend(cells * _cost_of_bits(self.bits) * (1 + weight_bits // 2048) / 10)
+        spend(lines * _cost_of_bits(self.bits + weight_bits))
 
 
 def rank(rows: Sequence[Sequence[fmpq]]) -> int:
@@ -220,7 +226,10 @@ def rank(rows: Sequence[Sequence[fmpq]]) -> int:
 
 def shortfalls(target: fmpq, numbers: Sequence[fmpq]) -> list[fmpq]:
     """target − number, for each number."""
-    spend(len(numbers) * _cost(target))
+    cost = _cost(target)
+    spend(len(numbers) * cost)
+    if cost > 1:
+        make_room(len(numbers) * size_of([target]))
     return [target - number for number in numbers]
 
 
@@ -228,15 +237,16 @@ def shortfalls(target: fmpq, numbers: Sequence[fmpq]) -> list[fmpq]:
 class _Allowance:
     effort: float
     steps: float
+    room: float
 
 
 _ALLOWANCE: ContextVar[_Allowance] = ContextVar("allowance")
 
 
 @contextmanager
-def limited_to(effort: float) -> Iterator[None]:
-    """Allow the arithmetic inside this much effort, past which it raises `LimitError`."""
-    token = _ALLOWANCE.set(_Allowance(effort, effort * _STEPS_PER_EFFORT))
+def limited_to(effort: float, room: float = LEAST_ROOM) -> Iterator[None]:
+    """Allow the work inside this much effort, and so many bytes for any one table. Past that is a `LimitError`."""
+    token = _ALLOWANCE.set(_Allowance(effort, effort * _STEPS_PER_EFFORT, room))
     try:
         with working_precision(PRECISION):
             yield
@@ -251,10 +261,26 @@ def spend(steps: float) -> None:
         return
     allowance.steps -= steps
     if allowance.steps < 0:
-        raise LimitError(
-            f"the certificate is too large to check with an effort of {allowance.effort:.4g}, so nothing is proved "
-            "or refuted. Raise --effort."
-        )
+        raise _too_large(allowance)
+
+
+def make_room(size: float) -> None:
+    """Go on only if the allowance has room for a list or a table of about so many bytes."""
+    allowance = _ALLOWANCE.get(None)
+    if allowance is not None and size > allowance.room:
+        raise _too_large(allowance)
+
+
+def size_of(numbers: Collection[fmpq]) -> float:
+    """About how many bytes these numbers take."""
+    return len(numbers) * _NUMBER_BYTES + sum(map(fmpq.height_bits, numbers)) / 4
+
+
+def _too_large(allowance: _Allowance) -> LimitError:
+    return LimitError(
+        f"the certificate is too large to check with an effort of {allowance.effort:.4g}, so nothing is proved "
+        "or refuted. Raise --effort."
+    )
 
 
 def _pay_for(*numbers: Real) -> None:

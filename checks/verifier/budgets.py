@@ -16,6 +16,7 @@ from certeq.checks.verifier.arithmetic import (
     expm1,
     greatest,
     log,
+    make_room,
     product,
     spend,
     total,
@@ -34,6 +35,7 @@ from certeq.model.rationals import read_literal
 
 _MOST_BUDGETS = 2000
 _MOST_POWER = 10**6
+_BYTES_FOR_EACH_CELL = 64
 _EXCLUSION = Divergence("g", ZERO)
 
 _Level = tuple[int, int]
@@ -90,6 +92,7 @@ class _Pricing:
         fields = record(given, {"budgets"}, {"any_stage", "lower_stage", "gain"})
         entries = listed(fields["budgets"])
         require(len(entries) <= _MOST_BUDGETS, f"there are more than {_MOST_BUDGETS} budgets.")
+        self._cells = 0
         self._budgets = [self._read_budget(entry) for entry in entries]
         self._any_stage = _amount(optional(fields, "any_stage", "0"))
         self._lower_stage = _amount(optional(fields, "lower_stage", "0"))
@@ -233,7 +236,10 @@ class _Pricing:
         true_level = self._twins.true_levels[factor]
         divergence = Divergence("capped", cap) if cap else _EXCLUSION
         reached = self._factors.at_or_beyond(factor, true_level, level)
-        return reached, self._factors.evidence(factor, true_level, level, divergence)
+        evidence = self._factors.evidence(factor, true_level, level, divergence)
+        self._cells += len(evidence.by_cell)
+        make_room(self._cells * _BYTES_FOR_EACH_CELL)
+        return reached, evidence
 
     def _charge_of_pair(self, one: _Level, other: _Level, power: int, cap: fmpq, price: fmpq) -> Charge:
         """The twin on both factors must serve; and for an estimate beyond one level, the twin on the other factor."""

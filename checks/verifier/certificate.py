@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from certeq.checks.verifier.arithmetic import limited_to
+from certeq.checks.verifier.arithmetic import LEAST_ROOM, limited_to
 from certeq.checks.verifier.choices import check_choices, check_guarantees
 from certeq.checks.verifier.claims import PAPER, READING, Claim, Proved, Verification, beyond_the_paper
 from certeq.checks.verifier.conditions import Conditions, Ranks
@@ -149,7 +149,9 @@ class _Audit:
             others = {*_WITNESSES, "guarantees", "probing", *PARAMETER_CLAIMS}
             entries = [record(entry, _ENTRY_KEYS, others) for entry in listed(top["parameters"])]
 
-        with limited_to(self._effort or default_effort(family, self._float_filter)):
+        usual = default_effort(family, self._float_filter)
+        effort = self._effort or usual
+        with limited_to(effort, (LEAST_ROOM + 100 * _probabilities(family)) * max(1, effort / usual)):
             game = CheckedGame(family, entries)
             for entry in entries:
                 self.proved(entry["name"], "value", [(f"the value is {entry['value']}", PAPER)])

@@ -88,7 +88,7 @@ class _Closed(NamedTuple):
 @lru_cache(maxsize=1)
 def _closed_traps(likelihoods: Likelihoods) -> Callable[[Evidence, Hold], _Closed]:
     """Many true parameters have the same closed trap."""
-    return lru_cache(maxsize=1024)(partial(_closed, likelihoods))
+    return lru_cache(maxsize=2 + 2**19 // likelihoods.game.count)(partial(_closed, likelihoods))
 
 
 def _closed(likelihoods: Likelihoods, evidence: Evidence, hold: Hold) -> _Closed:

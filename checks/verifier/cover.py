@@ -16,6 +16,7 @@ from certeq.checks.verifier.arithmetic import (
     accurately,
     dot,
     each,
+    make_room,
     product,
     quotient,
     rank,
@@ -30,6 +31,7 @@ from certeq.model.numeric import Mask
 from certeq.model.rationals import read_literal
 
 MAX_VERTICES = 10_000
+_BYTES_FOR_EACH_NUMBER = 128
 
 
 class _Vertex(NamedTuple):
@@ -74,8 +76,13 @@ def _first_piece(game: CheckedGame, true: int, gaps: list[list[fmpq]], hiding: l
     columns = game.columns[true]
     if rank([[gaps[row][column] for column in columns] for row in game.rows[true]]) == len(columns) - 1:
         return [_Vertex(game.y[true], frozenset())]
+    _make_room_for(len(hiding), game.width)
     everything = frozenset(range(game.width))
     return [_Vertex(_unit(column, game.width), everything - {column}) for column in hiding]
+
+
+def _make_room_for(vertices: int, width: int) -> None:
+    make_room(vertices * width * _BYTES_FOR_EACH_NUMBER)
 
 
 def _cut(piece: list[_Vertex], normal: Sequence[fmpq], earlier_cuts: int) -> list[_Vertex]:
@@ -93,6 +100,7 @@ def _cut(piece: list[_Vertex], normal: Sequence[fmpq], earlier_cuts: int) -> lis
             step = quotient(rise, rise - fall)
             y = [here + product(step, there - here) for here, there in zip(high.y, low.y, strict=True)]
             kept.append(_Vertex(y, shared | plane))
+            _make_room_for(len(kept), len(y))
     require(len(kept) <= MAX_VERTICES, f"a piece of the cover has over {MAX_VERTICES:,} vertices.")
     return kept
 
@@ -122,6 +130,7 @@ class _Rivals:
         if not piece:
             return
         game = self._game
+        make_room(len(piece) * game.height * (_BYTES_FOR_EACH_NUMBER + 3 * len(self.parameters)))
         gaps = [shortfalls(game.values[self._true], game.concessions(self._true, vertex.y)) for vertex in piece]
         costs = [product(dot(x, gap), self._unit) for gap in gaps]
         rows = support(x)

@@ -81,9 +81,10 @@ class Factors:
         self.at_or_beyond = lru_cache(maxsize=4 * arrays)(self._at_or_beyond)
         self.moves = lru_cache(maxsize=arrays // 2)(self._moves)
         self.shortness = lru_cache(maxsize=arrays // 2)(self._shortness)
-        self.evidence = lru_cache(maxsize=2**14)(self._evidence)
+        self.evidence = lru_cache(maxsize=2 + 2**17 // (8 + max(map(len, self.cells))))(self._evidence)
         self.under = lru_cache(maxsize=1)(partial(Twins, self))
-        self._log_ratios = lru_cache(maxsize=2**6)(self._log_ratios_of_levels)
+        ratios = max(counts) * (1 + len(game.family.outcomes))
+        self._log_ratios = lru_cache(maxsize=2 + 2**16 // ratios)(self._log_ratios_of_levels)
 
     def _read_cells(self, given: object) -> list[Cell]:
         cells = pairs(given, "a cell is a row and a column.")
@@ -118,13 +119,12 @@ class Factors:
         return _Shortness(sum(shorts), if_short, changes - if_short)
 
     def _evidence(self, factor: int, true_level: int, level: int, divergence: Divergence) -> Evidence:
-        laws = self.game.family.laws
         by_cell = {}
         by_level = self.law_ids[factor]
         for cell, own, theirs in zip(each(self.cells[factor]), by_level[true_level], by_level[level], strict=True):
             if own == theirs:
                 continue
-            amount = accurately(partial(divergences.between, divergence, laws[own], laws[theirs]))
+            amount = accurately(partial(self.game.between, divergence, own, theirs))
             if amount > 0:
                 by_cell[cell] = amount
         return Evidence(by_cell)

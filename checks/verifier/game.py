@@ -76,12 +76,19 @@ class CheckedGame:
         self._laws_by_cell = family.law_ids.transpose(1, 2, 0).astype(np.min_scalar_type(len(family.laws)), order="C")
         self._relevant_by_row = self.relevant.T.copy()
         self._chances = cache(lambda law: dict(family.finite_laws[law]))
-        self._losses = lru_cache(maxsize=self.count)(self._losses_of_mix)
+        kept = min(self.count, 2 + 2**28 // (self.width * self._loss_bits()))
+        self._losses = lru_cache(maxsize=kept)(self._losses_of_mix)
         self._between = lru_cache(maxsize=2**16)(self._between_laws)
         self._information = lru_cache(maxsize=2**10)(self._information_of_mix)
         masks = 2 + 2**22 // (self.count * self.width)
         self._hiding = lru_cache(maxsize=masks)(self._stages_that_hide)
         self._hidden_under = lru_cache(maxsize=masks)(self._hidden_by_stages_of)
+
+    def _loss_bits(self) -> int:
+        """About the most memory that a loss takes."""
+        longest_mix = max(sum(map(fmpq.height_bits, x)) for x in self.x)
+        longest_value = max(map(fmpq.height_bits, self.values))
+        return 512 + 2 * (longest_value + longest_mix + max(payoffs.bits for payoffs in self.payoffs))
 
     def _prove_solution(self, parameter: int, entry: Mapping[str, Any]) -> None:
         require(entry["name"] == self.family.names[parameter], "its entry has another name.")

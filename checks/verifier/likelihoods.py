@@ -26,7 +26,7 @@ class Likelihoods:
     def __init__(self, game: CheckedGame) -> None:
         self.game = game
         self.everyone = np.arange(game.count)
-        self.mle = lru_cache(maxsize=2**16)(self._mle)
+        self._known_mle = lru_cache(maxsize=2**14)(self._mle)
         self.groups = lru_cache(maxsize=256)(self._groups)
         self._logs = lru_cache(maxsize=256)(self._logs_of)
         self._stand_in = cache(self._first_alike)
@@ -76,8 +76,11 @@ class Likelihoods:
                 best[group] = (likelihood, parameter)
         return sorted(parameter for _, parameter in best.values())
 
+    def mle(self, evidence: Evidence) -> int:
+        """The first parameter of largest likelihood. Long evidence would take too much memory to keep."""
+        return self._known_mle(evidence) if len(evidence) <= 32 else self._mle(evidence)
+
     def _mle(self, evidence: Evidence) -> int:
-        """The first parameter of largest likelihood."""
         (estimate,) = self.leaders(evidence, self.groups(()))
         return estimate
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 from flint import fmpq
 
-from certeq.checks.verifier.arithmetic import ONE, each, products, quotient
+from certeq.checks.verifier.arithmetic import ONE, each, make_room, products, quotient, size_of
 from certeq.checks.verifier.fields import require
 from certeq.checks.verifier.game import Cell, CheckedGame
 
@@ -23,6 +23,7 @@ class States:
         self._ratios = [[ONE] * game.count]
         # Text is the key because hashing an fmpq is slow.
         self._numbers = {str(self._ratios[0]): 0}
+        self._size = 0.0
         self._estimates: list[int] = []
         self._following: list[set[int]] = []
         for ratios in self._ratios:
@@ -61,6 +62,8 @@ class States:
             number = self._numbers.setdefault(str(after), len(self._ratios))
             if number == len(self._ratios):
                 self._ratios.append(after)
+                self._size += 2 * size_of(after)
+                make_room(self._size)
             require(len(self._ratios) <= self._most, "play can reach more states than the witness says.")
             following.add(number)
         return following

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from flint import fmpq
 
-from certeq.checks.verifier.arithmetic import ONE, each, product, quotient
+from certeq.checks.verifier.arithmetic import ONE, each, make_room, product, quotient, size_of
 from certeq.checks.verifier.fields import require
 from certeq.checks.verifier.game import CheckedGame
 from certeq.checks.verifier.visits import Leads
@@ -83,6 +83,9 @@ def _successors(zone: _Zone, chances: dict[int, fmpq], contenders: set[int]) -> 
             continue
         # With a limit on λ(leader)/λ(b), that gives one on λ(a)/λ(b).
         from_leader = {b: limit for (a, b), limit in moved.items() if a == leader}
+        firsts = [limit.ratio for limit in to_leader.values()]
+        seconds = [limit.ratio for limit in from_leader.values()]
+        make_room(2 * (len(firsts) * size_of(seconds) + len(seconds) * size_of(firsts)))
         limits = dict(moved)
         for b, second in from_leader.items():
             for a, first in to_leader.items():

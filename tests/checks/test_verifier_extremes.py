@@ -1,9 +1,12 @@
 """The verifier on numbers far outside the range of floats, and on certificates made to keep it busy."""
 
+import gc
 import json
 import tracemalloc
 from fractions import Fraction as F
+from itertools import product
 from random import Random
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -14,6 +17,7 @@ from hypothesis import strategies as st
 from oracles.conditions import truth_of
 
 import certeq
+from certeq.checks.verifier import certificate as walk
 from certeq.model.errors import LimitError
 from certeq.model.normal_form import read_normal_form
 
@@ -144,6 +148,70 @@ def test_a_wide_true_law_is_not_repeated_for_every_other_parameter():
     result, peak = peak_megabytes(bare(grids, solutions, lemma_5_2={"M": "0"}))
     assert result.valid
     assert peak < 20
+
+
+def with_reach(count, **reach):
+    document = coins([fmpq(count + k, 2 * count + 1) for k in range(1, count + 1)])
+    witness = {"s": [], "reach": {"estimates": list(range(count)), "teams": [], **reach}}
+    document["parameters"][0]["mle"] = {"growth": None, "bound": None, "linear_rate": None, "witness": witness}
+    return document
+
+
+def many_states():
+    return with_reach(100, states=1000)
+
+
+def a_zone_with_a_limit_for_every_pair():
+    bounds = [[a, b, "<=", "1"] for k in range(1, 100) for a, b in ((0, k), (k, 0))]
+    return with_reach(100, zones=[{"estimate": 0, "alive": list(range(100)), "bounds": bounds}])
+
+
+def a_cover_with_a_vertex_for_each_column():
+    grids = [[[coin(F(1, 2))] * 200, [coin(F(k, 3))] * 200] for k in (1, 2)]
+    document = bare(grids, [("1/2", ["1", "0"], ["1/200"] * 200), ("2/3", ["0", "1"], ["1/200"] * 200)])
+    cover = {"rows": [], "nodes": [{}]}
+    document["parameters"][0]["any_learner"] = {"log_coefficient": None, "log_coefficient_upper": "0", "cover": cover}
+    return document
+
+
+def budgets_for_many_cells():
+    grids = [[[coin(F(k, 3))] * 200] for k in (1, 2)]
+    document = bare(grids, [(F(k, 3), ["1"], ["1/200"] * 200) for k in (1, 2)])
+    prices = {"bound": {"budgets": [[[[0, 1]], "twin", 0, "1", "1"]] * 200}}
+    claims = {"growth": None, "bound": None, "linear_rate": None, "witness": {"s": [], "prices": prices}}
+    document["parameters"][0]["mle"] = claims
+    return document | {"factors": [[[0, column] for column in range(200)]]}
+
+
+@pytest.mark.parametrize(
+    "make",
+    [many_states, a_zone_with_a_limit_for_every_pair, a_cover_with_a_vertex_for_each_column, budgets_for_many_cells],
+)
+def test_a_witness_that_asks_for_too_much_memory_gets_no_answer_unless_the_effort_is_raised(make):
+    with patch.object(walk, "LEAST_ROOM", 2**20):
+        with pytest.raises(LimitError, match="Raise --effort"):
+            certeq.verify(make())
+        assert certeq.verify(make(), effort=10**5).valid == (make is budgets_for_many_cells)
+
+
+def test_budgets_for_one_cell_of_many_take_no_table_of_them_all():
+    zeros = [[{"0": "1"}] * 100] * 100
+    uniform = ["1/100"] * 100
+    document = bare([zeros, [[{"0@x": "1"}, *zeros[0][1:]], *zeros[1:]]], [(0, uniform, uniform)] * 2)
+    prices = {"bound": {"budgets": [[[[0, 1]], "twin", 0, str(cap), "1"] for cap in range(1, 1001)]}}
+    claims = {"growth": None, "bound": None, "linear_rate": None, "witness": {"s": [], "prices": prices}}
+    document["parameters"][0]["mle"] = claims
+    result, peak = peak_megabytes(document | {"factors": [[[0, 0]]]})
+    assert result.valid
+    assert peak < 60
+
+
+def test_the_checks_leave_no_cycles_for_the_collector_that_they_pause():
+    points = product((0.2, 0.5, 0.8), repeat=3)
+    document = certeq.check(certeq.Family.bernoulli([[[a, b], [c, a]] for a, b, c in points]), horizon=99).to_dict()
+    found = []
+    assert certeq.verify(document, progress=lambda *_: found.append(gc.collect(0))).valid
+    assert not any(found[1:])
 
 
 def test_a_bandit_game_is_checked_one_arm_at_a_time():

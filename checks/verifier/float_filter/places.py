@@ -90,16 +90,19 @@ class FloatFilter(Unfiltered):
         spend(
             30 + (len(charges) + 10) * game.family.law_ids.size / 4000 + len(charges) * game.height * game.width / 100
         )
-        paid = np.zeros((game.width, len(among)))
-        if charges:
-            prices = np.array([tables.payoff_below(charge.price) for charge in charges])
-            rates = np.array([tables.rates(charge.evidence) for charge in charges])
-            covers = np.array([charge.covers for charge in charges]).take(among, axis=1)
-            by_cell = np.minimum(prices * rates.T, 2.0**500) @ covers.astype(float)
-            by_cell = by_cell.reshape(game.width, game.height, len(among))
-            paid = np.einsum("crp,rp->cp", by_cell, tables.x.take(among, axis=1))
-            # No term is negative, so the error is relative.
-            paid *= 1 - tables.roundings - 2 * len(charges) * ROUNDOFF
+        by_cell = np.zeros((game.width * game.height, len(among)))
+        batch = 1 + 2**20 // (len(by_cell) + game.count)
+        for start in range(0, len(charges), batch):
+            some = charges[start : start + batch]
+            prices = np.array([tables.payoff_below(charge.price) for charge in some])
+            rates = np.array([tables.rates(charge.evidence) for charge in some])
+            covers = np.array([charge.covers for charge in some]).take(among, axis=1)
+            by_cell += np.minimum(prices * rates.T, 2.0**500) @ covers.astype(float)
+        paid = np.einsum(
+            "crp,rp->cp", by_cell.reshape(game.width, game.height, len(among)), tables.x.take(among, axis=1)
+        )
+        # No term is negative, so the error is relative.
+        paid *= 1 - tables.roundings - 2 * len(charges) * ROUNDOFF
         due = self._stages.losses.upper.take(among, axis=1) + tables.payoff_above(delta)
         return _stages_at(among, ~(due <= paid))
 

@@ -37,7 +37,7 @@ class Tables:
         self.losses = Losses(conditions, self.x)
         self._per_unit = 1 / arb(self.losses.scale)
         self.law_pairs = few_law_pairs(game, self.x, self.order)
-        self.rates = lru_cache(maxsize=1 + 2**21 // (game.height * game.width))(self._rates)
+        self.rates = lru_cache(maxsize=2 + 2**19 // (32 + game.height * game.width))(self._rates)
         self.finite_divergence = lru_cache(maxsize=2**14)(self._finite_divergence)
 
     @cached_property
