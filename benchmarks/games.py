@@ -20,8 +20,8 @@ def dense(rng, height, width):
     return rng.integers(-1000, 1001, (height, width))
 
 
-def sparse(rng, size):
-    return (rng.random((size, size)) < 0.05) * 1
+def sparse(rng, size, share=0.05):
+    return (rng.random((size, size)) < share) * 1
 
 
 def low_rank(rng, size, rank=5, least=-9):
@@ -47,13 +47,16 @@ def line(name, ours, peer=None):
     row(name, ours * 1e3, peer and peer * 1e3, peer and ratio(peer, ours))
 
 
+def medians(name, matrices):
+    times = [(solving(matrix), glpsol_seconds(matrix)) for matrix in matrices]
+    line(name, *map(median, zip(*times, strict=True)))
+
+
 def main(seed):
     rng = np.random.default_rng(seed)
     header("Game", "certeq, ms", "glpsol --xcheck, ms", "Ratio")
     for name, draw in {"200×200, 0 or 1, 5% ones": sparse, "200×200, rank 5": low_rank}.items():
-        matrices = [draw(rng, 200) for _ in range(5)]
-        times = [(solving(matrix), glpsol_seconds(matrix)) for matrix in matrices]
-        line(name, *map(median, zip(*times, strict=True)))
+        medians(name, [draw(rng, 200) for _ in range(5)])
     generic = [dense(rng, 200, 200) for _ in range(3)]
     peer = median(map(glpsol_seconds, generic))
     line("200×200, dense", median(map(solving, generic)), peer)
@@ -74,6 +77,14 @@ def main(seed):
     }
     for name, matrix in integers.items():
         line(name, solving(matrix), glpsol_seconds(matrix))
+    sparser = {
+        "100×100, 5% ones, median of 9": lambda: sparse(rng, 100),
+        "200×200, 2% ones, median of 9": lambda: sparse(rng, 200, 0.02),
+        "200×200, 3% ones, median of 9": lambda: sparse(rng, 200, 0.03),
+        "200×200, 10% ones, median of 9": lambda: sparse(rng, 200, 0.1),
+        "200×200, 5% from 1 to 99, median of 9": lambda: sparse(rng, 200) * rng.integers(1, 100, (200, 200)),
+        "200×200, 5% from −9 to 9, median of 9": lambda: sparse(rng, 200) * rng.integers(-9, 10, (200, 200)),
+    }
     others = {
         "200×200, 1e15 ± 1,000": 10**15 + generic[0],
         "100×100, floats": rng.random((100, 100)),
@@ -83,5 +94,7 @@ def main(seed):
     }
     for name, matrix in others.items():
         line(name, solving(matrix))
+    for name, draw in sparser.items():
+        medians(name, [draw() for _ in range(9)])
     spent, peak = alone(solving, dense(rng, 1000, 1000))
     line(f"1,000×1,000, dense, in {peak:,} MB", spent)

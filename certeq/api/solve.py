@@ -95,9 +95,10 @@ def _cells(source: Any, reader: NumberReader) -> Cells:
     if isinstance(matrix, list | tuple) and {*map(type, chain.from_iterable(matrix))} == {int}:
         with suppress(OverflowError):
             return np.array(matrix, dtype=np.int64)
+    games = matrix[None] if type(matrix) is np.ndarray and matrix.dtype.kind == "f" else [matrix]
     try:
         # A SymPy Float is no Python float, but it prints as one.
-        numbers, ids = read_array([matrix], lambda x: reader.number(str(x) if getattr(x, "is_Float", False) else x))
+        numbers, ids = read_array(games, lambda x: reader.number(str(x) if getattr(x, "is_Float", False) else x))
     except InputError as error:
         raise InputError(str(error).removeprefix("parameter 0, ")) from None
     return np.asarray(np.fromiter(numbers, object)[ids[0]])

@@ -87,14 +87,14 @@ class _Face:
         order = np.append(0, 1 + np.argsort(-centre[1:], kind="stable"))
         ranked = centre[order]
         first = np.append([True, True], ranked[1:-1] - ranked[2:] > tolerance * ranked[2:])
-        if len(self.equations) == len(order):
-            first[:] = True
+        is_point = len(self.equations) == len(order)
+        first |= is_point
         starts = np.flatnonzero(first)
         groups = (np.cumsum(first) - 1)[np.argsort(order)]
         merged, floats, positives = (
             np.add.reduceat(table[:, order], starts, axis=1) for table in (self.equations, self.floats, self.positives)
         )
-        basic = independent_columns(merged)
+        basic = list(range(len(order))) if is_point else independent_columns(merged)
         kept = independent_columns(merged[:, basic].T) if len(basic) < len(merged) else list(range(len(merged)))
         free = np.delete(np.arange(len(starts)), basic)
         sizes = [fmpq(0)] * len(starts)

@@ -8,6 +8,8 @@ import numpy as np
 from certeq.model.numeric import Floats
 
 _MOST_STEPS = 80
+_NEAR = 0.003
+"""How far inside the bounds the path begins, if it has a nearly optimal start."""
 
 
 class Guess(NamedTuple):
@@ -20,21 +22,27 @@ class Guess(NamedTuple):
     clear: bool
 
 
-def central_path(matrix: Floats) -> Iterator[Guess]:
+def central_path(matrix: Floats, start: Floats | None = None) -> Iterator[Guess]:
     """Ever better guesses from Mehrotra's interior-point method, whose path ends in a strictly complementary pair.
+
+    start: nearly optimal x and y, in one array.
 
     In its place, HiGHS makes the exact solution of a dense 200×200 game take 1.4 times as long by its simplex method
     and twice as long by its own interior-point method. Its vertex makes a degenerate game take 5 times as long.
     """
     height, width = matrix.shape
     if height > width:
-        yield from (Guess(g.columns, g.y, g.rows, g.x, g.clear) for g in central_path(-matrix.T))
+        turned = central_path(-matrix.T, None if start is None else np.roll(start, width))
+        yield from (Guess(g.columns, g.y, g.rows, g.x, g.clear) for g in turned)
         return
     extended = np.vstack([matrix, np.full(width, -1.0)])
     weights = np.repeat([1 / height, 1 / width], [height, width])
+    if start is not None:
+        weights = start + _NEAR * weights
+        weights /= np.repeat([weights[:height].sum(), weights[height:].sum()], matrix.shape)
     margins = np.concatenate([-matrix @ weights[height:], weights[:height] @ matrix])
     spread = float(np.ptp(margins)) or 1.0
-    levels = np.array([-margins[:height].min(), -margins[height:].min()]) + spread / 10
+    levels = np.array([-margins[:height].min(), -margins[height:].min()]) + spread * (0.1 if start is None else _NEAR)
     margins += np.repeat(levels, [height, width])
     for _ in range(_MOST_STEPS):
         newton = _NewtonSystem(extended, weights, margins, levels)

@@ -1,5 +1,6 @@
 """A rational matrix beside its image in floats, and the exact tests that make a guess a proof."""
 
+import math
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -17,6 +18,7 @@ Cells = NDArray[Any]
 
 _ZERO = fmpq(0)
 _FEW_CELLS = 2000
+_SHORT = 2**32
 
 
 @dataclass(frozen=True)
@@ -77,6 +79,25 @@ class Payoffs:
         return Saddle(value, _spread(x, rows, height), _spread(y, columns, width), tuple(rows), tuple(columns))
 
 
+def as_integers(cells: Cells) -> tuple[Cells, int] | None:
+    """Rationals as machine integers and their common denominator, if those are short."""
+    flat = cells.ravel()
+    # Equal cells are mostly one object, and a hash of each `fmpq` would cost more than all the rest.
+    _, firsts, places = np.unique(
+        np.fromiter(map(id, flat), np.intp, len(flat)), return_index=True, return_inverse=True
+    )
+    numbers = flat[firsts].tolist()
+    denominator = 1
+    for number in numbers:
+        denominator = math.lcm(denominator, int(number.q))
+        if denominator >= _SHORT:
+            return None
+    integers = [int((number * denominator).p) for number in numbers]
+    if max(map(abs, integers)) >= _SHORT:
+        return None
+    return np.array(integers, np.int64)[places].reshape(cells.shape), denominator
+
+
 def float_image(cells: Cells) -> Floats:
     """The cells less a typical one, scaled into [-1, 1]. Each is rounded just once."""
     flat = cells.ravel()
@@ -93,8 +114,26 @@ def float_image(cells: Cells) -> Floats:
 
 def exact_matrix(cells: Cells) -> fmpq_mat:
     height, width = cells.shape
-    entries = cells.ravel().tolist()
-    return fmpq_mat(height, width, entries) if cells.dtype == object else fmpq_mat(fmpz_mat(height, width, entries))
+    if cells.dtype == object:
+        return fmpq_mat(height, width, cells.ravel().tolist())
+    return fmpq_mat(integer_matrix(cells))
+
+
+def is_sparse(cells: Cells) -> bool:
+    """Whether most of these machine integers are 0."""
+    return bool(4 * np.count_nonzero(cells) <= cells.size)
+
+
+def integer_matrix(cells: Cells) -> fmpz_mat:
+    """Machine integers as a FLINT matrix. Where most are 0, it is quicker to hand over only the others."""
+    height, width = cells.shape
+    if cells.size < 100 or not is_sparse(cells):
+        return fmpz_mat(height, width, cells.ravel().tolist())
+    matrix = fmpz_mat(height, width)
+    rows, columns = cells.nonzero()
+    for row, column, cell in zip(rows.tolist(), columns.tolist(), cells[rows, columns].tolist(), strict=True):
+        matrix[row, column] = cell
+    return matrix
 
 
 def exact_product(cells: Cells, vector: Sequence[fmpq]) -> list[fmpq]:

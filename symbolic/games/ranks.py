@@ -7,7 +7,7 @@ import numpy as np
 from flint import nmod_mat
 
 from certeq.model.numeric import Floats
-from certeq.symbolic.games.payoffs import Cells, bordered, exact_matrix
+from certeq.symbolic.games.payoffs import Cells, bordered, exact_matrix, integer_matrix, is_sparse
 
 _PRIME = 2**61 - 1
 _MIXTURES = 20
@@ -20,7 +20,7 @@ def independent_columns(cells: Cells) -> list[int]:
     Handing a large matrix to FLINT costs more than reducing it. Without the mixtures, a 200×200 game of rank 5 takes
     1.9 times as long.
     """
-    if cells.dtype != object and min(cells.shape) >= 4 * _MIXTURES and _mixes_exactly(cells):
+    if cells.dtype != object and min(cells.shape) >= 4 * _MIXTURES and not is_sparse(cells) and _mixes_exactly(cells):
         # Columns that are independent in a few mixtures of the rows are so in the matrix, and at a low rank span it.
         columns = _pivot_columns((_mixing(len(cells)) @ cells.astype(np.float64)).astype(np.int64))
         if len(columns) <= _MIXTURES - 4:
@@ -44,7 +44,7 @@ def _pivot_columns(cells: Cells) -> list[int]:
         if cells.dtype == object:
             residues = nmod_mat(height, width, cells.ravel().tolist(), _PRIME)
         else:
-            residues = nmod_mat(exact_matrix(cells).numer_denom()[0], _PRIME)
+            residues = nmod_mat(integer_matrix(cells), _PRIME)
     except ZeroDivisionError:
         return []
     echelon, rank = residues.rref()

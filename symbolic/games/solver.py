@@ -1,6 +1,7 @@
 """Rational matrix games: which method is tried on which game, and in what order."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -10,14 +11,19 @@ from numpy.typing import NDArray
 
 from certeq.model.numeric import Floats
 from certeq.symbolic.games.centre import central_strategy
-from certeq.symbolic.games.guesses import Guess, central_path, vertex_supports
-from certeq.symbolic.games.payoffs import Cells, Payoffs, bordered, exact_matrix, float_image
+from certeq.symbolic.games.guesses import Guess, vertex_supports
+from certeq.symbolic.games.lifting import Pair, lifted_pair
+from certeq.symbolic.games.payoffs import Cells, Payoffs, as_integers, bordered, exact_matrix, float_image
 from certeq.symbolic.games.saddle import Saddle
+from certeq.symbolic.games.screening import guesses_at
 from certeq.symbolic.games.simplex import COLUMNS, ROWS, Simplex
 from certeq.symbolic.games.warm import optimal_simplex
 
 _SMALL = 150
 """Up to so many cells, the exact method is quicker than any guess."""
+
+_WORTH_INTEGERS = 50
+"""With so many rows and columns, it pays to turn short rationals into machine integers."""
 
 _MOST_CELLS_FOR_HIGHS = 6400
 """Larger games are guessed one by one, by the interior-point method."""
@@ -33,6 +39,11 @@ def solve_game(matrix: fmpq_mat | Cells) -> Saddle[fmpq]:
     """Solve a game given as a FLINT matrix, or as an array of integers or of `fmpq`. The rows maximise."""
     if isinstance(matrix, fmpq_mat):
         matrix = np.fromiter(matrix.entries(), object).reshape(matrix.nrows(), matrix.ncols())
+    scaled = as_integers(matrix) if matrix.dtype == object and min(matrix.shape) >= _WORTH_INTEGERS else None
+    if scaled:
+        integers, denominator = scaled
+        saddle = solve_game(integers)
+        return replace(saddle, value=saddle.value / denominator)
     with np.errstate(all="ignore"):
         if matrix.size <= _SMALL and _has_short_numbers(matrix):
             simplex = Simplex.at_pure_column([[fmpq(cell) for cell in row] for row in matrix.tolist()])
@@ -41,14 +52,14 @@ def solve_game(matrix: fmpq_mat | Cells) -> Saddle[fmpq]:
         game = Payoffs.of(matrix)
         best = None
         failed: list[tuple[list[int], list[int]]] = []
-        for guess in central_path(game.floats):
+        for guess in guesses_at(game.floats):
             if guess.clear or not failed:
                 best = guess
             # The same supports may succeed from a better start, but not often.
             if guess.clear and failed.count((guess.rows, guess.columns)) < 2:
-                saddle = _proven_saddle(game, guess)
-                if saddle:
-                    return saddle
+                proven = _proven_saddle(game, guess)
+                if proven:
+                    return proven
                 failed.append((guess.rows, guess.columns))
         return _centred_saddle(optimal_simplex(game, best), matrix)
 
@@ -85,24 +96,40 @@ def _unique_saddle(game: Payoffs, rows: list[int], columns: list[int]) -> Saddle
     """The pair on these supports, if there is just one and it is strictly complementary. No other is then optimal."""
     if not rows or len(rows) != len(columns):
         return None
-    system = exact_matrix(bordered(game.block(rows, columns)))
-    unit = fmpq_mat(len(rows) + 1, 1)
+    block = game.block(rows, columns)
+    pair = lifted_pair(block) or _exact_pair(block)
+    if pair is None:
+        return None
+    value, x, y = pair
+    if game.opponent.is_strictly_optimal(value, columns, y, rows) and game.is_strictly_optimal(value, rows, x, columns):
+        return game.saddle(value, rows, x, columns, y)
+    return None
+
+
+def _exact_pair(block: Cells) -> Pair | None:
+    """The pair of a square block by FLINT, or None if there is not just one."""
+    system = exact_matrix(bordered(block))
+    unit = fmpq_mat(len(block) + 1, 1)
     unit[0, 0] = 1
     try:
         negated, *y = system.solve(unit).entries()
     except ZeroDivisionError:
         return None
-    value = -negated
-    if not game.opponent.is_strictly_optimal(value, columns, y, rows):
-        return None
     _, *x = system.transpose().solve(unit).entries()
-    return game.saddle(value, rows, x, columns, y) if game.is_strictly_optimal(value, rows, x, columns) else None
+    return -negated, x, y
+
+
+def _looks_regular(block: Floats) -> bool:
+    """Whether the block's equations have a moderate solution for a right side that has no pattern."""
+    try:
+        return bool(np.abs(np.linalg.solve(bordered(block), np.cos(np.arange(len(block) + 1) ** 2))).max() < 1e9)
+    except np.linalg.LinAlgError:
+        return False
 
 
 def _proven_saddle(game: Payoffs, guess: Guess) -> Saddle[fmpq] | None:
     """A central, strictly complementary pair on the guessed supports, if floats find one."""
-    block = bordered(game.floats[np.ix_(guess.rows, guess.columns)])
-    if len(guess.rows) == len(guess.columns) and np.linalg.cond(block, 1) < 1e10:
+    if len(guess.rows) == len(guess.columns) and _looks_regular(game.floats[np.ix_(guess.rows, guess.columns)]):
         return _unique_saddle(game, guess.rows, guess.columns)
     find_x = partial(central_strategy, game, guess.rows, guess.columns, guess.x)
     find_y = partial(central_strategy, game.opponent, guess.columns, guess.rows, guess.y)

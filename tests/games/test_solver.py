@@ -1,4 +1,5 @@
 from fractions import Fraction
+from functools import partial
 from random import Random
 
 import numpy as np
@@ -9,9 +10,9 @@ from hypothesis import strategies as st
 from oracles import games as oracle
 
 from certeq.model.rationals import to_fmpq, to_fraction, to_fractions
-from certeq.symbolic.games import solve_game, solve_games, solve_in_field, solver
+from certeq.symbolic.games import lifting, screening, solve_game, solve_games, solve_in_field, solver
 from certeq.symbolic.games.guesses import Guess
-from certeq.symbolic.games.payoffs import exact_product
+from certeq.symbolic.games.payoffs import as_integers, bordered, exact_product, integer_matrix
 from certeq.symbolic.games.ranks import independent_columns
 
 TINY = Fraction(1, 10**20)
@@ -45,15 +46,25 @@ def proven(matrix, saddle):
     )
 
 
-def solved_as_large(matrix, guesses=None):
+def solved_as_large(matrix, guesses=None, screened=False):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(solver, "_SMALL", 0)
+        if screened:
+            patch.setattr(solver, "_WORTH_INTEGERS", 0)
+            patch.setattr(screening, "_LEAST_SIDE", 0)
+            patch.setattr(screening, "_MOST_KEPT", 1)
+            patch.setattr(lifting, "_LEAST_SIZE", 0)
+            patch.setattr(lifting, "_MOST_BITS_A_ROW", 100)
         if guesses is not None:
-            patch.setattr(solver, "central_path", lambda floats: iter(guesses))
+            patch.setattr(solver, "guesses_at", lambda floats: iter(guesses))
         return solve_game(exact(matrix))
 
 
-@pytest.mark.parametrize("solve", [lambda matrix: solve_game(exact(matrix)), solved_as_large], ids=["small", "large"])
+@pytest.mark.parametrize(
+    "solve",
+    [lambda matrix: solve_game(exact(matrix)), solved_as_large, partial(solved_as_large, screened=True)],
+    ids=["small", "large", "screened"],
+)
 @given(matrices())
 def test_the_value_and_relevant_sets_are_those_of_brute_force(solve, matrix):
     saddle, truth = solve(matrix), oracle.solve(matrix)
@@ -65,6 +76,7 @@ def test_the_value_and_relevant_sets_are_those_of_brute_force(solve, matrix):
 def test_every_route_gives_a_strictly_complementary_pair(matrix):
     assert proven(matrix, solve_game(exact(matrix)))
     assert proven(matrix, solved_as_large(matrix))
+    assert proven(matrix, solved_as_large(matrix, screened=True))
     assert proven(matrix, solved_as_large(matrix, guesses=[]))
 
 
@@ -72,7 +84,16 @@ def test_every_route_gives_a_strictly_complementary_pair(matrix):
 def test_a_wrong_guess_never_becomes_an_answer(matrix, data):
     rows, columns = (sorted(data.draw(st.sets(st.integers(0, size - 1), min_size=1))) for size in np.shape(matrix))
     guess = Guess(rows, np.full(len(rows), 1 / len(rows)), columns, np.full(len(columns), 1 / len(columns)), True)
-    assert proven(matrix, solved_as_large(matrix, guesses=[guess]))
+    assert proven(matrix, solved_as_large(matrix, guesses=[guess], screened=data.draw(st.booleans())))
+
+
+@given(matrices(6), st.data())
+def test_a_misleading_rough_solution_never_becomes_an_answer(matrix, data):
+    weights = np.array([data.draw(st.sampled_from([0.0, 0.0, 1.0, np.nan])) for _ in range(sum(np.shape(matrix)))])
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(screening, "rough_solution", lambda floats: (weights, 1.0))
+        patch.setattr(screening, "_GAPS", 0)
+        assert proven(matrix, solved_as_large(matrix, screened=True))
 
 
 class Bare:
@@ -221,3 +242,83 @@ def test_a_game_of_low_rank_has_one_solution_in_machine_integers_and_in_rational
     saddle = solve_game(matrix)
     assert saddle == solve_game(exact(matrix.tolist()))
     assert proven(matrix.tolist(), saddle)
+
+
+def sparse(rng, size, share):
+    return (rng.random((size, size)) < share) * 1
+
+
+LARGE = {
+    "sparse": lambda rng: sparse(rng, 110, 0.1),
+    "sparse, with many optima": lambda rng: sparse(rng, 80, 0.05) + np.eye(80, dtype=int),
+    "with empty columns": lambda rng: sparse(rng, 80, 0.02),
+    "sparse, of both signs": lambda rng: sparse(rng, 80, 0.08) * rng.integers(-9, 10, (80, 80)),
+    "sparse, in hundredths": lambda rng: sparse(rng, 70, 0.1) * rng.integers(1, 100, (70, 70)) * Fraction(1, 100),
+    "antisymmetric": lambda rng: (half := sparse(rng, 80, 0.05)) - half.T,
+    "unevenly scaled": lambda rng: rng.integers(-9, 10, (70, 90)) * 10 ** rng.integers(0, 6, (70, 1)),
+    "a sum of row and column": lambda rng: np.add.outer(rng.integers(0, 4, 70), rng.integers(0, 4, 70)),
+    "constant": lambda rng: np.full((70, 70), 3),
+}
+
+
+@pytest.mark.parametrize("kind", LARGE)
+@pytest.mark.parametrize("seed", [0, 1])
+def test_screening_and_lifting_change_no_answer(kind, seed, monkeypatch):
+    entries = [[Fraction(entry) for entry in row] for row in LARGE[kind](np.random.default_rng(seed)).tolist()]
+    monkeypatch.delattr(solver, "optimal_simplex")
+    saddle = solve_game(exact(entries))
+    assert proven(entries, saddle)
+    monkeypatch.setattr(solver, "guesses_at", screening.central_path)
+    monkeypatch.setattr(solver, "as_integers", lambda cells: None)
+    assert solve_game(exact(entries)) == saddle
+
+
+def test_a_sparse_game_needs_neither_all_its_actions_nor_flints_solver(monkeypatch):
+    path, shapes = screening.central_path, []
+    monkeypatch.setattr(screening, "central_path", lambda part, *start: shapes.append(part.shape) or path(part, *start))
+    monkeypatch.delattr(solver, "_exact_pair")
+    saddle = solve_game(sparse(np.random.default_rng(0), 200, 0.05))
+    assert len(shapes) == 1
+    assert len(saddle.rows) <= shapes[0][0] < 150
+
+
+@given(st.integers(0, 10**6), st.integers(1, 12), st.sampled_from([1, 2, 50, 10**9]), st.sampled_from([0, -(10**15)]))
+def test_a_lifted_pair_is_the_only_solution_of_its_block(seed, size, most, offset):
+    block = offset + np.random.default_rng(seed).integers(0, most + 1, (size, size))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(lifting, "_LEAST_SIZE", 0)
+        patch.setattr(lifting, "_MOST_BITS_A_ROW", 100)
+        pair = lifting.lifted_pair(block)
+    if not fmpq_mat(bordered(block).tolist()).det():
+        assert pair is None
+    elif pair or most < 10**9:
+        value, x, y = to_fraction(pair[0]), *map(to_fractions, pair[1:])
+        assert sum(x) == sum(y) == 1
+        assert {*(x @ block.astype(object)), *(block.astype(object) @ y)} == {value}
+
+
+def test_wrong_digits_never_become_a_lifted_pair(monkeypatch):
+    block = sparse(np.random.default_rng(0), 50, 0.3)
+    refined = lifting._refined
+    assert lifting.lifted_pair(block)
+    # The first half of the numbers are for the rows, and the second for the columns.
+    for place in (3, 60):
+        order = [*range(place), place + 1, place, *range(place + 2, 102)]
+        monkeypatch.setattr(lifting, "_refined", lambda *given, order=order: refined(*given)[order])
+        assert lifting.lifted_pair(block) is None
+
+
+@given(matrices())
+def test_rationals_become_machine_integers_exactly_or_not_at_all(matrix):
+    cells = np.array([list(map(to_fmpq, row)) for row in matrix], object)
+    scaled = as_integers(cells)
+    if all(entry.denominator <= 2 and abs(entry) < 10 for row in matrix for entry in row):
+        assert scaled
+    if scaled:
+        assert (scaled[0].astype(object) * Fraction(1, scaled[1])).tolist() == matrix
+
+
+def test_a_sparse_matrix_reaches_flint_whole():
+    rng = np.random.default_rng(0)
+    cells = (sparse(rng, 30, 0.1) * rng.integers(-(2**62), 2**62, (30, 30)))[:20].T
+    assert integer_matrix(cells).tolist() == cells.tolist()
