@@ -11,7 +11,7 @@ from benchmarks.releases import RELEASE
 SUITES = (
     *("features", "games", "checks", "simulation", "worst_case", "regions", "bandit", "files"),
     *("tightness", "grids", "traps", "floors", "large_traps", "reach", "counts", "unknowns", "named_laws", "probing"),
-    *("confirmation", "reports"),
+    *("confirmation", "reports", "verifier_memory"),
 )
 
 if __name__ == "__main__":

@@ -106,8 +106,13 @@ def close_laws(seed):
     header("300 parameters of 10×10, with bounds", "check, s", "verify, s")
     rng = np.random.default_rng(seed)
     centre = rng.integers(10, 90, (10, 10)) * 10**6
-    for name, spread in (("Laws about 0.1 apart", 9 * 10**6), ("Laws about 1e-7 apart", 10)):
-        numerators = centre + rng.integers(-10, 11, (300, 10, 10)) * (spread // 10)
+    shifts = {
+        "Laws about 0.1 apart": rng.integers(-10, 11, (300, 10, 10)) * 9 * 10**5,
+        "Laws about 1e-7 apart": rng.integers(-10, 11, (300, 10, 10)),
+        "Laws about 0.1 apart, with as many digits": rng.integers(-10, 11, (300, 10, 10)) * 899_999,
+    }
+    for name, shift in shifts.items():
+        numerators = centre + shift
         spent, certificate = timed(check, numerators.astype(object) * Fraction(1, 10**8), True)
         verifying, verification = timed(certeq.verify, certificate.to_dict())
         assert verification.valid

@@ -1,10 +1,12 @@
 """Times of the default calls, in new processes, for this checkout and for the release that `--release` names."""
 
+import compileall
 import json
 import os
 import subprocess
 import sys
 import tempfile
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -80,12 +82,21 @@ def _saved(means, scratch):
 def both(measure, means, **options):
     """The times of this checkout, and those of the release if one is named."""
     release = os.environ.get(RELEASE)
+    for folder in filter(None, (CHECKOUT, release)):
+        _compile(Path(folder))
     return measure(means, CHECKOUT, **options), measure(means, Path(release), **options) if release else Times()
 
 
 def beside(ours, theirs):
     """Three cells: our seconds, the release's, and how many times faster we are."""
     return ours, theirs, theirs and ratio(theirs, ours)
+
+
+@cache
+def _compile(folder):
+    """Write the bytecode, as an install does. Where Python is told to write none, every run would compile afresh."""
+    for package in ("certeq", "symbolic", "checks", "sim", "reports"):
+        compileall.compile_dir(folder / package, quiet=2)
 
 
 def _run(folder, *arguments, given=""):

@@ -23,7 +23,7 @@ from certeq.checks.verifier.arithmetic import (
 )
 from certeq.checks.verifier.bounds import Biased, Formula
 from certeq.checks.verifier.divergences import Divergence
-from certeq.checks.verifier.factors import MISSING, Evidence, Factors
+from certeq.checks.verifier.factors import MISSING, Evidence
 from certeq.checks.verifier.fields import integer, optional, pairs, read_s, require
 from certeq.checks.verifier.game import Parameters
 from certeq.checks.verifier.prices import Prices
@@ -83,16 +83,14 @@ class _Pricing:
     """One witness, as read. Each bound first checks that the prices pay for the stages that it speaks of."""
 
     def __init__(self, truth: Truth, strategy: Biased | None, given: object) -> None:
-        if truth.settings.factors is None:
-            raise InputError("there are prices but no factors.")
         self._truth = truth
         self._strategy = strategy
-        self._factors: Factors = truth.settings.factors
-        self._twins = self._factors.under(truth.true)
+        self._twins = truth.twins
+        self._factors = truth.twins.factors
         fields = record(given, {"budgets"}, {"any_stage", "lower_stage", "gain"})
         entries = listed(fields["budgets"])
         require(len(entries) <= _MOST_BUDGETS, f"there are more than {_MOST_BUDGETS} budgets.")
-        self._cells = 0
+        make_room(len(entries) * self._factors.most_cells * _BYTES_FOR_EACH_CELL)
         self._budgets = [self._read_budget(entry) for entry in entries]
         self._any_stage = _amount(optional(fields, "any_stage", "0"))
         self._lower_stage = _amount(optional(fields, "lower_stage", "0"))
@@ -236,10 +234,7 @@ class _Pricing:
         true_level = self._twins.true_levels[factor]
         divergence = Divergence("capped", cap) if cap else _EXCLUSION
         reached = self._factors.at_or_beyond(factor, true_level, level)
-        evidence = self._factors.evidence(factor, true_level, level, divergence)
-        self._cells += len(evidence.by_cell)
-        make_room(self._cells * _BYTES_FOR_EACH_CELL)
-        return reached, evidence
+        return reached, self._factors.evidence(factor, true_level, level, divergence)
 
     def _charge_of_pair(self, one: _Level, other: _Level, power: int, cap: fmpq, price: fmpq) -> Charge:
         """The twin on both factors must serve; and for an estimate beyond one level, the twin on the other factor."""

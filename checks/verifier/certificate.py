@@ -34,9 +34,12 @@ from certeq.model.progress import Progress
 from certeq.model.rationals import read_literal, to_fraction
 
 Fields = Mapping[str, Any]
+ParameterCheck = Callable[[Truth, Any], Iterable[Proved]]
+_Scope = tuple[str | None, Fields, Sequence[int]]
+"""A parameter's name, or None for the family; its claims; and the true parameters that they speak of."""
 
 # A new claim is a check in a file of its own, and a line in one of these two tables. Its key may be left out or null.
-PARAMETER_CLAIMS: dict[str, Callable[[Truth, Any], Iterable[Proved]]] = {
+PARAMETER_CLAIMS: dict[str, ParameterCheck] = {
     "largest_loss": check_largest_loss,
     "any_learner": check_any_learner,
     "mle": check_mle,
@@ -58,6 +61,7 @@ _SOLUTION = {"name", "value", "x_star", "y_star", "relevant_rows", "relevant_col
 _TOP_KEYS = {"format", "game", "M0", "exponent", "horizon", "conditions", *LEMMAS, "parameters"}
 _ENTRY_KEYS = {*_SOLUTION, *_CONDITIONS, *LEMMAS, "any_learner", "mle", "value_biased", "cost_biased"}
 _MOST_ERRORS = 20
+_BATCH = 32
 
 
 @without_collection()
@@ -176,14 +180,13 @@ class _Audit:
                 guaranteed[:, parameter] = check_guarantees(game, parameter, optional(entry, "guarantees", []))
         with located("conditions"):
             overall = record(top["conditions"], set(_CONDITIONS), _WITNESSES)
-        self._check_in_scope(conditions, guaranteed, None, overall, range(game.count))
-        for true, entry in enumerate(entries):
-            self._check_in_scope(conditions, guaranteed, entry["name"], entry, [true])
-
-    def _check_in_scope(
-        self, conditions: Conditions, guaranteed: Ranks, name: str | None, claims: Fields, scope: Sequence[int]
-    ) -> None:
+        scopes: list[_Scope] = [(None, overall, range(game.count))]
+        scopes += [(entry["name"], entry, [true]) for true, entry in enumerate(entries)]
         for key in _CONDITIONS:
+            self._check_condition(key, conditions, guaranteed, scopes)
+
+    def _check_condition(self, key: str, conditions: Conditions, guaranteed: Ranks, scopes: list[_Scope]) -> None:
+        for name, claims, scope in scopes:
             if claims[key] is None and claims.get(f"{key}_witness") is None:
                 continue
             with self.part(key, name):
@@ -197,29 +200,51 @@ class _Audit:
                     self.proved(name, key, [(statement, READING if key == "C2" else PAPER)])
 
     def _check_parameters(self, conditions: Conditions, settings: Settings, top: Fields, entries: list[Fields]) -> None:
-        """Take each parameter as the true one in turn."""
+        """Take each parameter as the true one. One check for a whole batch of them is quicker than each in turn."""
         game = conditions.game
         doubtful = self._choose_filter(conditions)
         harmless = truncation_is_harmless(game, settings.truncation)
-        overall = self._read_lemmas(None, top, settings)
-        for true, entry in enumerate(entries):
+        overall = self._read_lemmas(top, settings)
+        # Each member of a batch holds arrays over the parameters, and over their probabilities.
+        size = max(1, min(_BATCH, 2**14 // game.count, 2**18 // _probabilities(game.family)))
+        for start in range(0, game.count, size):
             if len(self.errors) >= _MOST_ERRORS:
                 return
-            name = entry["name"]
-            truth = Truth(conditions, settings, entry, doubtful(true))
+            batch = range(game.count)[start : start + size]
+            truths = [Truth(conditions, settings, entries[true], doubtful(true)) for true in batch]
             if not harmless:
                 with located("M0"):
-                    check_truncation(truth)
-            own = self._read_lemmas(name, entry, settings)
-            self._check_lemmas(name, own, overall, truth)
-            self._conclude_lemmas(name, own)
+                    for truth in truths:
+                        check_truncation(truth)
+            for key in LEMMAS:
+                self._check_lemma(key, overall.get(key), truths)
             for key, check in PARAMETER_CLAIMS.items():
-                if entry.get(key) is not None:
-                    with self.part(key, name):
-                        self.proved(name, key, check(truth, entry[key]))
+                self._check_claim(key, check, truths)
             if self._progress:
-                self._progress(true + 1, game.count)
-        self._conclude_lemmas(None, overall)
+                for true in batch:
+                    self._progress(true + 1, game.count)
+        for key, lemma in overall.items():
+            with self.part(key):
+                self.proved(None, key, [lemma.conclude()])
+
+    def _check_claim(self, key: str, check: ParameterCheck, truths: list[Truth]) -> None:
+        for truth in truths:
+            if truth.entry.get(key) is not None:
+                with self.part(key, truth.name):
+                    self.proved(truth.name, key, check(truth, truth.entry[key]))
+
+    def _check_lemma(self, key: str, overall: Lemma | None, truths: list[Truth]) -> None:
+        """A parameter's own constants come first, as they often imply the family's."""
+        for truth in truths:
+            proved: list[Constants] = []
+            if truth.entry[key] is not None:
+                with self.part(key, truth.name):
+                    own = Lemma(key, truth.entry[key], truth.settings.truncation)
+                    proved = own.check(truth)
+                    self.proved(truth.name, key, [own.conclude()])
+            if overall:
+                with self.part(key):
+                    overall.check(truth, proved)
 
     def _check_probing(self, conditions: Conditions, settings: Settings, top: Fields, entries: list[Fields]) -> None:
         """Each parameter's claims rest on the constants of all the leaders, so this is in neither table."""
@@ -239,28 +264,13 @@ class _Audit:
             return partial(FloatFilter, Tables(conditions))
         return partial(Unfiltered, game)
 
-    def _read_lemmas(self, name: str | None, claims: Fields, settings: Settings) -> dict[str, Lemma]:
+    def _read_lemmas(self, top: Fields, settings: Settings) -> dict[str, Lemma]:
         lemmas = {}
         for key in LEMMAS:
-            if claims[key] is not None:
-                with self.part(key, name):
-                    lemmas[key] = Lemma(key, claims[key], settings.truncation)
+            if top[key] is not None:
+                with self.part(key):
+                    lemmas[key] = Lemma(key, top[key], settings.truncation)
         return lemmas
-
-    def _check_lemmas(self, name: str, own: dict[str, Lemma], overall: dict[str, Lemma], truth: Truth) -> None:
-        """The parameter's own constants come first, as they often imply the family's."""
-        proved: dict[str, list[Constants]] = {}
-        for key, lemma in own.items():
-            with self.part(key, name):
-                proved[key] = lemma.check(truth)
-        for key, lemma in overall.items():
-            with self.part(key):
-                lemma.check(truth, proved.get(key, []))
-
-    def _conclude_lemmas(self, name: str | None, lemmas: dict[str, Lemma]) -> None:
-        for key, lemma in lemmas.items():
-            with self.part(key, name):
-                self.proved(name, key, [lemma.conclude()])
 
 
 def _read_settings(top: Fields, game: CheckedGame) -> Settings:

@@ -57,6 +57,7 @@ class Factors:
         self.game = game
         self.cells = [self._read_cells(cells) for cells in listed(given)]
         require(0 < len(self.cells) <= _MOST_FACTORS, f"there must be from 1 to {_MOST_FACTORS} factors.")
+        self.most_cells = max(map(len, self.cells))
         every = [cell for cells in self.cells for cell in cells]
         require(len(set(every)) == len(every), "a cell is listed twice.")
         law_ids = game.family.law_ids
@@ -81,8 +82,7 @@ class Factors:
         self.at_or_beyond = lru_cache(maxsize=4 * arrays)(self._at_or_beyond)
         self.moves = lru_cache(maxsize=arrays // 2)(self._moves)
         self.shortness = lru_cache(maxsize=arrays // 2)(self._shortness)
-        self.evidence = lru_cache(maxsize=2 + 2**17 // (8 + max(map(len, self.cells))))(self._evidence)
-        self.under = lru_cache(maxsize=1)(partial(Twins, self))
+        self.evidence = lru_cache(maxsize=2 + 2**17 // (8 + self.most_cells))(self._evidence)
         ratios = max(counts) * (1 + len(game.family.outcomes))
         self._log_ratios = lru_cache(maxsize=2 + 2**16 // ratios)(self._log_ratios_of_levels)
 
@@ -176,14 +176,20 @@ class Twins:
 
     def __init__(self, factors: Factors, true: int) -> None:
         spend(len(factors.cells))
-        self._factors = factors
+        self.factors = factors
         self._game = factors.game
         self._true = true
         self.true_levels: list[int] = factors.levels[:, true].tolist()
+        self._gaps: dict[tuple[int, str], Parameters] = {}
 
     def gaps(self, factor: int, against: str) -> Parameters:
         """By how many ranks each parameter is above its twin on this factor; or above the other, if that is less."""
-        factors = self._factors
+        if (factor, against) not in self._gaps:
+            self._gaps[factor, against] = self._least_gaps(factor, against)
+        return self._gaps[factor, against]
+
+    def _least_gaps(self, factor: int, against: str) -> Parameters:
+        factors = self.factors
         ranks = self._game.ranks
         above_twin = factors.moves(factor, self.true_levels[factor]).gaps
         if against == "twin":
@@ -194,7 +200,7 @@ class Twins:
 
     def gaps_of_pair(self, one: int, other: int) -> Parameters:
         """By how many ranks each parameter is above its twin on both these factors."""
-        factors = self._factors
+        factors = self.factors
         first, second = (factors.moves(factor, self.true_levels[factor]).changes for factor in (one, other))
         gaps: Parameters = self._game.ranks - factors.ranks(factors.codes + first + second)
         return gaps
@@ -203,7 +209,7 @@ class Twins:
         """A bound on the number of ways in which the comparison changes the other factors, no change included."""
         if against == "twin":
             return 1
-        counts = self._short_counts if against == "raised" else list(map(len, self._factors.law_ids))
+        counts = self._short_counts if against == "raised" else list(map(len, self.factors.law_ids))
         return min(math.prod(each(counts)) // counts[factor], self._game.count)
 
     @cached_property
@@ -211,12 +217,12 @@ class Twins:
         """How many likelihood ratios can put a value-biased estimate in Lo."""
         rank = self._game.ranks[self._true]
         lower = self._game.ranks < rank
-        left_below = self._factors.ranks(self._raised[lower]) < rank
+        left_below = self.factors.ranks(self._raised[lower]) < rank
         return min(int(lower.sum()), math.prod(self._short_counts) - 1 + int(left_below.sum()))
 
     @cached_property
     def _shortness(self) -> list[_Shortness]:
-        factors = self._factors
+        factors = self.factors
         is_relevant = self._game.relevant[self._true].tolist()
         return [
             factors.shortness(factor, level, tuple([k for k, (row, _) in enumerate(each(cells)) if is_relevant[row]]))
@@ -230,5 +236,5 @@ class Twins:
     @cached_property
     def _raised(self) -> Indices:
         """The code of each parameter once all its short levels are replaced by θ0's."""
-        self._factors.pay_for_codes(len(self._shortness))
-        return sum((shortness.if_short for shortness in self._shortness), self._factors.codes)
+        self.factors.pay_for_codes(len(self._shortness))
+        return sum((shortness.if_short for shortness in self._shortness), self.factors.codes)

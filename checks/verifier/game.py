@@ -76,7 +76,7 @@ class CheckedGame:
         self._laws_by_cell = family.law_ids.transpose(1, 2, 0).astype(np.min_scalar_type(len(family.laws)), order="C")
         self._relevant_by_row = self.relevant.T.copy()
         self._chances = cache(lambda law: dict(family.finite_laws[law]))
-        kept = min(self.count, 2 + 2**28 // (self.width * self._loss_bits()))
+        kept = min(self.count + 512, 2 + 2**28 // (self.width * self._loss_bits()))
         self._losses = lru_cache(maxsize=kept)(self._losses_of_mix)
         self._between = lru_cache(maxsize=2**16)(self._between_laws)
         self._information = lru_cache(maxsize=2**10)(self._information_of_mix)

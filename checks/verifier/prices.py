@@ -25,6 +25,8 @@ from certeq.checks.verifier.divergences import KULLBACK_LEIBLER, Divergence
 from certeq.checks.verifier.game import CheckedGame, Parameters
 from certeq.model.numeric import Mask
 
+_KEPT_FOR_EACH_PARAMETER = 16
+
 Menu = Sequence[fmpq]
 """The values of s that a witness offers."""
 
@@ -42,12 +44,14 @@ class Prices:
 
     def price(self, divergence: Divergence, played: int) -> Real:
         """max_j d⁺(θ, j)/divergence(θ, j)."""
-        if (divergence, played) not in self._known:
-            losses = self._game.losses(self._true, played)
-            losing = [column for column in each(range(len(losses))) if losses[column] > 0]
-            quotients = (self._per_unit(losses[column], divergence, played, column) for column in losing)
-            self._known[divergence, played] = greatest(quotients)
-        return self._known[divergence, played]
+        if (divergence, played) in self._known:
+            return self._known[divergence, played]
+        losses = self._game.losses(self._true, played)
+        losing = [column for column in each(range(len(losses))) if losses[column] > 0]
+        price = greatest(self._per_unit(losses[column], divergence, played, column) for column in losing)
+        if len(self._known) < _KEPT_FOR_EACH_PARAMETER * self._game.count:
+            self._known[divergence, played] = price
+        return price
 
     def _per_unit(self, loss: fmpq, divergence: Divergence, played: int, column: int) -> Real:
         information = accurately(lambda: self._game.information(divergence, self._true, played, played, column))

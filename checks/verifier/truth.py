@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
 from typing import Any, NamedTuple, TypeVar, cast
 
@@ -11,9 +12,10 @@ from flint import fmpq
 from certeq.checks.verifier.arithmetic import Real
 from certeq.checks.verifier.conditions import Conditions
 from certeq.checks.verifier.divergences import Divergence
-from certeq.checks.verifier.factors import Evidence, Factors
+from certeq.checks.verifier.factors import Evidence, Factors, Twins
 from certeq.checks.verifier.game import Cell, CheckedGame, Parameters, members
 from certeq.checks.verifier.prices import Prices
+from certeq.model.errors import InputError
 from certeq.model.numeric import Mask
 
 Result = TypeVar("Result")
@@ -73,7 +75,7 @@ class Unfiltered:
 
     def stages_for_prices(self, among: Parameters, charges: list[Charge], delta: fmpq) -> Iterable[Stage]:
         """d(θ, j) + δ is at most the sum of the charges."""
-        return product(among.tolist(), range(self.game.width))
+        return ((played, column) for column in range(self.game.width) for played in among.tolist())
 
     def rivals_for_gain(self, played: int, column: int, divergence: Divergence, least: fmpq) -> Iterable[int]:
         """I^θ'(θ, j) ≥ least, for one θ of θ0's value and each θ' in H."""
@@ -113,12 +115,19 @@ class Truth:
         self.doubtful = doubtful
         self.game = doubtful.game
         self.true = doubtful.true
+        self.name = self.game.family.names[self.true]
         self.gaps: Parameters = self.game.ranks - self.game.ranks[self.true]
         self.higher = members(self.gaps > 0)
         self.lower = members(self.gaps < 0)
         self.same_value = members(self.gaps == 0)
         self.equal = self.same_value[self.same_value != self.true]
         self._checked: list[tuple[object, Any]] = []
+
+    @cached_property
+    def twins(self) -> Twins:
+        if self.settings.factors is None:
+            raise InputError("there are prices but no factors.")
+        return Twins(self.settings.factors, self.true)
 
     def once(self, check: Callable[..., Result], *witness: object) -> Result:
         """check(self, *witness). The strategies often have the same witness, which is then not checked again."""

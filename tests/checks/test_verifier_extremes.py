@@ -210,7 +210,8 @@ def test_the_checks_leave_no_cycles_for_the_collector_that_they_pause():
     points = product((0.2, 0.5, 0.8), repeat=3)
     document = certeq.check(certeq.Family.bernoulli([[[a, b], [c, a]] for a, b, c in points]), horizon=99).to_dict()
     found = []
-    assert certeq.verify(document, progress=lambda *_: found.append(gc.collect(0))).valid
+    with patch.object(walk, "_BATCH", 2):
+        assert certeq.verify(document, progress=lambda *_: found.append(gc.collect(0))).valid
     assert not any(found[1:])
 
 
