@@ -15,7 +15,7 @@ from certeq.checks.conditions.solved import solve_family
 from certeq.model.options import DEFAULT_EXPONENT
 from certeq.sim.environment.true_game import Environment
 from certeq.sim.opponents.hiding import hiding_columns
-from certeq.sim.opponents.scripts import best_columns, by_estimate
+from certeq.sim.opponents.scripts import by_estimate
 from certeq.sim.runs.runner import Runner
 from certeq.sim.runs.simulation import compare
 from certeq.symbolic.strategies import VALUE_BIASED
@@ -56,7 +56,7 @@ def by_terms(solved):
 
 def opponents(environment):
     """The best reply, `hide`, and for each column one who keeps to it wherever that gives up no loss."""
-    best = best_columns(environment)
+    best = environment.best_columns
     yield best
     yield hiding_columns(environment)
     for column in range(environment.family.shape[2]):

@@ -1,6 +1,7 @@
 """One strategy against several opponents, with no play whose result is known beforehand."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ from certeq.checks.worst_case.policy import ANY_ESTIMATE
 from certeq.model.numeric import Floats
 from certeq.model.progress import Progress
 from certeq.sim.engine.leaping import Leaping
-from certeq.sim.engine.probing import ProbingEngine
+from certeq.sim.engine.probing.engine import ProbingEngine
 from certeq.sim.environment.true_game import Environment
 from certeq.sim.opponents.scripts import Opponent
 from certeq.sim.runs.runner import Runner, share_of
@@ -66,7 +67,7 @@ def _repeating_the_first(
     if not isinstance(strategy, Estimator) or opponents[0].script:
         return [False] * len(opponents)
     ranks = environment.solved.ranks.tolist()
-    opening = strategy.estimate([fmpq(1)] * len(ranks), 1, ranks, exponent)
+    opening = _opening(strategy, tuple(ranks), exponent)
     used = [estimate for estimate, stages in enumerate(usage) if stages]
 
     def repeats(opponent: Opponent) -> bool:
@@ -76,3 +77,9 @@ def _repeating_the_first(
         return all(opponent.replies[estimate] == opponents[0].replies[estimate] for estimate in used)
 
     return list(map(repeats, opponents))
+
+
+@lru_cache(maxsize=4)
+def _opening(strategy: Estimator, ranks: tuple[int, ...], exponent: fmpq) -> int:
+    """The first estimate, which is the same under every true parameter."""
+    return strategy.estimate([fmpq(1)] * len(ranks), 1, ranks, exponent)

@@ -9,6 +9,8 @@ from certeq.model.numeric import Floats, Integers
 
 PROGRESS, STOP, IMPOSSIBLE = range(3)
 
+_LINE = 64
+
 LAW_ERROR = 1e-12
 """With named laws, the most chance that a leap passes over a change of the estimate, in a whole run."""
 
@@ -53,5 +55,13 @@ def new_batch(seed: int, stages: Integers, parameters: int, runs: range) -> Batc
 
 
 def scratch(shape: int | tuple[int, int], kind: type = np.float64) -> NDArray[Any]:
-    """Zeros that share no cache line with another array, so that threads which write to theirs do not wait."""
-    return np.zeros((shape if isinstance(shape, int) else shape[0] * shape[1]) + 32, kind)[16:-16].reshape(shape)
+    """Zeros that start a cache line, for whole vectors, and share none, so that threads do not wait for each other."""
+    size = (shape if isinstance(shape, int) else shape[0] * shape[1]) * np.dtype(kind).itemsize
+    space = np.zeros(size + 4 * _LINE, np.uint8)
+    start = 2 * _LINE - space.ctypes.data % _LINE
+    return space[start : start + size].view(kind).reshape(shape)
+
+
+def rows(count: int, width: int, kind: type = np.float64) -> NDArray[Any]:
+    """As `scratch`, with rows that are widened to start a cache line each."""
+    return scratch((count, width + -width % (_LINE // np.dtype(kind).itemsize)), kind)

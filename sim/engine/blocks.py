@@ -7,10 +7,11 @@ import numpy as np
 from numpy.random import Generator
 
 from certeq.model.numeric import ULP, Floats, Integers
-from certeq.sim.engine.draws import binomial, pick, wait
+from certeq.sim.engine.contenders import how_many
+from certeq.sim.engine.draws import binomial, pick
 from certeq.sim.engine.margins import Margins, allow_for, allow_for_named
 from certeq.sim.engine.native import inner, outlined, whole
-from certeq.sim.engine.state import LikelihoodState
+from certeq.sim.engine.state import LikelihoodState, likelihoods
 from certeq.sim.engine.sums import NamedTable, observe
 
 _ONE_BY_ONE = 20
@@ -68,6 +69,17 @@ class Groups(NamedTuple):
     times: Floats
 
 
+class Prepared(NamedTuple):
+    """has_sums: whether any kind has.
+
+    is_plain: whether none has, and each group is quiet or one ordinary kind.
+    """
+
+    group_count: int
+    has_sums: bool
+    is_plain: bool
+
+
 @inner
 def prepare_blocks(
     law: BlockLaw,
@@ -79,8 +91,8 @@ def prepare_blocks(
     regime: int,
     estimate: int,
     leader: int,
-) -> tuple[int, bool]:
-    """Fill in a regime's groups, and the steps of the margins. Returns how many groups, and whether any has sums."""
+) -> Prepared:
+    """Fill in a regime's groups, and the steps of the margins."""
     informative = regimes.informative[regime]
     size = regimes.starts[regime + 1] - regimes.starts[regime]
     ordinary = _sort_kinds(law, state, regimes, regime, estimate, leader)
@@ -93,7 +105,7 @@ def prepare_blocks(
     if informative < 1:
         count = _add_group(law, groups, count, size, 1 - informative, 1.0)
 
-    for k in range(len(margins.steps)):
+    for k in range(how_many(state.contenders)):
         margins.steps[k] = 0
         margins.variances[k] = 0
         margins.scales[k] = 0
@@ -106,7 +118,7 @@ def prepare_blocks(
             allow_for_named(margins, state, named, kind, estimate, leader, pace, pooled)
         else:
             allow_for(margins, state, kind, estimate, leader, pace, pooled)
-    return count, has_sums
+    return Prepared(count, has_sums, ordinary == size and not (pooled or has_sums))
 
 
 @inner
@@ -119,7 +131,7 @@ def _sort_kinds(
     ordinary = whole(0)
     excluding = 0
     for place in range(start, start + size):
-        logs = state.table.logs[regimes.kinds[place]]
+        logs, _ = likelihoods(state, regimes.kinds[place])
         if min(logs[estimate], logs[leader]) == -np.inf:
             excluding += 1
             slot = size - excluding
@@ -150,9 +162,10 @@ def _add_group(law: BlockLaw, groups: Groups, group: int, stop: int, chance: flo
 
 
 @inner
-def step(state: LikelihoodState, named: NamedTable, regimes: Regimes, regime: int, rng: Generator, most: int) -> int:
-    """Play up to the next informative stage, or for so many stages. Returns how many were played."""
-    stages = wait(rng, regimes.informative[regime])
+def step(
+    state: LikelihoodState, named: NamedTable, regimes: Regimes, regime: int, rng: Generator, stages: int, most: int
+) -> int:
+    """Play up to the next informative stage, which is so many away, but at most `most`. Returns how many it played."""
     if stages > most:
         return most
     place = pick(rng, regimes.cumulative, regimes.starts[regime], regimes.starts[regime + 1])

@@ -15,6 +15,7 @@ from certeq.sim.engine.native import inner, outlined
 LONGEST = 4e18
 """Waits and blocks are cut to this, which fits an int64 and is past every horizon."""
 
+_DIGITS = 53
 _STIRLING = np.array(
     [0.0, *(math.lgamma(k) - (k - 0.5) * math.log(k) + k - math.log(math.tau) / 2 for k in range(1, 32))]
 )
@@ -69,6 +70,26 @@ def wait(rng: Generator, chance: float) -> int:
     if chance <= 0:
         return int(LONGEST)
     return int(min(-rng.standard_exponential() / math.log1p(-chance), LONGEST)) + 1
+
+
+@inner
+def heads(rng: Generator, tosses: int) -> int:
+    """The number of heads in so many tosses of a fair coin, which are the binary digits of uniform draws."""
+    count = 0
+    while tosses > _DIGITS:
+        count += _ones(int(rng.random() * 2.0**_DIGITS))
+        tosses -= _DIGITS
+    return count + _ones(int(rng.random() * 2.0**_DIGITS) >> (_DIGITS - tosses))
+
+
+@inner
+def _ones(bits: int) -> int:
+    """`int.bit_count`, which numba lacks. LLVM turns this loop into one instruction."""
+    count = 0
+    while bits:
+        bits &= bits - 1
+        count += 1
+    return count
 
 
 @outlined

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from ctypes import CFUNCTYPE, c_double, c_int64
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -14,21 +15,23 @@ from certeq.checks.worst_case.policy import ANY_ESTIMATE, Policy, endless
 from certeq.model.numeric import Floats, Integers
 from certeq.model.rationals import to_fmpq
 from certeq.sim.engine.batch import IMPOSSIBLE, LAW_ERROR, PROGRESS, STOP, Batch, scratch
-from certeq.sim.engine.blocks import MOST_APART, BlockLaw, Groups, Regimes, leap, prepare_blocks, step
+from certeq.sim.engine.blocks import Regimes
+from certeq.sim.engine.contenders import new_contenders
 from certeq.sim.engine.draws import Streams, pick, start_run, streams_of
+from certeq.sim.engine.dropping import drop_rivals, with_spare
 from certeq.sim.engine.margins import (
-    Margins,
-    likely_length,
-    quiet_stages,
-    safe_length,
+    Moment,
+    forget_ties,
     set_biases,
     settle_margins,
     update_margins,
 )
-from certeq.sim.engine.native import inner, outlined, whole
+from certeq.sim.engine.native import inner, merged, outlined, whole
+from certeq.sim.engine.pacing import Room, advance, new_room, next_pace, unprepared
 from certeq.sim.engine.state import LikelihoodState, Rule, choose, clear, log_bias
 from certeq.sim.engine.sums import NamedTable, observe
 from certeq.sim.engine.tables import Cells, draw_event, tables_of
+from certeq.sim.engine.walks import Walks, walk, walks_of
 from certeq.sim.environment.true_game import Environment
 from certeq.sim.opponents.scripts import Opponent, pure
 from certeq.symbolic.compiled import kernel
@@ -37,8 +40,8 @@ from certeq.symbolic.strategies import Estimator
 
 _Callback = CFUNCTYPE(c_double, c_int64, c_int64, c_int64, c_int64)
 _NO_SCRIPT = endless([], [], [], np.zeros((0, 0, 0), np.int32))
-_PAUSE = 4
-"""With named laws, a margin too narrow for a leap seldom widens in so few stages, so none is tried."""
+_FIRST_DROP = 64
+"""The stage at which rivals are first dropped. That is done again whenever the stage has doubled."""
 
 
 class Plan(NamedTuple):
@@ -47,6 +50,7 @@ class Plan(NamedTuple):
     regimes: one for each estimate, off the script; then those of the script's closed states.
     closed_regimes: by state of the script, its regime if it is closed.
     rows: the cumulative x*, by estimate. losses: by estimate and column. right: the right estimate, or -1.
+    drops: whether rivals that fall far behind it are dropped, for which it must be the truth.
     """
 
     regimes: Regimes
@@ -58,6 +62,7 @@ class Plan(NamedTuple):
     losses: Floats
     right: int
     leaps: bool
+    drops: bool
 
 
 class Leaping:
@@ -84,6 +89,7 @@ class Leaping:
         pairs = script.estimates.astype(np.int64) * width + script.columns
         closed_pairs = np.unique(pairs[script.closed])
         closed = [(pair // width, pure(pair % width, width)) for pair in closed_pairs.tolist()]
+        self._estimates = np.append(np.arange(self.parameters), closed_pairs // width)
         self.plan = Plan(
             regimes=tables.regimes([*enumerate(opponent.replies), *closed]),
             script=script,
@@ -94,6 +100,7 @@ class Leaping:
             losses=tables.losses,
             right=environment.right,
             leaps=leaps,
+            drops=leaps and environment.on_the_list,
         )
 
     @property
@@ -102,6 +109,11 @@ class Leaping:
         scripted = self.plan.losses[:, np.unique(self.plan.script.columns)]
         rates = np.concatenate([self.plan.regimes.losses, scripted.ravel()])
         return float(rates.min()), float(rates.max())
+
+    @cached_property
+    def walks(self) -> Walks:
+        """Many engines are never played, and need none."""
+        return walks_of(self.plan.regimes, self._estimates, self.plan.named, self._table.logs)
 
     @contextmanager
     def new_state(self) -> Iterator[LikelihoodState]:
@@ -123,6 +135,7 @@ class Leaping:
         yield LikelihoodState(
             table=self._table,
             rule=self._rule,
+            contenders=new_contenders(len(self._likelihoods), self.parameters),
             totals=scratch(self.parameters),
             counts=counts,
             seen=seen,
@@ -134,72 +147,85 @@ class Leaping:
         if faults:
             raise faults[0]
 
-    def new_blocks(self) -> tuple[Margins, BlockLaw, Groups]:
-        """Room for one thread to work out blocks in."""
-        margins = Margins(*scratch((len(Margins._fields), self.parameters)))
-        kinds, tally = scratch((2, len(self._likelihoods)), np.int64)
-        chances, cumulative, shares = scratch((3, len(self._likelihoods)))
-        law = BlockLaw(kinds, chances, cumulative, shares, tally)
-        starts, limits, counts = scratch((3, MOST_APART + 3), np.int64)
-        chances, cumulative, paces, times = scratch((4, MOST_APART + 2))
-        return margins, law, Groups(starts, chances, cumulative, paces, limits, counts, times)
+    def new_room(self) -> Room:
+        return new_room(len(self._likelihoods), self.parameters)
 
     def play(self, batch: Batch) -> None:
-        margins, law, groups = self.new_blocks()
+        room = self.new_room()
+        plan = self.plan._replace(regimes=with_spare(self.plan.regimes, len(self._likelihoods)))
         with self.new_state() as state:
-            _play(self.plan, state, margins, law, groups, streams_of(batch), batch)
+            _play(plan, state, room, self.walks, streams_of(batch), batch)
 
 
 @kernel
 def _play(
-    plan: Plan, state: LikelihoodState, margins: Margins, law: BlockLaw, groups: Groups, streams: Streams, batch: Batch
+    plan: Plan,
+    state: LikelihoodState,
+    room: Room,
+    walks: Walks,
+    streams: Streams,
+    batch: Batch,
 ) -> None:
     # This kernel counts references, which inside the loop would cost more than a short run.
-    _play_runs(plan, state, margins, law, groups, streams, batch)
+    _play_runs(plan, state, room, walks, streams, batch)
 
 
 @outlined
 def _play_runs(
-    plan: Plan, state: LikelihoodState, margins: Margins, law: BlockLaw, groups: Groups, streams: Streams, batch: Batch
+    plan: Plan,
+    state: LikelihoodState,
+    room: Room,
+    walks: Walks,
+    streams: Streams,
+    batch: Batch,
 ) -> None:
     for run in range(len(batch.last_wrong)):
         start_run(streams, run)
         clear(state)
-        _run(plan, state, margins, law, groups, streams.rng, batch, run)
+        _run(plan, state, room, walks, streams.rng, batch, run)
         if batch.status[STOP] | batch.status[IMPOSSIBLE]:
             return
 
 
-@inner
+@merged
 def _run(
     plan: Plan,
     state: LikelihoodState,
-    margins: Margins,
-    law: BlockLaw,
-    groups: Groups,
+    room: Room,
+    walks: Walks,
     rng: Generator,
     batch: Batch,
     run: int,
 ) -> None:
     regimes = plan.regimes
+    margins = room.margins
     script = plan.script
     horizon = batch.stages[-1]
     stage = whole(1)
     point = 0
     loss = 0.0
     position = 0 if len(script.columns) else -1  # The state of player 2's script, or -1 off it.
-    estimate = leader = regime = group_count = whole(-1)
-    has_sums = False
-    delay = pause = 0
-    # A run has at most one leap a stage, and each may go wrong for each rival.
-    surety = math.log(len(state.totals) * float(horizon) / LAW_ERROR)
+    estimate = leader = regime = kinds_seen = whole(-1)
+    next_drop = _FIRST_DROP if plan.drops else horizon + 1
+    last_log_k = log_bias(state.rule, horizon)
+    pace = unprepared()
+    # A run has at most one leap a stage, and each may go wrong for each rival, or on either side of a walk.
+    surety = math.log((len(state.totals) + 1) * float(horizon) / LAW_ERROR)
     while stage <= horizon and not batch.status[STOP]:
         log_k = log_bias(state.rule, stage)
         left = horizon - stage + 1
         # A block may pass the horizon, as nothing is read after that. This spares the last few short ones.
         longest = 2 * left
 
+        if stage >= next_drop:
+            next_drop = 2 * stage
+            if drop_rivals(state, plan.right, last_log_k, margins.amounts):
+                estimate = -1
+
         # Player 1's estimate, which is chosen again only once a margin is used up.
+        if kinds_seen != state.seen[0]:
+            kinds_seen = state.seen[0]
+            forget_ties(margins, state, estimate)
         if estimate < 0 or not update_margins(margins, state, estimate, leader, log_k):
             before = estimate, leader
             estimate, leader = choose(state, stage, log_k)
@@ -207,16 +233,18 @@ def _run(
                 batch.status[IMPOSSIBLE] = 1
                 return
             if (estimate, leader) != before:
-                set_biases(margins, state.rule, estimate, leader)
+                set_biases(margins, state, estimate, leader)
+                forget_ties(margins, state, estimate)
                 regime = -1
             if not update_margins(margins, state, estimate, leader, log_k):
                 settle_margins(margins, state, estimate, leader, stage, log_k)
+        member = state.contenders.members[estimate]
 
         # Player 2's place in its script.
         if position >= 0:
             while script.until[position] < stage:
                 position += 1
-            if script.columns[position] < 0 or script.estimates[position] not in (estimate, ANY_ESTIMATE):
+            if script.columns[position] < 0 or script.estimates[position] not in (member, ANY_ESTIMATE):
                 position = -1
             else:
                 longest = min(longest, script.until[position] - stage)
@@ -224,36 +252,21 @@ def _run(
         # One stage or a block of them.
         if position >= 0 and not script.closed[position]:
             stages = 1
-            rate = plan.losses[estimate, script.columns[position]]
-            position = _scripted_stage(plan, state, rng, position, estimate)
+            rate = plan.losses[member, script.columns[position]]
+            position = _scripted_stage(plan, state, rng, position, member)
         else:
-            wanted = estimate if position < 0 else plan.closed_regimes[position]
-            size = regimes.starts[wanted + 1] - regimes.starts[wanted]
+            wanted = member if position < 0 else plan.closed_regimes[position]
             if regime != wanted:
                 regime = wanted
-                # Preparing blocks costs one step for each kind, so it waits until the regime has lasted that long.
-                delay = size
+                pace = unprepared()
             rate = regimes.losses[regime]
-            informative = regimes.informative[regime]
-            length = 0.0
-            if plan.leaps and delay <= 0 < informative:
-                if not delay:
-                    group_count, has_sums = prepare_blocks(
-                        law, groups, margins, state, plan.named, regimes, regime, estimate, leader
-                    )
-                if not has_sums:
-                    length = safe_length(margins, state.rule, stage)
-                elif pause:
-                    pause -= 1
-                else:
-                    length = likely_length(margins, state.rule, stage, surety)
-                    pause = 0 if length * informative >= 1 else _PAUSE
-            delay -= 1
-            if length * informative >= 1:
-                stages = leap(state, plan.named, law, groups, group_count, rng, min(length, float(longest)))
-            else:
-                quiet = quiet_stages(margins, state.rule, stage) if plan.leaps and informative < 1 else 1
-                stages = step(state, plan.named, regimes, regime, rng, min(quiet, longest + 1))
+            moment = Moment(stage, estimate, leader, longest, surety)
+            stages = whole(0)
+            if plan.leaps and walks.plain[regime] and pace.length < 4 * walks.longest[regime]:
+                stages = walk(walks, regime, state, margins, plan.named, rng, moment)
+            if not stages:
+                pace = next_pace(pace, regimes, regime, state, plan.named, room, moment, plan.leaps)
+                stages = advance(pace, regimes, state, plan.named, room, rng, moment, plan.leaps)
             stages = min(stages, left)
 
         while point < len(batch.stages) and batch.stages[point] < stage + stages:
@@ -261,8 +274,8 @@ def _run(
             point += 1
         loss += rate * stages
         stage += stages
-        batch.usage[estimate] += stages
-        if estimate != plan.right:
+        batch.usage[member] += stages
+        if member != plan.right:
             batch.last_wrong[run] = stage - 1
         batch.status[PROGRESS] += stages
 

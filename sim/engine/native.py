@@ -26,6 +26,28 @@ def inner(function: Kernel) -> Kernel:
     return kernel(function, _nrt=False, no_cfunc_wrapper=True, no_cpython_wrapper=True, forceinline=True)
 
 
+def merged(function: Kernel) -> Kernel:
+    """A large kernel that is compiled only as part of its one caller. As `inner`, it would be optimised twice."""
+    return kernel(function, inline="always")
+
+
 def outlined(function: Kernel) -> Kernel:
     """A kernel that only kernels may call, kept out of line."""
     return kernel(function, _nrt=False, no_cfunc_wrapper=True, no_cpython_wrapper=True)
+
+
+@inner
+def ordered(number: float) -> int:
+    """An integer that rises with any float but NaN. A loop that finds the largest is vectorised, unlike for floats."""
+    return int(_mirrored(np.float64(number).view(np.int64)))
+
+
+@inner
+def from_ordered(key: int) -> float:
+    return float(np.int64(_mirrored(np.int64(key))).view(np.float64))
+
+
+@inner
+def _mirrored(bits: np.int64) -> np.int64:
+    """The bits of a negative float rise with its size, so all but the sign are inverted."""
+    return bits ^ ((bits >> 63) & (2**63 - 1))

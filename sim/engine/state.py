@@ -2,6 +2,7 @@
 
 A comparison is settled by the first of four means that can: running sums, fresh sums over the counts, a test for an
 exact tie over the factors of the probabilities, and FLINT through a call back into Python.
+A parameter is given by its place among the run's `Contenders`, unless it is called a member.
 """
 
 import math
@@ -11,7 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from certeq.model.numeric import ULP, Floats, Integers, Mask
-from certeq.sim.engine.native import entry, inner, outlined, whole
+from certeq.sim.engine.contenders import Contenders, gather, how_many, restore
+from certeq.sim.engine.native import entry, from_ordered, inner, ordered, outlined, whole
 from certeq.symbolic.likelihoods.events import LEAST_ERROR, SUM_ERROR
 
 _SIZE, _ERROR = range(2)
@@ -46,9 +48,10 @@ class Rule(NamedTuple):
 
 
 class LikelihoodState(NamedTuple):
-    """What a run has seen. totals: the log-likelihoods. counts: by kind. seen: how many kinds occurred, then those.
+    """What a run has seen. totals: the contenders' log-likelihoods.
 
-    listed: by kind, whether it is among those. A sum may come back to 0.
+    counts: by kind. They may leave out events that are equally likely under all the contenders.
+    seen: how many kinds occurred, then those. listed: by kind, whether it is among those. A sum may come back to 0.
     bounds: one on the size of the totals, and one on the error of a difference of two.
     factor_powers: zeros, one for each factor, to add up powers in.
     exact_lead: `likelihoods.exact_lead` for these counts.
@@ -56,6 +59,7 @@ class LikelihoodState(NamedTuple):
 
     table: KindTable
     rule: Rule
+    contenders: Contenders
     totals: Floats
     counts: Floats
     seen: Integers
@@ -73,9 +77,16 @@ def clear(state: LikelihoodState) -> None:
         state.listed[state.seen[place]] = False
     for k in range(len(state.totals)):
         state.totals[k] = 0
+    restore(state.contenders, state.rule.ranks)
     state.seen[0] = 0
     state.bounds[_SIZE] = 0
     state.bounds[_ERROR] = LEAST_ERROR
+
+
+@inner
+def likelihoods(state: LikelihoodState, kind: int) -> tuple[Floats, Integers]:
+    """The contenders' `logs` and `chances` for a kind."""
+    return gather(state.contenders, state.table.logs, state.table.chances, kind)
 
 
 @inner
@@ -86,9 +97,9 @@ def record(state: LikelihoodState, kind: int, count: float) -> None:
         state.seen[0] += 1
         state.seen[state.seen[0]] = kind
     state.counts[kind] += count
-    logs = state.table.logs[kind]
+    logs, _ = likelihoods(state, kind)
     totals = state.totals
-    for k in range(len(totals)):
+    for k in range(how_many(state.contenders)):
         totals[k] += count * logs[k]
     state.bounds[_SIZE] += abs(count) * state.table.largest_logs[kind]
     state.bounds[_ERROR] += state.bounds[_SIZE] * SUM_ERROR
@@ -98,6 +109,12 @@ def record(state: LikelihoodState, kind: int, count: float) -> None:
 def log_bias(rule: Rule, stage: int) -> float:
     """log K_t, or 0 if it does not enter the rule."""
     return rule.p / rule.q * math.log(stage) if rule.largest_bias else 0.0
+
+
+@inner
+def bias_over(rule: Rule, gap: float) -> float:
+    """`Estimator.bias`, for a parameter that is so many ranks higher than another."""
+    return rule.weight * gap + rule.allowance * max(-1.0, min(gap, 1.0))
 
 
 @inner
@@ -114,15 +131,27 @@ def lead(state: LikelihoodState, a: int, b: int, bias: float, stage: int, log_k:
     if abs(rough) > 2 * error:
         return rough - math.copysign(error, rough)
     # Two parameters that nothing has told apart may stay so for the whole run, so that tie must be cheap.
-    alike = not bias * log_k
+    if not bias * log_k and alike(state, a, b):
+        return 0.0
+    members = state.contenders.members
+    return _close_lead(state, members[a], members[b], bias, stage, log_k)
+
+
+@inner
+def alike(state: LikelihoodState, a: int, b: int) -> bool:
+    """Whether two parameters give the same probability to every kind that has occurred."""
+    ours = state.contenders.members[a]
+    theirs = state.contenders.members[b]
+    same = True
     for place in range(1, state.seen[0] + 1):
-        kind = state.seen[place]
-        alike &= state.table.chances[kind, a] == state.table.chances[kind, b]
-    return 0.0 if alike else _close_lead(state, a, b, bias, stage, log_k)
+        kind = np.uint64(state.seen[place])
+        same &= state.table.chances[kind, np.uint64(ours)] == state.table.chances[kind, np.uint64(theirs)]
+    return same
 
 
 @outlined
 def _close_lead(state: LikelihoodState, a: int, b: int, bias: float, stage: int, log_k: float) -> float:
+    """The `lead` of one member over another."""
     table = state.table
     total = -bias * log_k
     size = abs(total)
@@ -174,42 +203,70 @@ def _tied(state: LikelihoodState, a: int, b: int, bias: float, stage: int) -> bo
 @inner
 def choose(state: LikelihoodState, stage: int, log_k: float) -> tuple[int, int]:
     """The estimate and the leader, as `Estimator` defines them; -1 if no parameter is left."""
-    rule = state.rule
-    ranks = rule.ranks
+    ranks = state.contenders.ranks
     leader = _first_best(state, stage, log_k, 0.0, np.inf)
-    if not rule.allowance or leader < 0:
+    if not state.rule.allowance or leader < 0:
         return leader, leader
-    highest = ranks[leader]
-    least = state.totals[leader] - 2 * lead_error(state, log_k)
-    for k in range(len(ranks)):
-        bias = rule.weight * (ranks[k] - ranks[leader]) + rule.allowance
-        contends = (state.totals[k] + bias * log_k >= least) & (ranks[k] > highest)
-        if contends and lead(state, leader, k, bias, stage, log_k) <= 0:
-            highest = ranks[k]
+    highest = _highest_likely(state, leader, stage, log_k)
     if highest == ranks[leader]:
         return leader, leader
     return _first_best(state, stage, log_k, highest, highest), leader
 
 
 @inner
+def _highest_likely(state: LikelihoodState, leader: int, stage: int, log_k: float) -> float:
+    """The highest rank of the leader and the likely parameters."""
+    rule = state.rule
+    ranks = state.contenders.ranks
+    totals = state.totals
+    own = ranks[leader]
+    leading = totals[leader]
+    doubt = 2 * lead_error(state, log_k)
+    surely = possibly = ordered(own)
+    for k in range(how_many(state.contenders)):
+        ahead = totals[k] + (rule.weight * (ranks[k] - own) + rule.allowance) * log_k - leading
+        surely = max(surely, ordered(ranks[k]) if ahead > doubt else 0)
+        possibly = max(possibly, ordered(ranks[k]) if ahead >= -doubt else 0)
+    highest = from_ordered(surely)
+    for k in range(how_many(state.contenders) if possibly > surely else 0):
+        bias = rule.weight * (ranks[k] - own) + rule.allowance
+        contends = (totals[k] + bias * log_k - leading >= -doubt) & (ranks[k] > highest)
+        if contends and lead(state, leader, k, bias, stage, log_k) <= 0:
+            highest = ranks[k]
+    return highest
+
+
+@inner
 def _first_best(state: LikelihoodState, stage: int, log_k: float, lowest: float, highest: float) -> int:
     """The first parameter of largest score, among those with a rank in this range."""
-    ranks = state.rule.ranks
+    ranks = state.contenders.ranks
     weight = state.rule.weight
-    totals = state.totals
-    top = -np.inf
-    for k in range(len(totals)):
-        in_range = (lowest <= ranks[k]) & (ranks[k] <= highest)
-        top = max(top, totals[k] + weight * log_k * ranks[k] if in_range else -np.inf)
-    best = whole(-1)
-    if top == -np.inf:
-        return best
-    least = top - 2 * lead_error(state, log_k)
-    for k in range(len(totals)):
-        contends = totals[k] + weight * log_k * ranks[k] >= least and lowest <= ranks[k] <= highest
-        if contends and (best < 0 or lead(state, k, best, weight * (ranks[best] - ranks[k]), stage, log_k) > 0):
+    count = how_many(state.contenders)
+    top = ordered(-np.inf)
+    for k in range(count):
+        top = max(top, ordered(_score(state, k, log_k, lowest, highest)))
+    if top == ordered(-np.inf):
+        return whole(-1)
+    least = from_ordered(top) - 2 * lead_error(state, log_k)
+    best = count
+    last = 0
+    for k in range(count):
+        contends = _score(state, k, log_k, lowest, highest) >= least
+        best = min(best, k if contends else count)
+        last = max(last, k if contends else 0)
+    for k in range(best + 1, last + 1):
+        contends = _score(state, k, log_k, lowest, highest) >= least
+        if contends and lead(state, k, best, weight * (ranks[best] - ranks[k]), stage, log_k) > 0:
             best = k
     return best
+
+
+@inner
+def _score(state: LikelihoodState, k: int, log_k: float, lowest: float, highest: float) -> float:
+    """The logarithm of a parameter's score, or -inf if its rank is out of this range."""
+    rank = state.contenders.ranks[np.uint64(k)]
+    score = state.totals[np.uint64(k)] + state.rule.weight * log_k * rank
+    return float(score) if (lowest <= rank) & (rank <= highest) else -np.inf
 
 
 @entry

@@ -17,7 +17,7 @@ LAWS = tuple(NAMED_LAWS.values())
 _SOURCES = tuple(map(inspect.getmodule, LAWS))
 """As a constant of this module, it makes an edit to a law's file recompile the kernels."""
 
-_Draw = Callable[[int, Generator, int, Floats], tuple[float, float]]
+_Draw = Callable[[int, Generator, int, Floats, int], tuple[float, float]]
 
 
 class NamedTable(NamedTuple):
@@ -43,10 +43,12 @@ def _draw_among(laws: Sequence[type[NamedLaw]]) -> _Draw:
     compiled: Callable[[Any], _Draw] = njit(**options)
     first: Any = compiled(laws[0].draw_sums)
     if len(laws) == 1:
-        return compiled(lambda place, rng, count, numbers: first(rng, count, numbers))
+        return compiled(lambda place, rng, count, numbers, sums: first(rng, count, numbers, sums))
     rest = _draw_among(laws[1:])
     return compiled(
-        lambda place, rng, count, numbers: rest(place - 1, rng, count, numbers) if place else first(rng, count, numbers)
+        lambda place, rng, count, numbers, sums: (
+            rest(place - 1, rng, count, numbers, sums) if place else first(rng, count, numbers, sums)
+        )
     )
 
 
@@ -56,7 +58,7 @@ _draw = _draw_among(LAWS)
 @inner
 def draw_sums(named: NamedTable, rng: Generator, kind: int, count: int) -> tuple[float, float]:
     """The sums of the statistics of so many stages of a kind, which must have some."""
-    return _draw(named.laws[kind], rng, count, named.numbers[kind])
+    return _draw(named.laws[kind], rng, count, named.numbers[kind], named.statistics[kind])
 
 
 @inner

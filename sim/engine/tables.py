@@ -82,7 +82,7 @@ class Tables:
             kinds.append(known.get(likelihood.chances, 0))
         self.kinds = np.array(kinds)
         self.informative_kinds = np.array([kind if self._informs(kind) else 0 for kind in kinds])
-        self.x_star = floats(environment.solved.x_star)
+        self.x_star = environment.float_x_star
         self.rows = np.array([event.row for event in environment.events])
         self.columns = np.array([event.column for event in environment.events])
         self.chances = np.array([float(event.chance) for event in environment.events])

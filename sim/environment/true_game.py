@@ -2,16 +2,19 @@
 
 import math
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import product
+from operator import getitem
 from typing import NamedTuple
 
+import numpy as np
 from flint import fmpq, fmpq_mat
 
 from certeq.checks.conditions.solved import SolvedFamily
 from certeq.model.errors import InputError, LimitError, located, quoted
 from certeq.model.family import Family, numbered
 from certeq.model.laws import FiniteLaw, Law, NamedLaw, Outcome
+from certeq.model.numeric import Floats
 from certeq.model.rationals import to_fmpq, to_fraction
 from certeq.symbolic.games import solve_game
 
@@ -99,9 +102,19 @@ class Environment:
         losses: list[list[fmpq]] = (fmpq_mat(list(map(list, self.solved.x_star))) * fmpq_mat(self.shortfalls)).tolist()
         return losses
 
+    @cached_property
+    def best_columns(self) -> list[int]:
+        """For each estimate, the first column of largest one-stage loss."""
+        return [losses.index(max(losses)) for losses in self.losses]
+
+    @property
+    def float_x_star(self) -> Floats:
+        """By parameter and row."""
+        return _float_x_star(self.solved)
+
     def trivial_bound(self, stages: int) -> Fraction:
         """n·max d⁺: the most that so many stages can lose at the x* of any estimates."""
-        return stages * to_fraction(max(fmpq(0), *map(max, self.losses)))
+        return stages * to_fraction(max(fmpq(0), *map(getitem, self.losses, self.best_columns)))
 
     @cached_property
     def events(self) -> list[PossibleEvent]:
@@ -128,6 +141,12 @@ class Environment:
             f"the world's {quoted(self.name)} produced a history that no parameter of the learner's game allows, so "
             "there is no estimate. Give every outcome of the world a positive probability under some one parameter."
         )
+
+
+@lru_cache(maxsize=1)
+def _float_x_star(solved: SolvedFamily) -> Floats:
+    """One for all the true parameters. A row that is played keeps a positive chance, however small it is."""
+    return np.array([[max(float(x), 1e-100) if x else 0.0 for x in mix] for mix in solved.x_star])
 
 
 def _matching(world: Family, family: Family) -> Family:

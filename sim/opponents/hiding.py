@@ -27,7 +27,7 @@ def hiding_columns(environment: Environment) -> list[int]:
     higher = [
         k for k, value in enumerate(environment.solved.values) if value > environment.value and k != environment.right
     ]
-    mixes = np.array([[max(float(x), 1e-100) if x else 0.0 for x in mix] for mix in environment.solved.x_star])
+    mixes = environment.float_x_star
 
     def told(about: Floats, weights: Floats) -> Floats:
         """By parameter and column. A row that is never played tells nothing, even at an infinite divergence."""

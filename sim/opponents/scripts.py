@@ -78,11 +78,6 @@ def by_estimate(name: str, columns: Sequence[int], environment: Environment, scr
     return Opponent(name, tuple(mixes[column] for column in columns), script=script)
 
 
-def best_columns(environment: Environment) -> list[int]:
-    """For each estimate, the first column of largest one-stage loss."""
-    return [losses.index(max(losses)) for losses in environment.losses]
-
-
 def trapping(environment: Environment, trap: Trap | IntervalTrap) -> Opponent:
     """Lead the MLE into the trap and hold it there (docs/theory/traps.md, B5); off that path, the best reply."""
     if isinstance(trap, IntervalTrap):
@@ -98,7 +93,7 @@ def trapping(environment: Environment, trap: Trap | IntervalTrap) -> Opponent:
             columns.append(column)
             moves.append([Move(row, outcome, len(columns))])
     first = len(columns)
-    replies = best_columns(environment)
+    replies = list(environment.best_columns)
     for state in trap.states:
         columns.append(state.column)
         estimates.append(state.estimate)
@@ -119,7 +114,7 @@ def _trapping_by_intervals(environment: Environment, trap: IntervalTrap) -> Oppo
     family = environment.family
     count, height, _ = family.shape
     tolerated = Violation(environment.solved, np.arange(count), trap.anchor, trap.column).tolerated
-    replies = np.where(tolerated, trap.column, best_columns(environment)).tolist()
+    replies = np.where(tolerated, trap.column, environment.best_columns).tolist()
     size = len(trap.stages)
     if not size:
         return by_estimate("trap", replies, environment)
@@ -153,7 +148,7 @@ def _uniform(environment: Environment) -> Opponent:
 
 
 _NAMED: dict[str, Callable[[Environment], Opponent]] = {
-    "best-reply": lambda environment: by_estimate("best-reply", best_columns(environment), environment),
+    "best-reply": lambda environment: by_estimate("best-reply", environment.best_columns, environment),
     "hide": lambda environment: by_estimate("hide", hiding_columns(environment), environment),
     STALL: lambda environment: by_estimate(STALL, stalling_columns(environment), environment),
     "saddle": lambda environment: fixed("saddle", environment.y_star, environment),

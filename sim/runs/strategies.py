@@ -77,7 +77,7 @@ def engine_for(
 
             return Leaping(environment, strategy, exponent, opponent)
         case Probing() if isinstance(opponent, Opponent) and not environment.other_kind:
-            from certeq.sim.engine.probing import ProbingEngine
+            from certeq.sim.engine.probing.engine import ProbingEngine
 
             return ProbingEngine(environment, strategy, exponent, opponent)
         case Estimator() | Probing():

@@ -176,15 +176,15 @@ def test_the_length_of_a_leap_keeps_the_chance_that_it_states(monkeypatch):
     calls = []
     play = engine._play
     monkeypatch.setattr(engine, "_play", lambda *arguments: (calls.append(arguments), play(*arguments)))
-    Runner(10**6, 1, 1).sample(environment, leaping(environment, "mle", "mix:1/4,3/4"))
-    _, state, margins, *_ = calls[0]
+    Runner(5000, 1, 1).sample(environment, leaping(environment, "mle", "mix:1/4,3/4"))
+    _, state, (margins, *_), *_ = calls[0]
     rng = np.random.default_rng(1)
     reals, counts = rng.normal(size=(2000, 400)), rng.poisson(3, (2000, 400))
     gaussian = stats.norm.logpdf(reals, 0.05, 1.05) - stats.norm.logpdf(reals)
     poisson = counts * np.log(3.2 / 3) - 0.2
     assert margins.variances[1] == pytest.approx(gaussian.var() / 4 + poisson.var() * 3 / 4, rel=0.01)
     margins.amounts[1] = 1
-    length = int(njit(lambda margins, rule: likely_length(margins, rule, 1, 1.0))(margins, state.rule))
+    length = int(njit(lambda margins, state: likely_length(margins, state, 1, 1.0))(margins, state))
     taken = np.where(rng.random(reals.shape) < 1 / 4, gaussian, poisson)[:, :length].cumsum(axis=1)
     assert 0.05 < (taken.max(axis=1) >= 1).mean() < np.exp(-1)
 

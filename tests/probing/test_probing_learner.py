@@ -18,7 +18,7 @@ from certeq.checks.conditions.solved import solve_family
 from certeq.checks.probing.tuning import tuning_of
 from certeq.model.errors import InputError
 from certeq.sim.engine.batch import new_batch
-from certeq.sim.engine.probing import ProbingEngine
+from certeq.sim.engine.probing.engine import ProbingEngine
 from certeq.sim.environment.true_game import Environment
 from certeq.sim.opponents.scripts import read_opponent
 from certeq.symbolic.strategies import PROBING

@@ -7,7 +7,7 @@ from numba import njit
 from scipy import stats
 
 from certeq.sim.engine.batch import new_batch
-from certeq.sim.engine.draws import binomial, start_run, streams_of
+from certeq.sim.engine.draws import binomial, heads, start_run, streams_of
 from certeq.sim.engine.maximin import maximin
 from certeq.symbolic.games import solve_game
 
@@ -31,6 +31,17 @@ def test_binomial_draws_have_the_binomial_law(trials, chance):
     edges = np.unique(np.floor(law.mean() + law.std() * np.linspace(-3, 3.4, 33)).clip(0, trials - 1))
     expected = np.diff([0, *law.cdf(edges), 1]) * len(draws)
     assert stats.chisquare(np.bincount(np.searchsorted(edges, draws), minlength=len(expected)), expected).pvalue > 1e-4
+
+
+@njit
+def tosses(rng, count, draws):
+    return np.array([heads(rng, count) for _ in range(draws)])
+
+
+@pytest.mark.parametrize("count", [0, 1, 5, 53, 54, 106, 1000])
+def test_heads_have_the_binomial_law(count):
+    seen = np.bincount(tosses(generator(), count, 40_000), minlength=count + 1).cumsum() / 40_000
+    assert np.abs(seen - stats.binom.cdf(np.arange(count + 1), count, 0.5)).max() < 0.01
 
 
 def test_certain_trials_need_no_luck():

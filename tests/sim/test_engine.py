@@ -88,6 +88,18 @@ LEAPS = {
         ),
         "uniform",
     ),
+    "a grid, in which dropped rivals leave cells quiet": (
+        bernoulli(*([[0.1, a], [b, 0.1], [c, c]] for a in (0.8, 0.3) for b in (0.8, 0.3) for c in (0.35, 0.2, 0.48))),
+        "uniform",
+    ),
+    "a walk that a wrong estimate interrupts": (
+        bernoulli([[0.5], [0.3]], [[0.47], [0.6]], [[0.53], [0.3]], [[0.9], [0]]),
+        "best-reply",
+    ),
+    "two close cells, whose blocks are halved": (
+        bernoulli([[0.3, 0.6]], [[0.33, 0.62]], [[0.28, 0.56]], [[0.3, 0.65]]),
+        "uniform",
+    ),
     "a standing tie": (bernoulli([[0.5], [0.4]], [[0.5], [0.6]], [[0.55], [0.7]], [[0.5], [0.4]]), "best-reply"),
 }
 

@@ -56,10 +56,10 @@ class GaussianLaw(NamedLaw):
         return Tail(fmpq(0), variance, fmpq(0)), Tail(variance, 2 * variance**2, 2 * variance)
 
     @staticmethod
-    def draw_sums(rng: "Generator", count: int, numbers: Sequence[float]) -> tuple[float, float]:
+    def draw_sums(rng: "Generator", count: int, numbers: Sequence[float], sums: int = 2) -> tuple[float, float]:
         # The squares about the sample's mean are a χ² that is independent of that mean.
         deviate = rng.standard_normal()
-        scatter = 2 * rng.standard_gamma((count - 1) / 2) if count > 1 else 0.0
+        scatter = 2 * rng.standard_gamma((count - 1) / 2) if count > 1 and sums > 1 else 0.0
         return numbers[1] * math.sqrt(count) * deviate, numbers[1] ** 2 * (deviate**2 + scatter)
 
     @staticmethod

@@ -154,8 +154,11 @@ class NamedLaw(Law):
 
     @staticmethod
     @abstractmethod
-    def draw_sums(rng: "Generator", count: int, numbers: Sequence[float]) -> tuple[float, float]:
-        """The sums of the statistics of so many random outcomes. numba compiles it, so it makes no arrays."""
+    def draw_sums(rng: "Generator", count: int, numbers: Sequence[float], sums: int = 2) -> tuple[float, float]:
+        """The sums of the statistics of so many random outcomes, of which only the first `sums` need be right.
+
+        numba compiles it, so it makes no arrays.
+        """
 
     def draw(self, rng: "Generator") -> Outcome:
         offset, _ = self.draw_sums(rng, 1, list(map(float, self.numbers)))

@@ -47,7 +47,7 @@ class PoissonLaw(NamedLaw):
         return (Tail(self.mean, self.mean, fmpq(1, 3)),)
 
     @staticmethod
-    def draw_sums(rng: "Generator", count: int, numbers: Sequence[float]) -> tuple[float, float]:
+    def draw_sums(rng: "Generator", count: int, numbers: Sequence[float], sums: int = 2) -> tuple[float, float]:
         """The arrivals of a Poisson process: most are passed in Gamma waits, and the last few found by inversion.
 
         `Generator.poisson` loses digits at a large mean, and in a kernel it needs reference counting, which adds 20 ns

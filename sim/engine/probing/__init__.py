@@ -1,0 +1,1 @@
+"""The engine for the probing strategy."""
