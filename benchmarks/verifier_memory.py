@@ -77,11 +77,25 @@ def a_large_zone(_):
     return coins(6500, mle(reach={"estimates": [0], "teams": [], "zones": [zone]}))
 
 
+def a_long_way_in(_):
+    """The cost-biased estimate weighs each game by a power of K_t as high as its rank."""
+    plan = {"rivals": [], "replies": [], "way_in": [[0, 0, "1"]] * 3}
+    witness = {"s": [], "first_stage": 2, "plan": plan}
+    claims = {"growth": None, "bound": None, "log_coefficient": None, "witness": witness}
+    return coins(7000, {"cost_biased": claims}, exponent="99999/1000")
+
+
 def many_outcomes(_):
     size = 78_000
     laws = [dict.fromkeys(map(str, range(shift, size + shift)), f"1/{size}") for shift in (0, 1)]
     solutions = [(Fraction(size - 1, 2) + shift, [1], [1]) for shift in (0, 1)]
     return bare([[[law]] for law in laws], solutions, mle(s=["1/2"]))
+
+
+def many_laws(_):
+    width = 76_000
+    games = [[[{str(2 * column + k): "1"} for column in range(width)]] for k in (0, 1)]
+    return bare(games, [(k, [1], [1] + [0] * (width - 1)) for k in (0, 1)], mle(s=["1/2"]))
 
 
 def many_cells(_):
@@ -129,7 +143,9 @@ CERTIFICATES = {
     "1,000 states of 6,500 games": many_states,
     "2,000 budgets for 6,500 games": many_budgets,
     "A zone of 6,500 games": a_large_zone,
+    "A plan for 7,000 games, with a large exponent": a_long_way_in,
     "Laws of 78,000 outcomes": many_outcomes,
+    "152,000 different laws": many_laws,
     "2,000 budgets for 50,000 cells each": many_cells,
     "2,000 budgets for one of 126,000 cells": many_budgets_for_one_cell,
     "A cover of 28,000 columns": many_columns,

@@ -271,6 +271,18 @@ def make_room(size: float) -> None:
         raise _too_large(allowance)
 
 
+def held(numbers: Iterable[fmpq]) -> list[fmpq]:
+    """The numbers as a list, for which there must be room as it grows."""
+    kept = []
+    bits = 0
+    for number in numbers:
+        kept.append(number)
+        bits += number.height_bits()
+        if bits > 2**16:
+            make_room(bits / 4)
+    return kept
+
+
 def size_of(numbers: Collection[fmpq]) -> float:
     """About how many bytes these numbers take."""
     return len(numbers) * _NUMBER_BYTES + sum(map(fmpq.height_bits, numbers)) / 4

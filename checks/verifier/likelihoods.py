@@ -8,7 +8,7 @@ from functools import cache, lru_cache
 import numpy as np
 from flint import fmpq
 
-from certeq.checks.verifier.arithmetic import ONE, each, log, power, product, products, spend
+from certeq.checks.verifier.arithmetic import ONE, each, held, log, power, product, products, spend
 from certeq.checks.verifier.game import Cell, CheckedGame, Observation, Parameters
 from certeq.model.numeric import Indices, Integers, Mask
 from certeq.model.precision import working_precision
@@ -46,7 +46,7 @@ class Likelihoods:
         likelihoods = [ONE] * len(parameters)
         for (cell, outcome), times in evidence:
             laws, chances = self.game.chances(Observation(*cell, outcome, ONE), parameters)
-            powers = {law: power(chance, times) for law, chance in chances.items()}
+            powers = dict(zip(chances, held(power(chance, times) for chance in chances.values()), strict=True))
             likelihoods = products(likelihoods, [powers[law] for law in laws])
         return likelihoods
 

@@ -13,6 +13,7 @@ from certeq.checks.verifier.arithmetic import (
     at_least,
     dot,
     each,
+    held,
     power,
     product,
     products,
@@ -146,7 +147,7 @@ def _follow(strategy: Biased, way_in: list[object]) -> tuple[fmpq, Ratios]:
         chance = product(chance, game.x[_estimate(strategy, ratios, stage)][row], seen.chance)
         require(chance > 0, f"step {stage} of the way in cannot occur.")
         laws, chances = game.chances(seen, np.arange(game.count))
-        ratios = products(ratios, [quotient(chances[law], seen.chance) for law in laws])
+        ratios = products(ratios, held(quotient(chances[law], seen.chance) for law in laws))
     return chance, ratios
 
 
@@ -154,9 +155,9 @@ def _estimate(strategy: Biased, ratios: Ratios, stage: int) -> int:
     """The estimate of docs/theory/reading.md, A7. Likelihoods are raised to c's denominator, so that K_t is whole."""
     ranks = strategy.truth.game.ranks.tolist()
     bias = power(fmpq(stage), int(strategy.c.p))
-    likelihoods = [power(ratio, int(strategy.c.q)) for ratio in ratios]
+    likelihoods = held(power(ratio, int(strategy.c.q)) for ratio in ratios)
     if isinstance(strategy, CostBiased):
-        scores = [product(power(bias, rank), likelihood) for rank, likelihood in zip(ranks, likelihoods, strict=True)]
+        scores = held(product(power(bias, rank), own) for rank, own in zip(ranks, likelihoods, strict=True))
         return scores.index(max(scores))
     least = quotient(max(likelihoods), bias)
     likely = [parameter for parameter, likelihood in enumerate(likelihoods) if likelihood >= least]

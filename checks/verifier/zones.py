@@ -68,6 +68,7 @@ def check_zones(game: CheckedGame, true: int, given: list[Any], estimates: set[i
 def _successors(zone: _Zone, chances: dict[int, fmpq], contenders: set[int]) -> Iterator[_Zone]:
     """For each parameter that may lead after an observation with these chances, the limits that then hold."""
     alive = frozenset(other for other, chance in chances.items() if chance > 0)
+    make_room(2 * len(zone.limits) * size_of([max(chances.values(), key=fmpq.height_bits)]))
     moved = {
         (a, b): _Limit(quotient(product(limit.ratio, chances[a]), chances[b]), limit.attained)
         for (a, b), limit in each(zone.limits.items())
