@@ -39,7 +39,7 @@ class Offers(NamedTuple):
     powers: Indices
     covers: Mask
 
-    def only(self, chosen: Mask) -> "Offers":
+    def only(self, chosen: Mask | Indices) -> "Offers":
         return Offers._make(part[chosen] for part in self)
 
     def joined(self, others: "Offers") -> "Offers":
@@ -69,8 +69,7 @@ class Coverage:
         self._short = np.array([short.take(own) for short, own in zip(shorts, self._levels, strict=True)])
         self._short_counts = [1 + int(np.count_nonzero(short)) for short in shorts]
         self._codes = factoring.codes[information.order]
-        self._moves = (factoring.levels[true, :, None] - self._levels) * factoring.strides[:, None]
-        self._raised = self._codes + (self._moves * self._short).sum(axis=0)
+        self._twins = np.array([own.twins for own in listed])
         self._ranks = np.concatenate([information.solved.ranks, [-_MISSING]])
         self._offers: dict[Estimator, Offers] = {}
 
@@ -78,8 +77,12 @@ class Coverage:
     def lower_count(self) -> int:
         """What stands for |Lo| in the chance of a value-biased estimate in Lo."""
         lower = self._information.ranks < self._ranks[self._true]
+        count = int(np.count_nonzero(lower))
+        patterns = math.prod(self._short_counts) - 1
+        if count <= patterns:
+            return count
         left_below = self._ranks[self._factoring.decoded(self._raised[lower])] < self._ranks[self._true]
-        return min(int(lower.sum()), math.prod(self._short_counts) - 1 + int(left_below.sum()))
+        return min(count, patterns + int(left_below.sum()))
 
     def offers(self, strategy: Estimator) -> Offers:
         """The budgets of one level each, without those that cover no more than cheaper ones do."""
@@ -108,12 +111,14 @@ class Coverage:
         self, strategy: Estimator, log_k: float, columns: Indices, played: Indices, times: Floats, most: int
     ) -> Offers:
         """The budgets of two levels that these stages, each played so many times, overspend the most."""
+        if self._is_sparse:
+            return self.offers(strategy).only(np.zeros(0, np.intp))
         power = strategy.allowance
         reached = self._reached[:, played] & (self._caps > 0)[:, None]
         spent = (self._rates_by_level(columns, played) * reached * times) @ reached.T
         shares = (spent + spent.T) / (power * log_k + 1 + np.maximum.outer(self._caps, self._caps) / 2)
         shares *= self._positions[:, None] < self._positions
-        best = np.argsort(-shares, axis=None, kind="stable")[: 0 if self._is_sparse else most]
+        best = np.argsort(-shares, axis=None, kind="stable")[:most]
         first, second = np.divmod(best[shares.ravel()[best] > 1.01], len(shares))
 
         def is_likely(gaps: Indices) -> Mask:
@@ -190,12 +195,25 @@ class Coverage:
     @cached_property
     def _gaps(self) -> Indices:
         """By comparison, factor and θ: by how many ranks θ is above what it is compared with, or above its twin."""
-        twin = self._gaps_to(self._codes + self._moves)
-        raised = self._gaps_to(self._raised + self._moves * ~self._short)
+        twin = self._information.ranks - self._ranks[self._twins]
+        # No budget of a sparse family compares with the raised parameter.
+        raised = twin if self._is_sparse else self._gaps_to(self._raised + self._moves * ~self._short)
         if self._factoring.is_product:
             return np.array([twin, np.minimum(twin, raised)])
         true = self._information.ranks - self._ranks[self._true]
         return np.array([twin, np.minimum(twin, raised), np.minimum(twin, true)])
+
+    @cached_property
+    def _moves(self) -> Indices:
+        """By factor and θ, what its code gains if that factor takes the true level."""
+        factoring = self._factoring
+        moves: Indices = (factoring.levels[self._true, :, None] - self._levels) * factoring.strides[:, None]
+        return moves
+
+    @cached_property
+    def _raised(self) -> Indices:
+        raised: Indices = self._codes + (self._moves * self._short).sum(axis=0)
+        return raised
 
     def _gaps_to(self, codes: Indices) -> Indices:
         gaps: Indices = self._information.ranks - self._ranks[self._factoring.decoded(codes)]

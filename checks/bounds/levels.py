@@ -8,6 +8,7 @@ from typing import NamedTuple, cast
 
 import numpy as np
 from flint import fmpq
+from numpy.typing import NDArray
 
 from certeq.checks.bounds.named_levels import NamedOrder
 from certeq.checks.conditions.information import Information
@@ -50,23 +51,27 @@ class FactorBudgets(NamedTuple):
 
     covers: by level, whether it is the budget's own or lies beyond it.
     rates: by column and row, the evidence from one outcome.
+    twins: by θ in `Information.order`, its twin on the factor, or -1 if it has none.
     """
 
     budgets: list[LevelBudget]
     caps: Floats
     covers: Mask
     rates: Floats
+    twins: NDArray[np.int32]
 
 
 class Levels:
     """The factors of a family, with the budgets of their levels under each true level.
 
+    budget_count: about how many there are under one true parameter.
     by_place: the levels, by factor and θ in `Information.order`.
     """
 
-    def __init__(self, information: Information, factoring: Factoring) -> None:
+    def __init__(self, information: Information, factoring: Factoring, budget_count: int) -> None:
         self._information = information
         self.factoring = factoring
+        self.budget_count = budget_count
         self._mean_ranks = np.unique(np.array(information.solved.family.means, object), return_inverse=True)[1]
         self._known: dict[tuple[int, int], FactorBudgets] = {}
         self._shorts: dict[tuple[int, int, tuple[int, ...]], Mask] = {}
@@ -77,7 +82,8 @@ class Levels:
         if key not in self._known:
             budgets, covers, rates = zip(*self._budgets(position, true), strict=True)
             caps = np.array([float(budget.cap) for budget in budgets])
-            self._known[key] = FactorBudgets(list(budgets), caps, np.array(covers), np.array(rates))
+            twins = self.factoring.twins(true, [position])[self._information.order].astype(np.int32)
+            self._known[key] = FactorBudgets(list(budgets), caps, np.array(covers), np.array(rates), twins)
         return self._known[key]
 
     def shorts(self, position: int, true: int) -> Mask:
@@ -134,7 +140,7 @@ def levels_of(information: Information) -> Levels | None:
             return None
     if not has_order and (len(cells) < 2 or needed >= count - 1):
         return None
-    return Levels(information, Factoring(family, sorted(cells)))
+    return Levels(information, Factoring(family, sorted(cells)), needed)
 
 
 def _outcome_count(information: Information, factor: Factor) -> int:

@@ -222,7 +222,8 @@ class Bounds:
 
     def _weights(self, strategy: Estimator) -> Indices:
         """How many times log K_t each higher value is favoured by."""
-        return strategy.biases(len(self._gaps)).take(self._gaps[: self._higher])
+        weights: Indices = strategy.biases(len(self._gaps))[self._gaps[: self._higher]]
+        return weights
 
     def _equal_values(self, strategy: Estimator) -> float:
         terms, chosen = self._flat

@@ -5,6 +5,7 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import Any
 
+import numpy as np
 from flint import fmpq
 
 from certeq.checks.certificate.document import AnyLearner, BiasedLoss, Certificate, MleLoss, ParameterClaims
@@ -26,6 +27,8 @@ from certeq.symbolic.strategies.probing import DEFAULT_SLACK
 # A larger family has claims about the probing strategy only if a slack is given, since they take time.
 _MOST_PROBED = 32
 _MOST_PROBED_LAWS = 1000
+_BUFFER = 256
+"""With its usual buffer, NumPy would copy out each number that it broadcasts along θ. `errstate` restores that one."""
 
 
 def certify(
@@ -48,7 +51,8 @@ def certify(
     # Only the searches behind the bounds leave cycles.
     collection = nullcontext() if bounds else without_collection()
     # FLINT's precision is global, and a caller may have changed it.
-    with working_precision(64), collection:
+    with working_precision(64), collection, np.errstate():
+        np.setbufsize(_BUFFER)
         for first in range(0, count, information.batch):
             trues = range(first, min(first + information.batch, count))
             fields = []

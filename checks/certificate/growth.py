@@ -22,6 +22,8 @@ from certeq.symbolic.strategies import COST_BIASED, MLE, VALUE_BIASED, Estimator
 
 _BIASED = VALUE_BIASED, COST_BIASED
 _ZERO = Fraction(0)
+_MOST_RATES = 2_000_000
+"""Of the budgets at each stage, under all the true parameters that are worked on together."""
 _NEARLY = Fraction(999, 1000)
 """A cover stands on its own, and so is kept unless it proves clearly less."""
 
@@ -29,10 +31,16 @@ _NEARLY = Fraction(999, 1000)
 def bounded_growth(
     information: Information, trues: range, exponent: fmpq, horizon: int | None
 ) -> Iterator[dict[str, Any]]:
-    """For each of these true parameters, the fields of `ParameterClaims` that this project's own results fill in.
+    """For each of these true parameters, the fields of `ParameterClaims` that this project's own results fill in."""
+    levels = levels_of(information)
+    count, _, width = information.solved.family.shape
+    step = 1 + _MOST_RATES // (count * width * (levels.budget_count if levels else 1))
+    for first in range(0, len(trues), step):
+        yield from _together(information, trues[first : first + step], exponent, horizon)
 
-    Each step is taken for all of them before the next, which keeps its code in the processor's cache.
-    """
+
+def _together(information: Information, trues: range, exponent: fmpq, horizon: int | None) -> Iterator[dict[str, Any]]:
+    """Each step is taken for all the true parameters before the next, which keeps its code in the processor's cache."""
     solved = information.solved
     bounds = {true: Bounds(information, true, exponent) for true in trues}
     ceilings = {true: {strategy: bounds[true].biased(strategy) for strategy in _BIASED} for true in trues}

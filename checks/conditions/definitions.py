@@ -63,13 +63,17 @@ class Games(Generic[F]):
                 break  # Only `played` itself is left.
         return hidden.T
 
+    def differing(self, true: int) -> NDArray[np.bool_]:
+        """By row, column and parameter, whether its law is not the true one."""
+        differing: NDArray[np.bool_] = self._ids != self._ids[:, :, true, None]
+        return differing
+
     @keeps_recent
     def hidden_from(self, true: int) -> NDArray[np.bool_]:
         """For each parameter θ and column j, whether I_{true,θ}(x*(θ), j) = 0."""
-        telling = self._ids != self._ids[:, :, true, None]
+        telling = self.differing(true)
         telling &= self._relevant
-        hidden: NDArray[np.bool_] = ~telling.any(axis=0)
-        return hidden.T
+        return np.asarray(~telling.any(axis=0)).T
 
     def earnings(self, parameter: int, x: Sequence[F], column: int) -> F:
         """A_θ(x, j)."""

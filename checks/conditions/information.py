@@ -121,6 +121,8 @@ class Information:
 
     def excluded(self, true: int, ratios: Floats) -> Mask:
         """Whether Î is infinite, by row, column and θ. The ratios are as for `cells`."""
+        if not self.has_exclusions:
+            return np.zeros_like(ratios[:, :, 0], dtype=bool)
         excluded: Mask = np.asarray(np.isinf(ratios).any(axis=2))
         for named in self._named:
             excluded[named.rows, named.columns] = named.excluded(self.place[true], ratios.shape[3])

@@ -73,7 +73,8 @@ class NamedInformation:
             amounts = self._kind.mean_log_ratio(ours, theirs, _FLOATS)
         elif fmpq(0) < divergence.level < 1:
             logs = self._kind.log_overlap(ours, theirs, float(divergence.level), _FLOATS)
-            amounts = -np.expm1(np.minimum(logs, 0, out=logs), out=logs)
+            np.minimum(logs, 0, out=logs)
+            amounts = np.negative(np.expm1(logs, out=logs), out=logs)
         else:
             amounts = np.zeros_like(ours[0])
         return amounts

@@ -19,7 +19,6 @@ from certeq.model.numeric import Floats, Indices, Mask
 
 _CACHED_ENTRIES = 25_000
 """A few arrays of this size stay in the processor's cache."""
-_BUFFER = 256
 
 
 class SharedOutcomes:
@@ -121,16 +120,13 @@ class SharedOutcomes:
         factors = factors.reshape(count, len(tables), 1, -1)
         sums = np.empty((count, len(tables), 1, tables.shape[2]))
         step = max(1, _CACHED_ENTRIES // self._weights.size)
-        with np.errstate():
-            # With its usual buffer, NumPy would first copy out each broadcast entry.
-            np.setbufsize(_BUFFER)
-            for start in range(0, len(tables), step):
-                part = slice(start, start + step)
-                least = np.empty_like(tables[part])
-                for own, factor, summed in zip(owns[:, part], factors[:, part], sums[:, part], strict=True):
-                    np.multiply(own, self._weights, out=least)
-                    np.minimum(tables[part], least, out=least)
-                    np.matmul(factor, least, out=summed)
+        for start in range(0, len(tables), step):
+            part = slice(start, start + step)
+            least = np.empty_like(tables[part])
+            for own, factor, summed in zip(owns[:, part], factors[:, part], sums[:, part], strict=True):
+                np.multiply(own, self._weights, out=least)
+                np.minimum(tables[part], least, out=least)
+                np.matmul(factor, least, out=summed)
         return sums
 
     def _tables(self, s: float | None) -> tuple[Floats, Floats]:

@@ -46,15 +46,13 @@ class Stages:
             losses[estimate, column] = known[key]
         return losses
 
-    def differing(self, parameters: Indices) -> Mask:
-        """By row, column and parameter, whether its law is not the true one."""
-        ids = self.solved.law_ids
-        differing: Mask = (ids[parameters] != ids[self.true]).transpose(1, 2, 0)
-        return differing
+    @cached_property
+    def _differing(self) -> Mask:
+        return self.solved.differing(self.true)
 
     def reveals(self, parameters: Indices, estimates: Indices | slice = slice(None)) -> Mask:
         """Whether the stage has information about each parameter."""
-        return self._in_some_row(self.differing(parameters), estimates)
+        return self._in_some_row(self._differing.take(parameters, axis=2), estimates)
 
     def hidden_while_waiting(self, parameters: Indices, estimates: Indices) -> Mask:
         """Whether the stage is free, and hides each parameter."""

@@ -28,6 +28,9 @@ _MOST_STATES = 400
 _WORK = 400_000
 """The most states searched, times the square of the number of parameters."""
 _MOST_HOLDS = 40
+_TRIES = 1_600_000
+"""The most pairs of a rival and a stage that are tried for a hold, times the square of the number of parameters."""
+_FEWEST_TRIES = 16
 
 Ratios = tuple[fmpq, ...]
 """λ(θ)/λ(θ0) for each θ."""
@@ -123,33 +126,35 @@ def _observations(stages: Stages, estimate: int) -> list[tuple[Step, fmpq, list[
 
 def _holds(stages: Stages, rivals: Indices, alive: Mask) -> Iterator[_Hold]:
     """One for each rival and free stage that hides it, if every estimate can be answered or kept out."""
-    everyone = np.arange(len(alive))
-    reveals = stages.reveals(everyone)
     rivals = rivals[alive[rivals]]
     learnt = stages.mixed(cell_bounds(stages.solved, stages.true, rivals).upper)
-    for k, rival in enumerate(rivals.tolist()):
-        for holder, column in np.argwhere(stages.free & alive[:, None] & ~reveals[..., rival]).tolist():
-            # The holder must keep the true laws, so that its lead over the truth lasts.
-            usable = ~reveals[..., holder] & alive[:, None]
-            others = stages.free & usable & ~reveals[..., rival] & ~(stages.telling & usable).any(axis=1, keepdims=True)
-            waits = {estimate: Reply(estimate, j) for estimate, j in np.argwhere(others).tolist()}
-            waits[holder] = Reply(holder, column)
-            allowances = np.where(usable, allowances_for(stages, list(waits.values())), -1)
-            room = lengths(allowances, learnt[..., k])
-            answered = room.max(axis=1) > 0
-            weight = room.max(axis=1)[answered].min() * (1 - 4 * ULP)
-            if not answered[rival] or weight == np.inf:
-                continue
-            replies = [Reply(estimate, int(room[estimate].argmax())) for estimate in np.flatnonzero(answered).tolist()]
-            guards = _guards(stages, replies, np.flatnonzero(alive & ~answered), alive)
-            if guards is not None:
-                yield _Hold(rival, float(weight), replies, guards)
+    hiding = (stages.free & alive[:, None])[..., None] & ~stages.reveals(rivals)
+    # The holder must keep the true laws, so that its lead over the truth lasts.
+    usable_by = cache(lambda holder: ~stages.reveals(np.array([holder]))[..., 0] & alive[:, None])
+    most_tries = max(_FEWEST_TRIES, _TRIES // len(alive) ** 2)
+    for k, holder, column in np.argwhere(hiding.transpose(2, 0, 1))[:most_tries].tolist():
+        rival = rivals.item(k)
+        usable = usable_by(holder)
+        others = hiding[..., k] & usable & ~(stages.telling & usable).any(axis=1, keepdims=True)
+        waits = {estimate: Reply(estimate, j) for estimate, j in np.argwhere(others).tolist()}
+        waits[holder] = Reply(holder, column)
+        allowances = np.where(usable, allowances_for(stages, list(waits.values())), -1)
+        room = lengths(allowances, learnt[..., k])
+        most = room.max(axis=1)
+        answered = most > 0
+        weight = most[answered].min() * (1 - 4 * ULP)
+        if not answered[rival] or weight == np.inf:
+            continue
+        estimates = np.flatnonzero(answered)
+        columns = room.argmax(axis=1)[answered]
+        guards = _guards(stages, estimates, columns, np.flatnonzero(alive & ~answered), alive)
+        if guards is not None:
+            yield _Hold(rival, float(weight), list(map(Reply, estimates.tolist(), columns.tolist())), guards)
 
 
-def _guards(stages: Stages, replies: list[Reply], out: Indices, alive: Mask) -> _Guards | None:
-    """Those of the estimates that are to stay out, unless one has none."""
+def _guards(stages: Stages, estimates: Indices, columns: Indices, out: Indices, alive: Mask) -> _Guards | None:
+    """Those of the estimates that are to stay out while these columns answer the others, unless one has none."""
     played = np.zeros(stages.solved.law_ids.shape[1:], dtype=bool)
-    estimates, columns = np.transpose(replies)
     places, rows = stages.mixes[estimates].nonzero()
     played[rows, columns[places]] = True
     laws = stages.solved.law_ids[:, played]

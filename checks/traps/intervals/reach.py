@@ -4,6 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from certeq.checks.conditions.information import information_of
 from certeq.checks.conditions.solved import SolvedFamily
 from certeq.checks.traps.reach import Reach
 from certeq.model.numeric import Mask
@@ -20,15 +21,15 @@ def reachable(solved: SolvedFamily, true: int) -> Mask:
 
     Any other has an earlier one's laws there, or comes after the truth and differs only where that is certain.
     """
-    ids = solved.law_ids
-    laws = solved.family.laws
-    is_random = np.array([[not laws[law].is_certain for law in row] for row in ids[true].tolist()])
-    could_lead = ((ids != ids[true]) & is_random).any(axis=2)
-    could_lead[: true + 1] = True
+    differing = solved.differing(true)
+    differing[_certain(solved)[solved.law_ids[true]]] = False
+    could_lead = np.asarray(differing.any(axis=1))
+    could_lead[:, : true + 1] = True
+    relevant = information_of(solved).relevant
     rows = solved.relevant_rows[0]
     while True:
-        estimates: Mask = _firsts(solved, rows) & could_lead[:, rows].any(axis=1)
-        played = tuple(np.flatnonzero(_relevant(solved)[estimates].any(axis=0)).tolist())
+        estimates: Mask = _firsts(solved, rows) & could_lead.take(rows, axis=0).any(axis=0)
+        played = tuple(np.flatnonzero((relevant & estimates).any(axis=1)).tolist())
         if played == rows:
             return estimates
         rows = played
@@ -42,5 +43,5 @@ def _firsts(solved: SolvedFamily, rows: tuple[int, ...]) -> Mask:
 
 
 @lru_cache(maxsize=1)
-def _relevant(solved: SolvedFamily) -> Mask:
-    return np.array([list(map(bool, x)) for x in solved.x_star])
+def _certain(solved: SolvedFamily) -> Mask:
+    return np.array([law.is_certain for law in solved.family.laws])
