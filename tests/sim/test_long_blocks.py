@@ -42,6 +42,13 @@ def test_the_ends_of_a_strip_have_the_law_of_all_the_paths(chance):
         assert np.array_equal(guides - guides[0], firsts)
 
 
+def test_the_ends_of_a_long_strip_keep_the_two_identities_of_wald():
+    cumulative, stages, successes = exits_of([(0.3, 24_576)]).ends.T
+    masses = np.diff(cumulative, prepend=0)
+    assert masses @ (successes - 0.3 * stages) == pytest.approx(0, abs=1e-9)
+    assert masses @ (successes - 0.3 * stages) ** 2 == pytest.approx(0.21 * masses @ stages, rel=1e-10)
+
+
 def leaping(environment, strategy):
     return engine.Leaping(environment, STRATEGIES[strategy], fmpq(3, 2), read_opponent("best-reply", environment))
 
