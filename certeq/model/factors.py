@@ -5,7 +5,8 @@ They are found from the laws alone, so a family listed by a script has the same 
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, reduce
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -138,39 +139,42 @@ def _merged(pieces: list[_Group], rule: _Rule) -> list[tuple[Cell, ...]]:
         joined = [piece, *(group for group, join in zip(groups, joins, strict=True) if join)]
         groups = [group for group, join in zip(groups, joins, strict=True) if not join]
         cells = tuple(cell for group in joined for cell in group.cells)
-        groups.append(_Group(cells, _joint([group.levels for group in joined])))
+        groups.append(_Group(cells, reduce(_joint, [group.levels for group in joined])))
     return [tuple(sorted(group.cells)) for group in groups]
 
 
 def _entangled(groups: list[Indices], new: Indices) -> list[bool]:
     """The groups that are no longer independent of all the rest."""
-    whole = _count([*groups, new])
-    return [whole != _count([group]) * _count([*rest, new]) for group, rest in _each_with_rest(groups)]
+    joint, rests = _with_rests(groups, len(new))
+    whole = _count(_joint(joint, new))
+    return [whole != _count(group) * _count(_joint(rest, new)) for group, rest in zip(groups, rests, strict=True)]
 
 
 def _determined(groups: list[Indices], new: Indices) -> list[bool]:
     """The groups that decide the new cells' level, or whose own level the rest now decide."""
-    whole = _count([*groups, new])
-    if whole > _count(groups):
-        return [whole == _count([*rest, new]) for _, rest in _each_with_rest(groups)]
-    needed = [_count([*rest, new]) > _count(rest) for _, rest in _each_with_rest(groups)]
+    joint, rests = _with_rests(groups, len(new))
+    whole = _count(_joint(joint, new))
+    if whole > _count(joint):
+        return [whole == _count(_joint(rest, new)) for rest in rests]
+    needed = [_count(_joint(rest, new)) > _count(rest) for rest in rests]
     return needed if any(needed) else [True] * len(groups)
 
 
-def _each_with_rest(groups: list[Indices]) -> list[tuple[Indices, list[Indices]]]:
-    return [(group, groups[:position] + groups[position + 1 :]) for position, group in enumerate(groups)]
+def _with_rests(groups: list[Indices], size: int) -> tuple[Indices, list[Indices]]:
+    """The joint levels of all the groups; and for each, those of the others."""
+    nothing = np.zeros(size, np.intp)
+    *before, joint = accumulate(groups, _joint, initial=nothing)
+    *after, _ = accumulate(reversed(groups), _joint, initial=nothing)
+    return joint, list(map(_joint, before, reversed(after)))
 
 
-def _count(groups: list[Indices]) -> int:
-    """How many combinations of these groups' levels occur."""
-    return int(_joint(groups).max()) + 1 if groups else 1
+def _count(levels: Indices) -> int:
+    return int(levels.max()) + 1
 
 
-def _joint(groups: list[Indices]) -> Indices:
-    joint = groups[0]
-    for levels in groups[1:]:
-        joint = np.unique(joint * (levels.max() + 1) + levels, return_inverse=True)[1]
-    return joint
+def _joint(first: Indices, second: Indices) -> Indices:
+    """A number for each pair of levels that occurs."""
+    return np.unique(first * _count(second) + second, return_inverse=True)[1]
 
 
 def _numbered(items: NDArray[np.integer[Any]]) -> Indices:

@@ -8,7 +8,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from heapq import heappop, heappush
-from itertools import count, islice
+from itertools import count, islice, product
+from operator import mul
 from typing import NamedTuple
 
 import numpy as np
@@ -34,6 +35,8 @@ _FEWEST_TRIES = 16
 
 Ratios = tuple[fmpq, ...]
 """λ(θ)/λ(θ0) for each θ."""
+_Event = tuple[int, int, int]
+"""A row, a column and an outcome."""
 _Guards = dict[int, tuple[list[int], list[int]]]
 
 
@@ -50,13 +53,13 @@ class _Hold(NamedTuple):
 
 
 class _Search(NamedTuple):
-    """What the strategies' searches share. holds: by which parameters are still possible. observations: by estimate."""
+    """What the strategies' searches share. holds: by which parameters are still possible."""
 
     stages: Stages
     rivals: Indices
     most_states: int
     holds: Callable[[tuple[bool, ...]], list[_Hold]]
-    observations: Callable[[int], list[tuple[Step, fmpq, list[fmpq]]]]
+    factors: Callable[[_Event], list[fmpq]]
 
 
 def find_ways_in(stages: Stages, rivals: Indices, strategies: Sequence[Estimator], exponent: fmpq) -> list[Plan | None]:
@@ -69,27 +72,33 @@ def find_ways_in(stages: Stages, rivals: Indices, strategies: Sequence[Estimator
     holds = cache(lambda alive: list(islice(_holds(stages, rivals, np.array(alive)), _MOST_HOLDS)))
     if not stages.information.has_exclusions and not holds((True,) * size):
         return [None] * len(strategies)
-    search = _Search(stages, rivals, states, holds, cache(partial(_observations, stages)))
+    search = _Search(stages, rivals, states, holds, cache(partial(_factors, stages)))
     return [_best_way_in(search, strategy, exponent) for strategy in strategies]
 
 
 def _best_way_in(search: _Search, strategy: Estimator, exponent: fmpq) -> Plan | None:
     """The best over histories in the order of their probability."""
-    stages, rivals, states, holds, observations = search
+    stages, rivals, states, holds, factors = search
+    outcomes = stages.solved.family.outcomes
     size = len(stages.gaps)
     bias = strategy.bias(stages.gaps)
     ranks = stages.solved.ranks.tolist()
     order = count()
-    queue: list[tuple[fmpq, int, Ratios, tuple[Step, ...]]] = [(fmpq(-1), 0, (fmpq(1),) * size, ())]
+    # The ratios stand before the history's last step, since few entries are ever taken from the queue.
+    queue: list[tuple[fmpq, int, Ratios, tuple[_Event, ...]]] = [(fmpq(-1), 0, (fmpq(1),) * size, ())]
     seen = set()
     best = None
     best_worth = 0.0
     while queue and states > 0:
         negated, _, ratios, history = heappop(queue)
+        if history:
+            ratios = tuple(map(mul, ratios, factors(history[-1])))
+        if not any(ratios[rival] for rival in rivals):
+            continue
         estimate = strategy.estimate(ratios, len(history) + 1, ranks, exponent)
         # A later visit to the same ratios and estimate is less likely, and seldom better placed.
         key = str(ratios), estimate
-        if key in seen or not any(ratios[rival] for rival in rivals):
+        if key in seen:
             continue
         seen.add(key)
         states -= 4 if best else 1
@@ -101,27 +110,25 @@ def _best_way_in(search: _Search, strategy: Estimator, exponent: fmpq) -> Plan |
             if worth > best_worth:
                 best_worth = worth
                 plan = written(stages, strategy, exponent, {hold.rival: hold.weight}, hold.replies, chance)
-                best = replace(plan, way_in=history, kept_out=tuple(guards))
-        for step, chance, factors in observations(estimate) if len(history) < _MOST_STEPS else ():
-            after = tuple(ratio * factor for ratio, factor in zip(ratios, factors, strict=True))
-            heappush(queue, (negated * chance, next(order), after, (*history, step)))
+                way_in = tuple(Step(row, column, str(outcomes[outcome])) for row, column, outcome in history)
+                best = replace(plan, way_in=way_in, kept_out=tuple(guards))
+        for event, chance in _observations(stages, estimate) if len(history) < _MOST_STEPS else ():
+            heappush(queue, (negated * chance, next(order), ratios, (*history, event)))
     return best
 
 
-def _observations(stages: Stages, estimate: int) -> list[tuple[Step, fmpq, list[fmpq]]]:
-    """What can be seen at an estimate, with its chance and its factor on each ratio. Of like ones, the likeliest."""
+def _observations(stages: Stages, estimate: int) -> Iterator[tuple[_Event, fmpq]]:
+    """What can be seen at an estimate, with its chance."""
     family = stages.solved.family
-    likelihoods = Likelihoods(family)
-    found: dict[str, tuple[Step, fmpq, list[fmpq]]] = {}
-    for row in stages.solved.relevant_rows[estimate]:
-        for column in range(family.shape[2]):
-            for outcome, chance in family.finite_law(stages.true, row, column):
-                factors = [theirs / chance for theirs in likelihoods.chances((row, column, outcome))]
-                step = Step(row, column, str(family.outcomes[outcome]))
-                entry = step, chance * stages.solved.x_star[estimate][row], factors
-                key = str(factors)
-                found[key] = max(found.get(key, entry), entry, key=lambda entry: entry[1])
-    return list(found.values())
+    for row, column in product(stages.solved.relevant_rows[estimate], range(family.shape[2])):
+        for outcome, chance in family.finite_law(stages.true, row, column):
+            yield (row, column, outcome), chance * stages.solved.x_star[estimate][row]
+
+
+def _factors(stages: Stages, event: _Event) -> list[fmpq]:
+    """By what the event multiplies each ratio."""
+    chances = list(Likelihoods(stages.solved.family).chances(event))
+    return [chance / chances[stages.true] for chance in chances]
 
 
 def _holds(stages: Stages, rivals: Indices, alive: Mask) -> Iterator[_Hold]:

@@ -90,12 +90,11 @@ class StateGraph:
         observations = self.observations
         weights = observations.mix(estimate)[observations.rows]
         width = observations.family.shape[2]
-        places = observations.kinds - UNINFORMATIVE
-        offered = np.flatnonzero(np.bincount(places, weights))
-        chances = np.bincount(
-            places * width + observations.columns, weights * observations.true_chances, (len(places) + 1) * width
-        )
-        return offered + UNINFORMATIVE, chances.reshape(-1, width)[offered].astype(float)
+        played = weights.nonzero()[0]
+        offered, places = np.unique(observations.kinds[played], return_inverse=True)
+        cells = places * width + observations.columns[played]
+        chances = np.bincount(cells, (weights * observations.true_chances)[played], len(offered) * width)
+        return offered, chances.reshape(-1, width).astype(float)
 
     def _ratios(self, history: tuple[int, ...]) -> list[fmpq]:
         likelihoods = self.observations.likelihoods(history, self.observations.everyone)

@@ -11,6 +11,7 @@ from certeq.checks.traps.observations import UNINFORMATIVE, Observations
 from certeq.checks.traps.plan import best_policy
 from certeq.checks.traps.route import Route
 from certeq.checks.traps.trap import Trap, prove
+from certeq.model.numeric import Floats, Indices
 
 _MOST_NODES = 200
 """Of each of two sorts: the states around the route, and the likeliest ones."""
@@ -34,36 +35,37 @@ def widened(observations: Observations, route: Route, length: int) -> Trap | Non
 
 def _add_likeliest(graph: StateGraph) -> None:
     """Take the steps that most probability flows along, if player 2 picks the column that favours each."""
-    flows: dict[tuple[Node, int], float] = {}
-    queue: list[tuple[float, int, tuple[Node, int]]] = []
+    flows: dict[Node, Floats] = {}
+    queue: list[tuple[float, int, Node]] = []
     order = count()
-
-    def add(step: tuple[Node, int], flow: float) -> None:
-        flows[step] = flows.get(step, 0) + flow
-        heappush(queue, (-flows[step], next(order), step))
-
-    add((graph.root, UNINFORMATIVE), 1)
     offered = cache(partial(_informative, graph))
-    enough = len(graph.nodes) + _MOST_NODES
-    for _ in range(3 * _MOST_NODES):
-        if not flows or len(graph.nodes) >= enough:
-            return
-        negated, _, step = heappop(queue)
-        # A step whose flow has changed is in the queue again.
-        while flows.get(step) != -negated:
-            negated, _, step = heappop(queue)
-        flow = flows.pop(step)
-        node = graph.step(*step)
+
+    def enqueue(node: Node) -> None:
+        heappush(queue, (-flows[node].item(flows[node].argmax()), next(order), node))
+
+    def reach(node: Node, flow: float) -> None:
         if node.depth < MAX_DEPTH and not graph.is_near_best(node):
-            for kind, chance in offered(node.estimate):
-                add((node, kind), flow * chance)
+            flows[node] = flows.get(node, 0) + flow * offered(node.estimate)[1]
+            enqueue(node)
+
+    reach(graph.root, 1)
+    enough = len(graph.nodes) + _MOST_NODES
+    steps = 0
+    while queue and len(graph.nodes) < enough and steps < 3 * _MOST_NODES:
+        negated, _, node = heappop(queue)
+        best = flows[node].argmax()
+        # A state whose flows have changed is in the queue again.
+        if negated and flows[node][best] == -negated:
+            steps += 1
+            flows[node][best] = 0
+            enqueue(node)
+            reach(graph.step(node, offered(node.estimate)[0].item(best)), -negated)
 
 
-def _informative(graph: StateGraph, estimate: int) -> list[tuple[int, float]]:
-    """The kinds of observation that change the state, each with its chance in the column that favours it."""
+def _informative(graph: StateGraph, estimate: int) -> tuple[Indices, Floats]:
+    """The kinds of observation, each with its chance in the column that favours it, or 0 if it changes nothing."""
     kinds, chances = graph.next_observations(estimate)
-    pairs = zip(kinds.tolist(), chances.max(axis=1).tolist(), strict=True)
-    return [(kind, chance) for kind, chance in pairs if kind != UNINFORMATIVE]
+    return kinds, chances.max(axis=1) * (kinds != UNINFORMATIVE)
 
 
 def _limits(observations: Observations, route: Route, length: int) -> Counter[int]:
