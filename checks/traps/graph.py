@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cache, cached_property
+from typing import NamedTuple
 
 import numpy as np
 from flint import fmpq
@@ -38,6 +39,21 @@ class Node:
         return self.closure.rate if self.closure else fmpq(0)
 
 
+class NextObservations(NamedTuple):
+    """What can follow an estimate's x*.
+
+    kinds: in rising order. best_columns, best_chances: by kind, the first column that favours it, and its chance there.
+    places, columns, chances: by pair of a kind and a column that shows it. The places are those in `kinds`.
+    """
+
+    kinds: Indices
+    best_columns: Indices
+    best_chances: Floats
+    places: Indices
+    columns: Indices
+    chances: Floats
+
+
 class StateGraph:
     """The states met so far, from `root`. `work` counts the steps taken, weighted by the size of their numbers.
 
@@ -70,7 +86,7 @@ class StateGraph:
     def all_nodes(self, budget: int) -> list[Node] | None:
         """Every state that play can reach, if they are so few that this much work meets them all."""
         for node in self.nodes:
-            for kind in self.next_observations(node.estimate)[0].tolist():
+            for kind in self.next_observations(node.estimate).kinds.tolist():
                 if self.step(node, kind).depth >= MAX_DEPTH or self.work > budget:
                     return None
         return self.nodes
@@ -85,16 +101,19 @@ class StateGraph:
             self.loss(violator, j) for violator, columns in self.observations.violations.items() for j in columns
         )
 
-    def _next_observations(self, estimate: int) -> tuple[Indices, Floats]:
-        """The kinds of observation that can follow x*(estimate), and their probabilities by kind and column."""
+    def _next_observations(self, estimate: int) -> NextObservations:
         observations = self.observations
         weights = observations.mix(estimate)[observations.rows]
         width = observations.family.shape[2]
         played = weights.nonzero()[0]
-        offered, places = np.unique(observations.kinds[played], return_inverse=True)
-        cells = places * width + observations.columns[played]
-        chances = np.bincount(cells, (weights * observations.true_chances)[played], len(offered) * width)
-        return offered, chances.reshape(-1, width).astype(float)
+        pairs, merged = np.unique(
+            observations.kinds[played] * width + observations.columns[played], return_inverse=True
+        )
+        chances = np.bincount(merged, (weights * observations.true_chances)[played]).astype(float)
+        kinds, firsts, places = np.unique(pairs // width, return_index=True, return_inverse=True)
+        columns = pairs % width
+        best = np.lexsort((-chances, places))[firsts]
+        return NextObservations(kinds, columns[best], chances[best], places, columns, chances)
 
     def _ratios(self, history: tuple[int, ...]) -> list[fmpq]:
         likelihoods = self.observations.likelihoods(history, self.observations.everyone)

@@ -57,20 +57,17 @@ def _value_iteration(graph: StateGraph, nodes: list[Node]) -> tuple[Policy, dict
 def _transitions(graph: StateGraph, nodes: list[Node]) -> tuple[Indices, Indices, Indices, Floats]:
     """From which state, in which column and to which other state play moves, with its discounted probability."""
     place: dict[Node | None, int] = {node: k for k, node in enumerate(nodes)}
-    sources = []
-    targets = []
-    blocks = []
-    for k, node in enumerate(nodes):
-        kinds, chances = graph.next_observations(node.estimate)
-        sources += [k] * len(kinds)
-        targets += [place.get(node.following.get(kind), -1) for kind in kinds.tolist()]
-        blocks.append(chances)
-    source = np.array(sources)
-    target = np.array(targets)
-    chances = np.concatenate(blocks)
-    chances[source == target] = 0
-    leaving = np.add.reduceat(chances, source.searchsorted(np.arange(len(nodes))))
-    chances[target < 0] = 0
-    edges, columns = chances.nonzero()
-    discounted = _DISCOUNT * chances[edges, columns] / leaving[source[edges], columns]
-    return source[edges], columns, target[edges], discounted
+    width = graph.observations.family.shape[2]
+    following = [graph.next_observations(node.estimate) for node in nodes]
+    reached = []
+    for node, own in zip(nodes, following, strict=True):
+        by_kind = np.array([place.get(node.following.get(kind), -1) for kind in own.kinds.tolist()])
+        reached.append(by_kind[own.places])
+    targets = np.concatenate(reached)
+    sources = np.repeat(np.arange(len(nodes)), list(map(len, reached)))
+    columns = np.concatenate([own.columns for own in following])
+    chances = np.concatenate([own.chances for own in following]) * (sources != targets)
+    stages = sources * width + columns
+    leaving = np.bincount(stages, chances)
+    kept = (targets >= 0) & (chances > 0)
+    return sources[kept], columns[kept], targets[kept], _DISCOUNT * chances[kept] / leaving[stages[kept]]

@@ -118,15 +118,15 @@ def _explore(graph: StateGraph, heuristic: _Heuristic, budget: int) -> Iterator[
     visited = set()
 
     def steps_from(node: Node, cost: float) -> Iterator[Step]:
-        kinds, chances = graph.next_observations(node.estimate)
+        kinds, columns, chances, *_ = graph.next_observations(node.estimate)
         weights = np.exp(node.logs - node.logs.max())
         # The sum of the targets' squared posteriors, after each kind of observation.
         totals = (ratios @ weights)[kinds]
         concentration = (squared_ratios @ weights[targets] ** 2)[kinds] / (totals**2 + _TINY)
-        costs = cost - np.log(chances.max(axis=1) + _TINY)
+        costs = cost - np.log(chances + _TINY)
         scores = np.where(kinds == UNINFORMATIVE, np.inf, cost_weight * costs - np.log(concentration + _TINY))
         for k in scores.argsort(kind="stable"):
-            yield float(scores[k]), float(costs[k]), int(kinds[k]), int(chances[k].argmax())
+            yield float(scores[k]), float(costs[k]), int(kinds[k]), int(columns[k])
 
     def push_next(node: Node, history: History | None, rest: Iterator[Step]) -> None:
         step = next(rest, None)

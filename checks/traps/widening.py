@@ -1,7 +1,6 @@
 """From one route to a policy that follows many histories, which together may be far likelier."""
 
 from collections import Counter
-from functools import cache, partial
 from heapq import heappop, heappush
 from itertools import count, cycle
 from math import prod
@@ -11,7 +10,7 @@ from certeq.checks.traps.observations import UNINFORMATIVE, Observations
 from certeq.checks.traps.plan import best_policy
 from certeq.checks.traps.route import Route
 from certeq.checks.traps.trap import Trap, prove
-from certeq.model.numeric import Floats, Indices
+from certeq.model.numeric import Floats
 
 _MOST_NODES = 200
 """Of each of two sorts: the states around the route, and the likeliest ones."""
@@ -24,7 +23,7 @@ def widened(observations: Observations, route: Route, length: int) -> Trap | Non
     limits = _limits(observations, route, length)
     for node in graph.nodes:
         counts = Counter(node.history)
-        for kind in graph.next_observations(node.estimate)[0].tolist():
+        for kind in graph.next_observations(node.estimate).kinds.tolist():
             if counts[kind] < limits[kind]:
                 graph.step(node, kind)
     _add_likeliest(graph)
@@ -38,14 +37,14 @@ def _add_likeliest(graph: StateGraph) -> None:
     flows: dict[Node, Floats] = {}
     queue: list[tuple[float, int, Node]] = []
     order = count()
-    offered = cache(partial(_informative, graph))
 
     def enqueue(node: Node) -> None:
         heappush(queue, (-flows[node].item(flows[node].argmax()), next(order), node))
 
     def reach(node: Node, flow: float) -> None:
         if node.depth < MAX_DEPTH and not graph.is_near_best(node):
-            flows[node] = flows.get(node, 0) + flow * offered(node.estimate)[1]
+            following = graph.next_observations(node.estimate)
+            flows[node] = flows.get(node, 0) + flow * following.best_chances * (following.kinds != UNINFORMATIVE)
             enqueue(node)
 
     reach(graph.root, 1)
@@ -59,13 +58,7 @@ def _add_likeliest(graph: StateGraph) -> None:
             steps += 1
             flows[node][best] = 0
             enqueue(node)
-            reach(graph.step(node, offered(node.estimate)[0].item(best)), -negated)
-
-
-def _informative(graph: StateGraph, estimate: int) -> tuple[Indices, Floats]:
-    """The kinds of observation, each with its chance in the column that favours it, or 0 if it changes nothing."""
-    kinds, chances = graph.next_observations(estimate)
-    return kinds, chances.max(axis=1) * (kinds != UNINFORMATIVE)
+            reach(graph.step(node, graph.next_observations(node.estimate).kinds.item(best)), -negated)
 
 
 def _limits(observations: Observations, route: Route, length: int) -> Counter[int]:
