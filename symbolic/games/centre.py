@@ -146,4 +146,5 @@ def _simplest(free: Floats, others: Floats, slopes: Floats, weights: int) -> lis
     multiples = (others[:weights, None] + changes[:weights]) * _DENOMINATORS
     shared = near & (np.abs(multiples - np.rint(multiples)) < 1e-6).all(axis=0) & (_DENOMINATORS <= 1000)
     best = np.argmax(shared if shared.any() else near)
-    return [fmpq(int(numerator), int(_DENOMINATORS[best])) for numerator in numerators[:, best]]
+    denominator = int(_DENOMINATORS[best])
+    return [fmpq(int(numerator), denominator) for numerator in numerators[:, best].tolist()]

@@ -11,6 +11,7 @@ from certeq.symbolic.games.payoffs import Cells, bordered, exact_matrix, integer
 
 _PRIME = 2**61 - 1
 _MIXTURES = 20
+_SPARE_MIXTURES = 4
 _LARGEST_SHARE = 2**15
 
 
@@ -22,9 +23,12 @@ def independent_columns(cells: Cells) -> list[int]:
     """
     if cells.dtype != object and min(cells.shape) >= 4 * _MIXTURES and not is_sparse(cells) and _mixes_exactly(cells):
         # Columns that are independent in a few mixtures of the rows are so in the matrix, and at a low rank span it.
-        columns = _pivot_columns((_mixing(len(cells)) @ cells.astype(np.float64)).astype(np.int64))
-        if len(columns) <= _MIXTURES - 4:
-            return columns
+        mixtures = _mixing(len(cells)) @ cells.astype(np.float64)
+        rank = int(np.linalg.matrix_rank(mixtures @ mixtures.T, hermitian=True))
+        if rank + _SPARE_MIXTURES <= _MIXTURES:
+            columns = _pivot_columns(mixtures[: rank + _SPARE_MIXTURES].astype(np.int64))
+            if len(columns) <= rank:
+                return columns
     return _pivot_columns(cells)
 
 

@@ -236,6 +236,13 @@ def test_mixing_the_rows_finds_the_first_independent_columns(rank, scale):
     assert independent_columns(cells) == [next(j for j in range(80) if echelon[i, j]) for i in range(found)]
 
 
+def test_a_rank_that_floats_cannot_see_is_still_found():
+    rng = np.random.default_rng(0)
+    cells = 10**8 * np.outer(rng.integers(1, 4, 90), rng.integers(1, 4, 80))
+    cells[5, 70] += 1
+    assert independent_columns(cells) == [0, 70]
+
+
 def test_a_game_of_low_rank_has_one_solution_in_machine_integers_and_in_rationals():
     rng = np.random.default_rng(1)
     matrix = rng.integers(-9, 10, (90, 3)) @ rng.integers(-9, 10, (3, 100))
