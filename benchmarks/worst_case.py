@@ -54,3 +54,7 @@ def main(_seed):
     ours(1000)
     ours(10**18)
     ours(100, exact=True)
+    header("Value-biased, with the whole curve", "n", "Loss", "States", "Seconds")
+    for name, true, horizon in (("informative", "t0", 100), ("safe-row", "t0", 1000), ("informative", "t0", 10**6)):
+        spent, result = timed(certeq.worst_case, name, true=true, horizon=horizon)
+        row(f"{name}, {true}", f"{horizon:g}", f"{float(result.upper):.6f}", result.states, spent)

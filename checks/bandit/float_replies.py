@@ -1,6 +1,6 @@
 """Both players' best replies in floats, compiled. Of the solver it uses only the operations on vectors.
 
-With NumPy's matrix products in its place, solving and checking a game of 10⁶ states takes 1.3 times as long.
+With NumPy's matrix products in its place, solving and checking a game of 10⁶ states takes over 1.3 times as long.
 """
 
 import math
