@@ -75,7 +75,7 @@ def near_misses(document):
             yield from ((path, value + more) for more in (1, 2, value))
         elif "compensation" in path[:-1]:
             yield from ((path, scaled(value, factor)) for factor in ("0.9", "0.9999", "1.0001"))
-        elif value and path and path[-1] in ("bound", "bound_at_horizon", "beta", "largest_loss"):
+        elif isinstance(value, str) and path[-1] in ("bound", "bound_at_horizon", "beta", "largest_loss"):
             yield from ((path, scaled(value, 1 - Fraction(1, 10**digits))) for digits in (8, 9, 12))
 
 
