@@ -29,6 +29,7 @@ _MOST_COMPARISONS = 15_000_000
 _LEAST_RATIO = 1e-5
 """A log-likelihood ratio below this has too few good digits in floats for two levels to be compared."""
 _MARGIN = 1e-6
+_RATIOS_AT_ONCE = 20_000
 _WIDEST_SCALE = 100
 """Prices are floats, so the range of the rewards must be within this many powers of ten of 1."""
 
@@ -146,8 +147,8 @@ def levels_of(information: Information) -> Levels | None:
 def _outcome_count(information: Information, factor: Factor) -> int:
     """About how many log-ratios tell one level from another. Cells with the same laws count once."""
     laws = information.solved.family.laws
-    firsts = [laws[law] for law in np.unique(factor.law_ids, axis=1)[0].tolist()]
-    return sum(len(law) if isinstance(law, FiniteLaw) else 2 for law in firsts)
+    firsts = {cell.tobytes(): laws[cell[0]] for cell in factor.law_ids.T}
+    return sum(len(law) if isinstance(law, FiniteLaw) else 2 for law in firsts.values())
 
 
 def _smallest_factors(information: Information) -> Iterator[Factor]:
@@ -177,9 +178,15 @@ class _FiniteOrder:
         self._ratios = _log_ratios(information, factor, true)
         self.distances: Floats = np.square(np.nan_to_num(self._ratios, posinf=1e3)).sum(axis=1)
         self.excludes: Mask = np.asarray(~np.isfinite(self._ratios).all(axis=1))
+        self._beyond: dict[int, Mask] = {}
 
     def beyond(self, level: int) -> Mask:
-        return _beyond(self._ratios[level], self._ratios)
+        if level not in self._beyond:
+            # The levels are asked about nearest first, so the next ones are worked out along with this.
+            nearest = np.argsort(self.distances, kind="stable").tolist()
+            levels = nearest[nearest.index(level) :][: 1 + _RATIOS_AT_ONCE // self._ratios.size]
+            self._beyond.update(zip(levels, _beyond(self._ratios[levels], self._ratios), strict=True))
+        return self._beyond[level]
 
     def cap(self, level: int) -> float:
         """The largest finite r."""
@@ -214,29 +221,26 @@ def _chosen_levels(factor: Factor, true: int, order: _FiniteOrder | NamedOrder) 
     """The wrong levels that have a budget, nearest first, each with the levels that it covers."""
     distances = order.distances
     waiting = np.arange(len(distances)) != factor.levels[true]
-    for _ in range(_MOST_LEVELS):
-        if not waiting.any():
-            return
-        level = int(np.where(waiting, distances, np.inf).argmin())
+    nearest = (level for level in np.argsort(distances, kind="stable").tolist() if waiting[level])
+    for level in islice(nearest, _MOST_LEVELS):
         covers = order.beyond(level)
         covers[level] = True
         yield level, covers
-        waiting[level] = False
         if len(distances) > _FEW_LEVELS:
             waiting &= ~(covers & (distances <= _NEARER * distances[level]))
 
 
 def _beyond(near: Floats, ratios: Floats) -> Mask:
-    """By level, whether some α in (0, 1) has near ≤ α·r for every outcome, with room to spare."""
-    beyond = np.zeros(len(ratios), dtype=bool)
+    """By near level and level, whether some α in (0, 1) has near ≤ α·r for every outcome, with room to spare."""
     # Few levels of a large factor have even the right signs.
-    hopeful = np.flatnonzero((ratios[:, near > 0] > 0).all(axis=1))
-    ratios = ratios[hopeful]
+    beyond: Mask = (near > 0).astype(np.float32) @ ~(ratios > 0).T == 0
+    firsts, seconds = beyond.nonzero()
+    near = near.T.take(firsts, axis=1)
+    ratios = ratios.T.take(seconds, axis=1)
     with np.errstate(divide="ignore", invalid="ignore"):
         quotients = near / ratios
-    excludes = ratios == np.inf
-    least = quotients.max(axis=1, where=(ratios > 0) & ~excludes, initial=0)
-    most = quotients.min(axis=1, where=ratios < 0, initial=1)
+    least = np.where((ratios > 0) & (ratios < np.inf), quotients, 0).max(axis=0, initial=0)
+    most = np.where(ratios < 0, quotients, 1).min(axis=0, initial=1)
     unmatched = ((ratios == 0) & ~(near <= 0)) | np.isnan(ratios)
-    beyond[hopeful] = (least + _MARGIN < most) & ~unmatched.any(axis=1)
+    beyond[firsts, seconds] = (least + _MARGIN < most) & ~unmatched.any(axis=0)
     return beyond
