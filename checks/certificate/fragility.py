@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from certeq.checks.certificate.document import Certificate
+from certeq.checks.certificate.solved import solved_as_certified
 from certeq.checks.conditions.information import Information
-from certeq.checks.conditions.solved import solve_family
 from certeq.model.laws import Divergence
 
 NEAR = 0.002
@@ -35,7 +35,7 @@ class Fragility:
 
 def fragile_verdicts(certificate: Certificate) -> tuple[Fragility, ...]:
     """The closest call of each condition under each true parameter, the closest of all first."""
-    information = Information(solve_family(certificate.game))
+    information = Information(solved_as_certified(certificate))
     found = (
         call for true in range(len(certificate.parameters)) for call in _close_calls(certificate, information, true)
     )

@@ -1,5 +1,6 @@
 """A family with its games solved and its x* chosen: what every command starts from."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -12,25 +13,24 @@ from certeq.model.errors import InputError, located, quoted
 from certeq.model.family import Family, Mix
 from certeq.model.keeping import keeps_recent
 from certeq.symbolic.games import solve_game, solve_games
+from certeq.symbolic.games.saddle import Saddle
 
 
 class SolvedFamily(Games[fmpq]):
     """A family with each game solved, and its x* chosen.
 
     values: v(θ) as payoffs to maximise. ranks: the rank of v(θ) among the distinct values, 0 for the lowest.
+    proven: the solutions, each with its x*, if they are known already.
     """
 
-    def __init__(self, family: Family) -> None:
-        saddles = solve_games(family.means, family.law_ids)
+    def __init__(self, family: Family, proven: Sequence[Saddle[fmpq]] | None = None) -> None:
+        saddles = proven or solve_games(family.means, family.law_ids)
         super().__init__(family.law_ids, family.means, saddles, lambda matrix: solve_game(fmpq_mat(matrix)))
         self.family = family
         self.y_star = tuple(saddle.y for saddle in saddles)
         self.relevant_rows = tuple(saddle.rows for saddle in saddles)
         self.relevant_columns = tuple(saddle.columns for saddle in saddles)
-        self.x_star = tuple(
-            default_mix(self, parameter) if pin is None else self._checked(parameter, pin)
-            for parameter, pin in enumerate(family.pins)
-        )
+        self.x_star = tuple(saddle.x for saddle in proven) if proven else tuple(map(self._chosen, range(len(saddles))))
         self._served = self.ranks_served(self.x_star)
 
     @cached_property
@@ -62,6 +62,10 @@ class SolvedFamily(Games[fmpq]):
         if not short.any():
             return None
         return divmod(int(np.argmin(np.where(short, self._served, len(self.levels)))), len(self.family.columns))
+
+    def _chosen(self, parameter: int) -> Mix:
+        pin = self.family.pins[parameter]
+        return default_mix(self, parameter) if pin is None else self._checked(parameter, pin)
 
     def _checked(self, parameter: int, pin: Mix) -> Mix:
         """The pin, if it lies in the relative interior of the optimal set."""

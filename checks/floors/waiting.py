@@ -41,10 +41,11 @@ def lasting_rivals(stages: Stages) -> tuple[Mask, Waiting]:
     hidden = np.asarray(stages.hidden_while_waiting(higher, firsts).any(axis=1))
     beyond_truth = np.asarray((hidden & ~hidden[kinds[waiters == stages.true]]).any(axis=1))
     markers = _markers(stages, waiters[beyond_truth[kinds]], higher[hidden.any(axis=0)])
-    marked = np.array([marker.parameter for marker in markers], dtype=np.intp)
+    is_marked = np.zeros(len(stages.gaps), dtype=bool)
+    is_marked[[marker.parameter for marker in markers]] = True
     lasting = np.zeros(len(stages.gaps), dtype=bool)
-    lasting[higher] = hidden[np.unique(kinds[~np.isin(waiters, marked)])].any(axis=0)
-    lasting[marked] = False
+    lasting[higher] = hidden[list(set(kinds[~is_marked[waiters]].tolist()))].any(axis=0)
+    lasting[is_marked] = False
     return lasting, Waiting(tuple(markers))
 
 

@@ -9,11 +9,12 @@ import numpy as np
 
 from certeq.checks.certificate.advice import advice_on
 from certeq.checks.certificate.document import Certificate
+from certeq.checks.certificate.solved import solved_as_certified
 from certeq.checks.measured.claims import Measured
 from certeq.model.rationals import to_fmpq
 from certeq.reports.blocks import Block, Figure, Fold, Heading, Panels, Paragraph, Table
 from certeq.reports.pages.checking import closing_sections
-from certeq.reports.pages.evidence import Sampling, solved_as_certified
+from certeq.reports.pages.evidence import Sampling
 from certeq.reports.pages.playing import how_to_play
 from certeq.reports.pages.terms import definitions
 from certeq.reports.plots.counts import Worlds, draw_intervals, draw_worlds

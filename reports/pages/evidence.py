@@ -9,7 +9,7 @@ from flint import fmpq
 from certeq.checks.bounds.upper import Bounds
 from certeq.checks.certificate.document import Certificate, ParameterClaims
 from certeq.checks.conditions.information import information_of
-from certeq.checks.conditions.solved import SolvedFamily, solve_family
+from certeq.checks.conditions.solved import SolvedFamily
 from certeq.checks.worst_case import Budget, Process, best_interval
 from certeq.checks.worst_case.result import CurvePoint
 from certeq.model.errors import quoted
@@ -48,12 +48,6 @@ Case = tuple[Strategy, ParameterClaims]
 class Sampling:
     runner: Runner
     progress: Progress | None = None
-
-
-def solved_as_certified(certificate: Certificate) -> SolvedFamily:
-    """The family, with the certificate's own x*."""
-    pins = (tuple(map(to_fmpq, claims.x_star)) for claims in certificate.parameters)
-    return solve_family(certificate.game.pinned(pins))
 
 
 def evidence_blocks(

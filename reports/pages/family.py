@@ -7,6 +7,7 @@ from typing import Any
 from certeq.checks.certificate.advice import advice_on
 from certeq.checks.certificate.document import Certificate
 from certeq.checks.certificate.implied import with_implied_growth
+from certeq.checks.certificate.solved import solved_as_certified
 from certeq.checks.conditions.information import information_of
 from certeq.model.rationals import to_fraction
 from certeq.reports.blocks import Block, Fold, Heading, Paragraph
@@ -15,7 +16,7 @@ from certeq.reports.pages.checking import closing_sections
 from certeq.reports.pages.constants import confusion, constants
 from certeq.reports.pages.costs import heat_maps, loss_tables, overall_table, table_by_game
 from certeq.reports.pages.counts import counts_blocks
-from certeq.reports.pages.evidence import Sampling, evidence_blocks, solved_as_certified
+from certeq.reports.pages.evidence import Sampling, evidence_blocks
 from certeq.reports.pages.game import game_table
 from certeq.reports.pages.page import Report, names_in
 from certeq.reports.pages.playing import how_to_play, how_to_probe
