@@ -81,6 +81,8 @@ GAMES = {
     "10 of 2×2,000": lambda rng: family("bernoulli", coins(rng, 10, 2, 2000)),
     "100 of 10×10, 30-digit fractions": lambda rng: family("bernoulli", long_fractions(rng, 100, 10, 10)),
     "100 of 5×5, 50 rewards a cell": lambda rng: family("distributions", many_rewards(rng, 100, 5, 5)),
+    "200 of 10×10, two laws a cell": lambda rng: family("bernoulli", rng.choice([0.3, 0.7], (200, 10, 10))),
+    "300 of 5×5, in quarters from 0 to 1": lambda rng: family("bernoulli", rng.integers(0, 5, (300, 5, 5)) / 4),
     "200 of 10×10, equal values": lambda rng: family("bernoulli", equal_values(rng, 200)),
     "200 of 10×10, 8 hiding columns": lambda rng: family("bernoulli", hiding_columns(rng, 200)),
 }

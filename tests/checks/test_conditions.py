@@ -9,6 +9,8 @@ from oracles import games
 from oracles.conditions import truth_of
 
 import certeq
+from certeq.checks.certificate.solved import solved_as_certified
+from certeq.checks.conditions.solved import solve_family
 from certeq.strategies import families
 
 
@@ -127,3 +129,20 @@ def test_the_confusion_graph_marks_exactly_the_failures(family):
         assert graph.nodes[claims.name]["value"] == claims.value
         assert any(edge["breaks_C1"] for *_, edge in graph.out_edges(claims.name, data=True)) != claims.C1
         assert any(edge["breaks_C3"] for *_, edge in graph.in_edges(claims.name, data=True)) != claims.C3
+
+
+@settings(max_examples=40)
+@given(families() | families(objective="minimize"))
+def test_a_certificate_gives_back_the_solved_family(family):
+    solved, again = solve_family(family), solved_as_certified(certeq.check(family, bounds=False))
+    for name in ("values", "x_star", "y_star", "relevant_rows", "relevant_columns", "c2_failures"):
+        assert getattr(again, name) == getattr(solved, name)
+    assert all(again.violations(true) == solved.violations(true) for true in range(len(family.names)))
+
+
+def test_a_kept_table_is_never_another_parameters():
+    rng = np.random.default_rng(0)
+    solved = solve_family(certeq.Family.bernoulli(rng.integers(1, 3, (70, 2, 2)) / 4))
+    for true in rng.integers(70, size=300).tolist():
+        hidden = [solved.hiding(played)[true] for played in range(70)]
+        assert (solved.hidden_from(true) == hidden).all()
