@@ -317,4 +317,11 @@ def loss_ceilings(
 
         reach = (find_named_reach if solved.family.named_kinds else find_reach)(solved, true)
         bound = reach.with_visits(bounds.mle(reach.priced)) if reach else bounds.mle()
-    return [bounds.at_horizon(estimator, int(stage), bound) for stage in stages]
+    ceilings = []
+    # The other bounds grow with n, so once the bound for every n is the least, it stays so.
+    settled = math.inf
+    for stage in map(int, stages):
+        ceilings.append(bound if bound is not None and stage >= settled else bounds.at_horizon(estimator, stage, bound))
+        if ceilings[-1] == bound:
+            settled = min(settled, stage)
+    return ceilings
