@@ -1,6 +1,7 @@
 """`simulate` beside a stage-by-stage C loop, per run. certeq's time includes solving, the bounds and the summary."""
 
 import ctypes
+import gc
 import subprocess
 import tempfile
 from collections.abc import Callable, Iterator
@@ -67,10 +68,16 @@ def leaping(family: Family, true: int, strategy: str, horizon: int, runs: int) -
     return float(certeq.simulate(family, true=family.names[true], **options).loss)
 
 
+def after_collecting(work: Callable[..., float], *arguments: object, repeats: int = 1) -> tuple[float, float]:
+    """As `timed`, with no garbage left from earlier work. The collector stays on, so the work pays for its own."""
+    gc.collect()
+    return timed(work, *arguments, repeats=repeats)
+
+
 def per_run(mean_loss: Callable[[int], float], runs: int) -> tuple[float, float]:
     """Microseconds a run, and the mean loss."""
     while True:
-        spent, loss = timed(mean_loss, runs, repeats=1)
+        spent, loss = after_collecting(mean_loss, runs)
         if spent >= SECONDS:
             return 1e6 * spent / runs, loss
         runs = int(runs * min(20, 1.3 * SECONDS / max(spent, 1e-6))) + 1
@@ -126,7 +133,7 @@ def spreads(peer: ctypes.CDLL, seed: int) -> None:
             ratios = []
             for strategy in ("mle", "value-biased") * DRAWS:
                 family = build(rng.integers(100, 901, (count, 3, 3)) / unit)
-                theirs, _ = timed(stepping(peer, family, 0), strategy, 10**5, 1, repeats=2)
-                ours, _ = timed(leaping, family, 0, strategy, 10**6, 1000, repeats=1)
+                theirs, _ = after_collecting(stepping(peer, family, 0), strategy, 10**5, 1, repeats=2)
+                ours, _ = after_collecting(leaping, family, 0, strategy, 10**6, 1000)
                 ratios.append(10 * theirs / (ours / 1000))
             row(build.__name__.title(), count, *(ratio(amount, 1) for amount in np.quantile(ratios, [0, 0.25, 0.5])))

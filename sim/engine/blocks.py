@@ -72,12 +72,13 @@ class Groups(NamedTuple):
 class Prepared(NamedTuple):
     """has_sums: whether any kind has.
 
-    is_plain: whether none has, and each group is quiet or one ordinary kind.
+    is_apart: whether each group is quiet or one ordinary kind, and no sum can rule out the estimate or the leader.
+    Then `BlockLaw.kinds` has each group's kind.
     """
 
     group_count: int
     has_sums: bool
-    is_plain: bool
+    is_apart: bool
 
 
 @inner
@@ -103,6 +104,7 @@ def prepare_blocks(
     if ordinary < size:
         count = _add_group(law, groups, count, size, 0.0, 0.0)
     if informative < 1:
+        law.kinds[size] = 0
         count = _add_group(law, groups, count, size, 1 - informative, 1.0)
 
     for k in range(how_many(state.contenders)):
@@ -118,7 +120,7 @@ def prepare_blocks(
             allow_for_named(margins, state, named, kind, estimate, leader, pace, pooled)
         else:
             allow_for(margins, state, kind, estimate, leader, pace, pooled)
-    return Prepared(count, has_sums, ordinary == size and not (pooled or has_sums))
+    return Prepared(count, has_sums, ordinary == size and not pooled and margins.scales[estimate] < np.inf)
 
 
 @inner
@@ -178,25 +180,41 @@ def leap(
     state: LikelihoodState, named: NamedTable, law: BlockLaw, groups: Groups, count: int, rng: Generator, length: float
 ) -> int:
     """Play on, but stop once one of so many groups passes its share of the length. Returns at most length + 1."""
-    for group in range(count):
-        groups.limits[group] = int(length * groups.paces[group]) + 1
-        groups.counts[group] = 0
-    if count == 1:
-        groups.counts[0] = groups.limits[0]
-    elif length < _RACE_COST * count:
-        _draw_singly(groups, count, rng)
-    else:
-        likely = _likely_stages(groups, count, length)
-        if likely > length * _WORTHWHILE:
-            _draw_counts(groups, count, rng, int(likely))
-        else:
-            _race(groups, count, rng)
+    set_limits(groups, count, length)
+    draw_block(groups, count, rng, length, False)
     stages = 0
     for group in range(count):
         stages += groups.counts[group]
         if groups.counts[group]:
             _multinomial(state, named, law, rng, groups.starts[group], groups.starts[group + 1], groups.counts[group])
     return stages
+
+
+@inner
+def set_limits(groups: Groups, count: int, length: float) -> None:
+    """Those of a block of this length."""
+    for group in range(count):
+        groups.limits[group] = int(length * groups.paces[group]) + 1
+
+
+@inner
+def draw_block(groups: Groups, count: int, rng: Generator, length: float, to_a_limit: bool) -> None:
+    """Draw the counts of a block whose limits are set, and come to about this length.
+
+    to_a_limit: whether it must last until one is reached. If not, it may end at a stage that depends on the limits.
+    """
+    for group in range(count):
+        groups.counts[group] = 0
+    if count == 1:
+        groups.counts[0] = groups.limits[0]
+    elif length < _RACE_COST * count:
+        _draw_singly(groups, count, rng)
+    else:
+        likely = 0.0 if to_a_limit else _likely_stages(groups, count, length)
+        if likely > length * _WORTHWHILE:
+            _draw_counts(groups, count, rng, int(likely))
+        else:
+            _race(groups, count, rng)
 
 
 @inner

@@ -1,4 +1,4 @@
-"""Where a Bernoulli walk first leaves a strip about its mean, as tables to draw from.
+"""Where a walk of counts first leaves a strip about its mean, as tables to draw from.
 
 With blocks that are halved in their place, a run of 10⁶ stages takes 3 times as long where a rival is very close.
 """
@@ -11,17 +11,17 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from certeq.model.numeric import Floats, Integers
-from certeq.sim.engine.native import entry, inner, whole
+from certeq.model.numeric import Floats
+from certeq.sim.engine.native import entry, inner
 
 _GUIDES = 512
-_CUMULATIVE, _STAGES, _SUCCESSES = range(3)
+_CUMULATIVE, _STAGES, _SUM = range(3)
 
 
 class Exits(NamedTuple):
     """The ends of all the strips, one strip after another.
 
-    ends: for each, its cumulative chance, which is exactly 1 for a strip's last; its stages; and its successes.
+    ends: for each, its cumulative chance, which is exactly 1 for a strip's last; its stages; and its sum.
     guides: by strip, and by a draw's first digits, the first end that it may give.
     """
 
@@ -29,42 +29,50 @@ class Exits(NamedTuple):
     guides: NDArray[np.uint32]
 
 
-def exits_of(strips: Sequence[tuple[float, int]]) -> Exits:
-    """For each chance p and length n: play n stages, or until the successes are over √(n·p·(1 − p)/2) off the mean."""
-    chances = np.array([chance for chance, _ in strips], np.float64)
-    lengths = np.array([length for _, length in strips], np.int64)
-    # Each stage adds one count to those within the strip, and each end takes one away.
-    exits = Exits(np.zeros(((lengths + 1).sum(), 3)), np.zeros((len(strips), _GUIDES), np.uint32))
-    _fill_all(exits, chances, lengths, np.zeros((2, lengths.max(initial=0) + 2)))
+def exits_of(walks: Sequence[tuple[Floats, Sequence[int]]]) -> Exits:
+    """The strips of each walk, which is given by the chances that a stage adds 0, 1, 2, … and by its lengths.
+
+    For the length n: play n stages, or until the sum is over √(n·variance/2) off its mean.
+    """
+    # Each stage adds so many sums to those within the strip, and each end takes one away.
+    sizes = [(len(steps) - 1) * length + 1 for steps, lengths in walks for length in lengths]
+    exits = Exits(np.zeros((sum(sizes), 3)), np.zeros((len(sizes), _GUIDES), np.uint32))
+    masses = np.zeros((2, max(sizes, default=0)))
+    strip = start = 0
+    for steps, lengths in walks:
+        mean = float(steps @ np.arange(len(steps)))
+        variance = steps @ (np.arange(len(steps)) - mean) ** 2
+        for length in lengths:
+            start = _fill(exits, strip, start, steps, mean, math.sqrt(length * variance / 2), length, masses)
+            strip += 1
     return exits
 
 
 @entry
-def _fill_all(exits: Exits, chances: Floats, lengths: Integers, masses: Floats) -> None:
-    start = whole(0)
-    for strip in range(len(lengths)):
-        start = _fill(exits, strip, start, chances[strip], lengths[strip], masses)
-
-
-@inner
-def _fill(exits: Exits, strip: int, start: int, chance: float, length: int, masses: Floats) -> int:
-    """Write a strip's ends from `start`, and return where they stop. masses: room for two stages' chances, by count."""
-    width = math.sqrt(length * chance * (1 - chance) / 2)
+def _fill(
+    exits: Exits, strip: int, start: int, steps: Floats, mean: float, width: float, length: int, masses: Floats
+) -> int:
+    """Write a strip's ends from `start`, and return where they stop. masses: room for two stages' chances, by sum."""
     masses[0, 0] = 1
     low = high = 0
     stop = start
     for stage in range(1, length + 1):
-        before = masses[(stage - 1) % 2, low : high + 1]
-        after = masses[stage % 2, low : high + 2]
-        after[0] = before[0] * (1 - chance)
-        for k in range(1, len(before)):
-            after[k] = before[k] * (1 - chance) + before[k - 1] * chance
-        after[-1] = before[-1] * chance
-        high += 1
-        while low <= high and (stage == length or chance * stage - low > width):
+        size = high + 1 - low
+        before = masses[(stage - 1) % 2, low:]
+        after = masses[stage % 2, low:]
+        for k in range(size):
+            after[k] = before[k] * steps[0]
+        for step in range(1, len(steps)):
+            after = after[1:]
+            after[size - 1] = 0
+            chance = steps[step]
+            for k in range(size):
+                after[k] += before[k] * chance
+        high += len(steps) - 1
+        while low <= high and (stage == length or mean * stage - low > width):
             stop = _add_end(exits, stop, masses[stage % 2, low], stage, low)
             low += 1
-        if low <= high and high - chance * stage > width:
+        while low <= high and high - mean * stage > width:
             stop = _add_end(exits, stop, masses[stage % 2, high], stage, high)
             high -= 1
         if low > high:
@@ -74,10 +82,10 @@ def _fill(exits: Exits, strip: int, start: int, chance: float, length: int, mass
 
 
 @inner
-def _add_end(exits: Exits, end: int, mass: float, stages: int, successes: int) -> int:
+def _add_end(exits: Exits, end: int, mass: float, stages: int, total: int) -> int:
     exits.ends[end, _CUMULATIVE] = mass
     exits.ends[end, _STAGES] = stages
-    exits.ends[end, _SUCCESSES] = successes
+    exits.ends[end, _SUM] = total
     return end + 1
 
 
@@ -98,9 +106,9 @@ def _accumulate(exits: Exits, strip: int, start: int, stop: int) -> None:
 
 @inner
 def draw_exit(exits: Exits, rng: Generator, strip: int) -> tuple[float, float]:
-    """The stages and the successes when the walk ends."""
+    """The stages and the sum when the walk ends."""
     draw = rng.random()
     end = np.uint64(exits.guides[np.uint64(strip), np.uint64(int(draw * _GUIDES))])
     while exits.ends[end, _CUMULATIVE] <= draw:
         end += np.uint64(1)
-    return float(exits.ends[end, _STAGES]), float(exits.ends[end, _SUCCESSES])
+    return float(exits.ends[end, _STAGES]), float(exits.ends[end, _SUM])

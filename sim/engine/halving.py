@@ -103,7 +103,7 @@ def play_by_halves(
             break
 
     for group in range(count):
-        if groups.counts[group] and groups.starts[group] < groups.starts[group + 1]:
+        if groups.counts[group] and law.kinds[group]:
             record(state, law.kinds[group], float(groups.counts[group]))
     return played
 
@@ -132,7 +132,7 @@ def _near_rivals(
         ahead = moment.leader if bias > 0 else moment.estimate
         for group in range(count):
             take = bias * (fastest if bias > 0 else slowest)
-            if groups.starts[group] < groups.starts[group + 1]:
+            if law.kinds[group]:
                 logs, chances = likelihoods(state, law.kinds[group])
                 step, error = taken(logs[k], chances[k], (logs[ahead], chances[ahead]))
                 take += step + error

@@ -26,7 +26,7 @@ from certeq.sim.engine.margins import (
     settle_margins,
     update_margins,
 )
-from certeq.sim.engine.native import inner, merged, outlined, whole
+from certeq.sim.engine.native import entry, inner, merged, release, whole
 from certeq.sim.engine.pacing import Room, advance, new_room, next_pace, unprepared
 from certeq.sim.engine.state import LikelihoodState, Rule, choose, clear, log_bias
 from certeq.sim.engine.sums import NamedTable, observe
@@ -34,7 +34,6 @@ from certeq.sim.engine.tables import Cells, draw_event, tables_of
 from certeq.sim.engine.walks import Walks, walk, walks_of
 from certeq.sim.environment.true_game import Environment
 from certeq.sim.opponents.scripts import Opponent, pure
-from certeq.symbolic.compiled import kernel
 from certeq.symbolic.likelihoods import exact_lead
 from certeq.symbolic.strategies import Estimator
 
@@ -75,6 +74,7 @@ class Leaping:
         ranks = environment.solved.ranks
         script = opponent.script or _NO_SCRIPT
         self.parameters, _, width = environment.family.shape
+        self._true_laws = tables.true_laws
         self._table = tables.by_kind
         self._likelihoods = tables.likelihoods
         self._exponent = int(exponent.p), int(exponent.q)
@@ -113,7 +113,7 @@ class Leaping:
     @cached_property
     def walks(self) -> Walks:
         """Many engines are never played, and need none."""
-        return walks_of(self.plan.regimes, self._estimates, self.plan.named, self._table.logs)
+        return walks_of(self.plan.regimes, self._estimates, self.plan.named, self._true_laws, self._table.logs)
 
     @contextmanager
     def new_state(self) -> Iterator[LikelihoodState]:
@@ -157,34 +157,15 @@ class Leaping:
             _play(plan, state, room, self.walks, streams_of(batch), batch)
 
 
-@kernel
-def _play(
-    plan: Plan,
-    state: LikelihoodState,
-    room: Room,
-    walks: Walks,
-    streams: Streams,
-    batch: Batch,
-) -> None:
-    # This kernel counts references, which inside the loop would cost more than a short run.
-    _play_runs(plan, state, room, walks, streams, batch)
-
-
-@outlined
-def _play_runs(
-    plan: Plan,
-    state: LikelihoodState,
-    room: Room,
-    walks: Walks,
-    streams: Streams,
-    batch: Batch,
-) -> None:
+@entry
+def _play(plan: Plan, state: LikelihoodState, room: Room, walks: Walks, streams: Streams, batch: Batch) -> None:
     for run in range(len(batch.last_wrong)):
         start_run(streams, run)
         clear(state)
         _run(plan, state, room, walks, streams.rng, batch, run)
         if batch.status[STOP] | batch.status[IMPOSSIBLE]:
-            return
+            break
+    release(streams.rng)
 
 
 @merged

@@ -34,6 +34,7 @@ class Margins(NamedTuple):
         The last two, which limit the tails, are 0 unless the regime has named laws.
     drifts, rises, falls: in a walk, the most that is taken by a stage, and by each unit that the sum is above or
         below its mean.
+    inverse_lengths: of the `likely_length` that each would allow alone.
     kind_steps, kind_variances: zeros, to add up the sums of one kind in.
     """
 
@@ -46,6 +47,7 @@ class Margins(NamedTuple):
     drifts: Floats
     rises: Floats
     falls: Floats
+    inverse_lengths: Floats
     kind_steps: Floats
     kind_variances: Floats
 
@@ -215,6 +217,7 @@ def likely_length(margins: Margins, state: LikelihoodState, stage: int, surety: 
         # drift·n + √(noise·n) ≤ room holds if n·(2·drift + noise/room) ≤ room, and with no noise needs no 2.
         inverse = 1 / room
         rate = ((2 * drift if noise else drift) + noise * inverse) * inverse if room > 0 else np.inf
+        margins.inverse_lengths[k] = rate
         largest = max(largest, ordered(rate))
     return SHRINK / from_ordered(largest)
 

@@ -6,9 +6,13 @@ Code that allocates, as `Generator.poisson` does, goes in a `kernel` with `_nrt=
 """
 
 from collections.abc import Callable
-from typing import cast
+from functools import partial
+from typing import Any, cast
 
 import numpy as np
+from numba import types
+from numba.extending import intrinsic
+from numpy.random import Generator
 
 from certeq.symbolic.compiled import Kernel, kernel
 
@@ -17,7 +21,7 @@ whole = cast(Callable[[int], int], np.int64)
 
 
 def entry(function: Kernel) -> Kernel:
-    """A kernel that Python may call. It would never free a `Generator`, so Python passes those to a plain `kernel`."""
+    """A kernel that Python may call. It must `release` any `Generator` that it is given."""
     return kernel(function, _nrt=False, no_cfunc_wrapper=True)
 
 
@@ -34,6 +38,23 @@ def merged(function: Kernel) -> Kernel:
 def outlined(function: Kernel) -> Kernel:
     """A kernel that only kernels may call, kept out of line."""
     return kernel(function, _nrt=False, no_cfunc_wrapper=True, no_cpython_wrapper=True)
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _drop_reference(typing: Any, value: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        context.nrt.decref(builder, value, arguments[0])
+
+    return types.void(value), generate
+
+
+@partial(kernel, _nrt=True, no_cfunc_wrapper=True, no_cpython_wrapper=True)
+def release(rng: Generator) -> None:
+    """Drop the reference that numba takes when Python passes a generator to an `entry`, which would never be freed.
+
+    A plain `kernel` around the entry would do so too, but all that it calls would be compiled again, for 4 s.
+    """
+    _drop_reference(rng)
 
 
 @inner

@@ -1,4 +1,4 @@
-"""The choice of the next block of a regime: a single step, a safe block, or one that is halved."""
+"""The choice of the next block of a regime: a single step, a safe block, one that is halved, or a stride."""
 
 from typing import NamedTuple
 
@@ -13,12 +13,17 @@ from certeq.sim.engine.halving import Halves, new_halves, play_by_halves, stages
 from certeq.sim.engine.margins import Margins, Moment, likely_length, quiet_stages, safe_length
 from certeq.sim.engine.native import inner, merged, whole
 from certeq.sim.engine.state import LikelihoodState
+from certeq.sim.engine.strides import Strides, new_strides, stride
 from certeq.sim.engine.sums import NamedTable
 
 _SHORTEST_NAMED = 3
 """With named laws, so many informative stages cost as much one by one as in a block."""
 _PAUSE = 4
 """With named laws, a margin too narrow for a leap seldom widens in so few stages, so none is tried."""
+_LEAST_INFORMATIVE = 1 / 8
+"""Where fewer stages inform, waits for them do better than strides."""
+_BLOCKS_A_STRIDE = 8
+"""A stride can about double the stage. It is worth setting up only if that takes more blocks than this."""
 
 
 class Room(NamedTuple):
@@ -28,6 +33,7 @@ class Room(NamedTuple):
     law: BlockLaw
     groups: Groups
     halves: Halves
+    strides: Strides
 
 
 def new_room(kind_count: int, parameters: int) -> Room:
@@ -38,7 +44,7 @@ def new_room(kind_count: int, parameters: int) -> Room:
     starts, limits, counts = scratch((3, MOST_APART + 3), np.int64)
     chances, cumulative, paces, times = scratch((4, MOST_APART + 2))
     groups = Groups(starts, chances, cumulative, paces, limits, counts, times)
-    return Room(margins, law, groups, new_halves(parameters))
+    return Room(margins, law, groups, new_halves(parameters), new_strides(parameters))
 
 
 class Pace(NamedTuple):
@@ -91,8 +97,14 @@ def next_pace(
             pause -= 1
         else:
             length = likely_length(room.margins, state, moment.stage, moment.surety)
-            pause = 0 if length * informative >= _SHORTEST_NAMED else _PAUSE
+            pause = 0 if length * informative >= _SHORTEST_NAMED or _strides(prepared, informative) else _PAUSE
     return Pace(played, delay - 1, pause, prepared, 0.0 if pause else length)
+
+
+@inner
+def _strides(prepared: Prepared, informative: float) -> bool:
+    """Whether a regime may be played in strides."""
+    return prepared.has_sums and prepared.is_apart and informative >= _LEAST_INFORMATIVE
 
 
 @merged
@@ -107,11 +119,13 @@ def advance(
     leaps: bool,
 ) -> int:
     """Play a block, or else up to the next informative stage. Returns how many stages that was."""
-    margins, law, groups, halves = room
+    margins, law, groups, halves, strides = room
+    count, has_sums, is_apart = pace.prepared
     informative = regimes.informative[pace.regime]
+    if _strides(pace.prepared, informative) and pace.length * _BLOCKS_A_STRIDE < moment.stage:
+        return stride(strides, state, margins, named, law, groups, count, rng, moment)
     if pace.length * informative >= 1:
-        count = pace.prepared.group_count
-        stages = stages_to_halve(margins, state, moment, pace.length) if pace.prepared.is_plain else 0
+        stages = stages_to_halve(margins, state, moment, pace.length) if is_apart and not has_sums else 0
         if stages:
             return play_by_halves(halves, state, margins, law, groups, count, rng, moment, stages)
         return leap(state, named, law, groups, count, rng, min(pace.length, float(moment.longest)))

@@ -8,7 +8,7 @@ from numba import njit
 from numpy.random import Generator
 
 from certeq.model.laws import NAMED_LAWS, NamedLaw
-from certeq.model.numeric import Floats, Integers
+from certeq.model.numeric import Floats, Integers, Mask
 from certeq.sim.engine.native import inner
 from certeq.sim.engine.state import LikelihoodState, record
 
@@ -24,11 +24,13 @@ class NamedTable(NamedTuple):
     """By kind. A stage in a cell with named laws is one kind, and the sums of its statistics count as the next ones.
 
     statistics: how many kinds after this one are its sums.
+    brownian: whether its only sum is that of a `brownian` law.
     laws, numbers, origins: the true law, by its place in `LAWS`.
     means, variances, scales: for a kind that is a sum, the `Tail` of its statistic.
     """
 
     statistics: Integers
+    brownian: Mask
     laws: Integers
     numbers: Floats
     origins: Floats

@@ -109,12 +109,20 @@ class Tables:
         return floats(self.environment.losses)
 
     @cached_property
+    def true_laws(self) -> dict[int, NamedLaw]:
+        """By named kind."""
+        return {kind: law for kind, (law, _) in self._named.items()}
+
+    @cached_property
     def named(self) -> NamedTable:
         size = len(self.likelihoods)
         numbers = np.zeros((size, max(len(kind.fields) for kind in NAMED_LAWS.values())))
-        table = NamedTable(np.zeros(size, np.int64), np.full(size, -1), numbers, *np.zeros((4, size)))
+        table = NamedTable(
+            np.zeros(size, np.int64), np.zeros(size, bool), np.full(size, -1), numbers, *np.zeros((4, size))
+        )
         for kind, (law, statistics) in self._named.items():
             table.statistics[kind] = statistics
+            table.brownian[kind] = law.brownian and statistics == 1
             table.laws[kind] = LAWS.index(type(law))
             table.numbers[kind, : len(law.numbers)] = list(map(float, law.numbers))
             table.origins[kind] = float(law.origin)

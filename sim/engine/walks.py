@@ -1,10 +1,14 @@
 """Regimes in which the likelihoods move with one sum, played between two lines (docs/theory/leaping.md, "Walks")."""
 
+import math
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
+from flint import fmpq
 from numpy.random import Generator
 
+from certeq.model.laws import NamedLaw
 from certeq.model.numeric import Floats, Integers
 from certeq.sim.engine.blocks import Regimes
 from certeq.sim.engine.contenders import how_many
@@ -16,10 +20,15 @@ from certeq.sim.engine.sums import NamedTable, draw_sums
 from certeq.symbolic.likelihoods.events import LEAST_LOG
 
 _RAREST = 1 / 32
-"""Where one of two kinds is rarer, ordinary blocks do better."""
+"""Where a stage adds less to the sum on average, strips do not pay."""
 _LENGTHS = [int(step * 2**power) for power in range(15) for step in (1, 1.5)]
-"""Those of the strips for one chance, as far as they go."""
+"""Those of the strips of one walk, as far as they go."""
 _ALWAYS_TABULATED = 64
+_LONGEST_NAMED = 128
+"""The strips of a named law have many more ends, and its sums can be drawn without them."""
+_LARGEST_MEAN = 32
+_NEGLIGIBLE = 1e-18
+"""A law of counts is cut off at this chance, which is far below the grain of a draw."""
 _MOST_BLOCKS = 10_000
 """A walk returns after so many, so that a run can report its progress and be stopped."""
 
@@ -27,51 +36,78 @@ _MOST_BLOCKS = 10_000
 class Walks(NamedTuple):
     """By regime. Each stage is of the `plain` kind or the `counted`; or it is plain, and `counted` is its statistic.
 
-    plain: 0 if the regime is no walk. means: of what a stage adds to the sum.
-    strips, longest: with two kinds, the first strip in `exits`, and the length of the last.
+    plain: 0 if the regime is no walk. means, variances: of what a stage adds to the sum.
+    strips, tabulated: the first strip in `exits`, and the length of the last that it may use, or 0.
+    longest: the most stages of a block.
     """
 
     plain: Integers
     counted: Integers
     means: Floats
+    variances: Floats
     strips: Integers
+    tabulated: Floats
     longest: Floats
     exits: Exits
 
 
-def walks_of(regimes: Regimes, estimates: Integers, named: NamedTable, logs: Floats) -> Walks:
+def walks_of(
+    regimes: Regimes, estimates: Integers, named: NamedTable, true_laws: Mapping[int, NamedLaw], logs: Floats
+) -> Walks:
     """estimates: by regime. logs: by kind and parameter, relative to the truth if that is on the list."""
     sizes = np.diff(regimes.starts) * (regimes.informative == 1)
     firsts = regimes.starts[:-1]
     first, second = np.append(regimes.kinds, [0, 0])[[firsts, firsts + 1]]
     chances = np.append(regimes.chances, 0)[firsts]
-    has_sum = (sizes == 1) & (named.statistics[first] == 1)
+    has_sum = (sizes == 1) & (named.statistics[first] == 1) & ~named.brownian[first]
     has_two = (sizes == 2) & (named.statistics[first] + named.statistics[second] == 0) & (chances >= _RAREST)
     plain = first * has_sum + second * has_two
     counted = first + has_sum
-    strips = np.zeros(len(sizes), np.int64)
-    longest = np.full(len(sizes), np.inf)
-    wanted: list[tuple[float, int]] = []
-    for kind, other, chance in dict.fromkeys(zip(first[has_two], second[has_two], chances[has_two], strict=True)):
-        alike = has_two & (first == kind) & (second == other) & (chances == chance)
-        lengths = _lengths(chance, logs[kind], logs[other], estimates[alike])
-        strips[alike] = len(wanted)
-        longest[alike] = lengths[-1]
-        wanted += [(chance, length) for length in lengths]
     means = np.where(has_sum, named.means[counted], chances)
-    return Walks(plain, counted, means, strips, longest, exits_of(wanted))
+    variances = np.where(has_sum, named.variances[counted], chances * (1 - chances))
+
+    strips = np.zeros(len(sizes), np.int64)
+    tabulated = np.zeros(len(sizes))
+    wanted: list[tuple[Floats, list[int]]] = []
+    is_counted = (plain > 0) & (means >= _RAREST)
+    for kind, other, mean in dict.fromkeys(zip(counted[is_counted], plain[is_counted], means[is_counted], strict=True)):
+        is_named = named.statistics[other] > 0
+        steps = _count_law(true_laws[other]) if is_named else np.array([1 - mean, mean])
+        if steps is None:
+            continue
+        alike = (counted == kind) & (plain == other) & (means == mean)
+        most = _LONGEST_NAMED if is_named else _LENGTHS[-1]
+        by_estimate = _longest_strips(logs[kind], logs[0 if is_named else other], variances[alike][0], most)
+        tabulated[alike] = by_estimate[estimates[alike]]
+        strips[alike] = sum(len(lengths) for _, lengths in wanted)
+        last = tabulated[alike].max()
+        wanted.append((steps, [length for length in _LENGTHS if length <= last]))
+    longest = np.where(has_sum, np.inf, tabulated)
+    return Walks(plain, counted, means, variances, strips, tabulated, longest, exits_of(wanted))
 
 
-def _lengths(chance: float, counted: Floats, plain: Floats, estimates: Integers) -> list[int]:
-    """Long strips take long to tabulate, so they go only as far as these estimates can last.
+def _count_law(law: NamedLaw) -> Floats | None:
+    """The chances of the outcomes 0, 1, 2, …, if all but a few are negligible."""
+    if not law.integers or law.mean > _LARGEST_MEAN:
+        return None
+    chances: list[float] = []
+    while len(chances) <= law.mean or chances[-1] > _NEGLIGIBLE:
+        chances.append(math.exp(law.log_density_at(fmpq(len(chances)))))
+    return np.array(chances)
+
+
+def _longest_strips(counted: Floats, plain: Floats, variance: float, most: int) -> Integers:
+    """By estimate. Long strips take long to tabulate, so they go only as far as it can last.
 
     One with another law than the truth's lasts until that shows, and any other until its closest rival falls behind.
+    Nothing else has a say, so that two opponents who reply alike to an estimate meet the same draws under it.
     """
     allowed = (counted > -np.inf) & (plain > -np.inf)
     slopes = np.abs(np.subtract(counted, plain, out=np.ones(len(plain)), where=allowed))
-    least = slopes[estimates].min() or slopes.min(where=slopes > 0, initial=1)
-    needed = max(16 / (max(least, 1e-9) ** 2 * chance * (1 - chance)), _ALWAYS_TABULATED)
-    return [length for length in _LENGTHS if length <= needed]
+    slopes[slopes == 0] = slopes.min(where=slopes > 0, initial=1)
+    needed = np.clip(16 / (np.maximum(slopes, 1e-9) ** 2 * variance), _ALWAYS_TABULATED, most)
+    lengths: Integers = np.take(_LENGTHS, np.searchsorted(_LENGTHS, needed, side="right") - 1)
+    return lengths
 
 
 class Line(NamedTuple):
@@ -100,14 +136,12 @@ def walk(
     if not window >= 2:
         return 0
     above, below = _lines(margins, state, window)
-    if has_sum:
-        variance = 2 * moment.surety * named.variances[counted]
-        jump = moment.surety * named.scales[counted]
-    else:
-        variance = mean * (1 - mean) / 2
-        jump = 0.0
-    longest = min(window / 2, walks.longest[regime])
-    widest = min(8 * variance * walks.longest[regime], WIDEST / 2)
+    strip_variance = walks.variances[regime] / 2
+    tail_variance = 2 * moment.surety * walks.variances[regime]
+    jump = moment.surety * named.scales[counted]
+    tabulated = walks.tabulated[regime]
+    longest_strip = min(window / 2, tabulated)
+    widest = min(8 * strip_variance * walks.longest[regime], WIDEST / 2)
     first_strip = walks.strips[regime]
 
     stages = total = 0.0
@@ -117,15 +151,17 @@ def walk(
         room_below = below.start + below.slope * stages + deviation
         if not 0 < min(room_above, room_below) < widest or 2 * stages > window:
             break
+        length = 0.0
         if has_sum:
-            room_above = max(room_above - jump, 0.0)
-            room_below = max(room_below - jump, 0.0)
-        length = min(_length(room_above, above, variance), _length(room_below, below, variance))
-        length = max(min(length, longest), 1.0)
-        if has_sum:
+            length = _length(max(room_above - jump, 0.0), above, tail_variance)
+            length = min(length, _length(max(room_below - jump, 0.0), below, tail_variance))
+            length = max(min(length, window / 2), 1.0)
+        if length > tabulated:
             played = float(int(length))
             added = draw_sums(named, rng, plain, int(length))[0]
         else:
+            length = min(_length(room_above, above, strip_variance), _length(room_below, below, strip_variance))
+            length = max(min(length, longest_strip), 1.0)
             played, added = draw_exit(walks.exits, rng, first_strip + _strip_within(length))
         stages += played
         total += added

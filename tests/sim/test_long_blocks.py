@@ -1,9 +1,11 @@
 """Walks, halving and dropped rivals, against laws that are worked out exactly."""
 
+import gc
 import math
+import sys
 from collections import Counter
 from fractions import Fraction
-from itertools import product
+from itertools import accumulate, product
 
 import numpy as np
 import pytest
@@ -18,21 +20,26 @@ from certeq.sim.engine import leaping as engine
 from certeq.sim.engine import walks
 from certeq.sim.engine.exits import exits_of
 from certeq.sim.environment.true_game import Environment
-from certeq.sim.opponents.scripts import read_opponent
+from certeq.sim.opponents.scripts import Opponent, pure, read_opponent
 from certeq.sim.runs.runner import Runner
 from certeq.symbolic.strategies import STRATEGIES
 
 
-@pytest.mark.parametrize("chance", [Fraction(1, 2), Fraction(3, 10), Fraction(1, 32)])
-def test_the_ends_of_a_strip_have_the_law_of_all_the_paths(chance):
-    lengths = 1, 2, 4, 8, 11
-    exits = exits_of([(float(chance), length) for length in lengths])
+@pytest.mark.parametrize(
+    ("weights", "longest"), [((1, 1), 11), ((7, 3), 11), ((31, 1), 11), ((5, 4, 2, 1), 6), ((1, 3, 9, 3, 2, 1), 5)]
+)
+def test_the_ends_of_a_strip_have_the_law_of_all_the_paths(weights, longest):
+    steps = [Fraction(weight, sum(weights)) for weight in weights]
+    mean = sum(step * chance for step, chance in enumerate(steps))
+    variance = sum((step - mean) ** 2 * chance for step, chance in enumerate(steps))
+    lengths = 1, 2, 4, longest
+    exits = exits_of([(np.array(steps, float), lengths)])
     for length, guides in zip(lengths, exits.guides, strict=True):
         law = Counter()
-        for path in product((0, 1), repeat=length):
-            counts = enumerate(np.cumsum(path).tolist(), 1)
-            outside = (end for end in counts if (end[1] - chance * end[0]) ** 2 > length * chance * (1 - chance) / 2)
-            law[next(outside, (length, sum(path)))] += chance ** sum(path) * (1 - chance) ** (length - sum(path))
+        for path in product(range(len(steps)), repeat=length):
+            counts = enumerate(accumulate(path), 1)
+            outside = (end for end in counts if (end[1] - mean * end[0]) ** 2 > length * variance / 2)
+            law[next(outside, (length, sum(path)))] += math.prod(steps[step] for step in path)
         cumulative, *columns = exits.ends[guides[0] : guides[0] + len(law)].T
         ends = zip(*columns, strict=True)
         masses = np.diff(cumulative, prepend=0)
@@ -43,7 +50,7 @@ def test_the_ends_of_a_strip_have_the_law_of_all_the_paths(chance):
 
 
 def test_the_ends_of_a_long_strip_keep_the_two_identities_of_wald():
-    cumulative, stages, successes = exits_of([(0.3, 24_576)]).ends.T
+    cumulative, stages, successes = exits_of([(np.array([0.7, 0.3]), [24_576])]).ends.T
     masses = np.diff(cumulative, prepend=0)
     assert masses @ (successes - 0.3 * stages) == pytest.approx(0, abs=1e-9)
     assert masses @ (successes - 0.3 * stages) ** 2 == pytest.approx(0.21 * masses @ stages, rel=1e-10)
@@ -95,6 +102,7 @@ ONE_CELL = {
     "rivals that one outcome rules out": ("bernoulli", [0.06, 0, 1, 0.04, 0.11], None),
     "a truth off the list": ("bernoulli", [0.3, 0.36, 0.2], 0.32),
     "counts": ("poisson", [0.4, 0.33, 0, 0.5], None),
+    "larger counts, off the list": ("poisson", [1.5, 1.45, 1.6, 2.5], 1.52),
 }
 
 
@@ -105,7 +113,7 @@ def test_one_cell_has_the_exact_law_of_stage_by_stage_play(monkeypatch, case, st
     build = getattr(certeq.Family, kind)
     environment = Environment(solve_family(build([[[mean]] for mean in means])), "t0", truth and build([[[truth]]]))
     chances = np.array(means)
-    step = getattr(stats, kind)(truth or means[0]).pmf(np.arange(16))
+    step = getattr(stats, kind)(truth or means[0]).pmf(np.arange(22))
 
     def totals_of(played, sums):
         rest = special.xlog1py(np.maximum(played - sums, 0), -chances) if kind == "bernoulli" else -played * chances
@@ -140,6 +148,31 @@ def test_close_laws_mislead_the_mle_for_as_long_as_the_binomial_law_says():
     results = [certeq.simulate(family, true="t0", strategy="mle", horizon=3e5, runs=200, seed=k) for k in range(10)]
     wrong = [result.estimates["t1"] * 3e5 for result in results]
     assert abs(np.mean(wrong) - exact) < 4 * stats.sem(wrong) < exact / 5
+
+
+def test_a_reply_to_an_estimate_that_never_comes_up_changes_no_run():
+    # `confirm` relies on this. The truth is listed again, and loses every tie to itself.
+    family = certeq.Family.bernoulli([[[0.7, 0.9]], [[0.5, 0.9]], [[0.495, 0.1]], [[0.5, 0.9]]])
+    environment = Environment(solve_family(family), "t1")
+    samples = []
+    for last in (0, 1):
+        opponent = Opponent("columns", tuple(pure(column, 2) for column in (0, 1, 1, last)))
+        played = engine.Leaping(environment, STRATEGIES["value-biased"], fmpq(10), opponent)
+        samples.append(Runner(10**4, 200, 1).sample(environment, played))
+    assert samples[0].usage[0] > samples[0].usage[3] == 0
+    assert samples[0].usage == samples[1].usage
+
+
+def test_play_keeps_no_hold_on_its_generator(monkeypatch):
+    environment = Environment(solve_family(certeq.load("safe-row")), "t0")
+    generators = []
+    play = engine._play
+    monkeypatch.setattr(engine, "_play", lambda *arguments: (generators.append(arguments[4].rng), play(*arguments)))
+    Runner(100, 3, 1, jobs=1).sample(environment, leaping(environment, "mle"))
+    gc.collect()
+    unused = [np.random.default_rng(1)]
+    counts = [sys.getrefcount(held[0]) for held in (generators, unused)]
+    assert counts[0] == counts[1]
 
 
 def contenders_after(monkeypatch, environment, strategy):

@@ -19,6 +19,7 @@ class GaussianLaw(NamedLaw):
 
     kind = "Gaussian"
     shifts = True
+    brownian = True
     fields = (
         Field("gaussian", "mean", "mean", ("μ", "ν"), -_LIMIT, _LIMIT),
         Field("sd", "sd", "standard deviation", ("σ", "τ"), 1 / _LIMIT, _LIMIT),

@@ -102,6 +102,8 @@ class NamedLaw(Law):
     """Whether the outcomes are 0, 1, 2 and so on. If not, they are all real numbers."""
     shifts: ClassVar[bool] = False
     """Whether the divergences stay the same when one amount is added to both means."""
+    brownian: ClassVar[bool] = False
+    """Whether the sums of the first statistic are a Brownian motion with no drift, seen at whole times."""
 
     def __init__(self, *numbers: fmpq) -> None:
         self.numbers = tuple([field.checked(number) for field, number in zip(self.fields, numbers, strict=True)])

@@ -94,7 +94,7 @@ class ProbingEngine:
             by_kind=scratch(kinds),
         )
         faults: list[BaseException] = []
-        margins, law, groups, _ = self._estimates.new_room()
+        margins, law, groups, *_ = self._estimates.new_room()
         probe_margins = self._estimates.new_room().margins
         with self._estimates.new_state() as state:
             levelled = state._replace(rule=state.rule._replace(largest_bias=_LEVELS))
