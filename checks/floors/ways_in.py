@@ -6,7 +6,7 @@ other than the truth lets him wait.
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from heapq import heappop, heappush
 from itertools import count, islice, product
 from operator import mul
@@ -20,7 +20,7 @@ from certeq.checks.floors.plan import Guard, Plan, Reply, Step, allowances_for, 
 from certeq.checks.floors.stages import Stages
 from certeq.checks.floors.weights import lengths
 from certeq.model.laws import FiniteLaw
-from certeq.model.numeric import ULP, Indices, Mask
+from certeq.model.numeric import ULP, Floats, Indices, Mask
 from certeq.symbolic.likelihoods import Likelihoods
 from certeq.symbolic.strategies import Estimator
 
@@ -29,9 +29,8 @@ _MOST_STATES = 400
 _WORK = 400_000
 """The most states searched, times the square of the number of parameters."""
 _MOST_HOLDS = 40
-_TRIES = 1_600_000
-"""The most pairs of a rival and a stage that are tried for a hold, times the square of the number of parameters."""
-_FEWEST_TRIES = 16
+_KEPT = 256
+"""So many allowances and guards are kept, since most rivals have the same few."""
 
 Ratios = tuple[fmpq, ...]
 """λ(θ)/λ(θ0) for each θ."""
@@ -132,31 +131,51 @@ def _factors(stages: Stages, event: _Event) -> list[fmpq]:
 
 
 def _holds(stages: Stages, rivals: Indices, alive: Mask) -> Iterator[_Hold]:
-    """One for each rival and free stage that hides it, if every estimate can be answered or kept out."""
+    """One for each rival and way to wait that hides it, if every estimate can be answered or kept out."""
     rivals = rivals[alive[rivals]]
     learnt = stages.mixed(cell_bounds(stages.solved, stages.true, rivals).upper)
     hiding = (stages.free & alive[:, None])[..., None] & ~stages.reveals(rivals)
+    holders = np.flatnonzero(hiding.any(axis=(1, 2)))
     # The holder must keep the true laws, so that its lead over the truth lasts.
-    usable_by = cache(lambda holder: ~stages.reveals(np.array([holder]))[..., 0] & alive[:, None])
-    most_tries = max(_FEWEST_TRIES, _TRIES // len(alive) ** 2)
-    for k, holder, column in np.argwhere(hiding.transpose(2, 0, 1))[:most_tries].tolist():
-        rival = rivals.item(k)
-        usable = usable_by(holder)
-        others = hiding[..., k] & usable & ~(stages.telling & usable).any(axis=1, keepdims=True)
-        waits = {estimate: Reply(estimate, j) for estimate, j in np.argwhere(others).tolist()}
-        waits[holder] = Reply(holder, column)
-        allowances = np.where(usable, allowances_for(stages, list(waits.values())), -1)
-        room = lengths(allowances, learnt[..., k])
-        most = room.max(axis=1)
-        answered = most > 0
-        weight = most[answered].min() * (1 - 4 * ULP)
-        if not answered[rival] or weight == np.inf:
-            continue
-        estimates = np.flatnonzero(answered)
-        columns = room.argmax(axis=1)[answered]
-        guards = _guards(stages, estimates, columns, np.flatnonzero(alive & ~answered), alive)
-        if guards is not None:
-            yield _Hold(rival, float(weight), list(map(Reply, estimates.tolist(), columns.tolist())), guards)
+    usable = ~stages.reveals(holders).transpose(2, 0, 1) & alive[:, None]
+    firsts: dict[bytes, int] = {}
+    kinds = [firsts.setdefault(own.tobytes(), place) for place, own in enumerate(usable)]
+
+    @lru_cache(_KEPT)
+    def allowances_with(kind: int, hidden: bytes, wait: Reply | None) -> Floats:
+        free = np.frombuffer(hidden, bool).reshape(stages.free.shape) & usable[kind]
+        free &= ~(stages.telling & usable[kind]).any(axis=1, keepdims=True)
+        waits = {estimate: Reply(estimate, j) for estimate, j in np.argwhere(free).tolist()}
+        if wait:
+            waits[wait.estimate] = wait
+        return np.where(usable[kind], allowances_for(stages, list(waits.values())), -1)
+
+    @lru_cache(_KEPT)
+    def replies_and_guards(answers: bytes) -> tuple[list[Reply], _Guards] | None:
+        columns = np.frombuffer(answers, np.intp)
+        estimates = np.flatnonzero(columns >= 0)
+        guards = _guards(stages, estimates, columns[estimates], np.flatnonzero(alive & (columns < 0)), alive)
+        return None if guards is None else (list(map(Reply, estimates.tolist(), columns[estimates].tolist())), guards)
+
+    for k, rival in enumerate(rivals.tolist()):
+        answerable = (usable[:, rival] & stages.telling[rival] & np.isfinite(learnt[rival, :, k])).any(axis=1)
+        # An estimate waits in its last such column, unless it is the holder and another is tried.
+        ways: dict[tuple[int, Reply | None], None] = {}
+        for place in np.flatnonzero(answerable).tolist():
+            holder = holders.item(place)
+            columns = hiding[holder, :, k].nonzero()[0].tolist()
+            ways |= {(kinds[place], None if j == columns[-1] else Reply(holder, j)): None for j in columns}
+        hidden = hiding[..., k].tobytes()
+        for kind, wait in ways:
+            room = lengths(allowances_with(kind, hidden, wait), learnt[..., k])
+            most = room.max(axis=1)
+            answered = most > 0
+            weight = most[answered].min() * (1 - 4 * ULP)
+            if not answered[rival] or weight == np.inf:
+                continue
+            found = replies_and_guards(np.where(answered, room.argmax(axis=1), -1).tobytes())
+            if found:
+                yield _Hold(rival, float(weight), *found)
 
 
 def _guards(stages: Stages, estimates: Indices, columns: Indices, out: Indices, alive: Mask) -> _Guards | None:

@@ -225,3 +225,12 @@ def test_a_way_in_is_sought_among_ratios_beyond_the_range_of_floats():
     certificate = certeq.check(family)
     assert certificate.parameters[true].value_biased.growth != "bounded"
     assert certeq.verify(certificate).errors == ()
+
+
+def test_a_way_in_is_found_in_a_large_grid_where_only_a_late_rival_has_one():
+    levels = product([0.25, 0.5, 0.75, 0], [0.25, 0.75, 1, 0], [1, 0, 0.25], [0.75, 0.5, 0, 0.25])
+    means = [[[b, b, a], [c, c, d], [d, d, 1]] for a, b, c, d in levels]
+    certificate = certeq.check(certeq.Family.bernoulli(means))
+    claims = certificate.parameters[means.index([[0.75, 0.75, 0.5], [1, 1, 0.5], [0.5, 0.5, 1]])]
+    assert claims.value_biased.growth == claims.cost_biased.growth == "logarithmic"
+    assert certeq.verify(certificate).errors == ()
