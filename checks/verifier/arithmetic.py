@@ -9,6 +9,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any, TypeAlias, TypeVar, cast
 
 from flint import arb, ctx, fmpq, fmpq_mat, fmpz
@@ -191,29 +192,40 @@ class Matrix:
         return self._entries[cell]
 
     def rows(self) -> list[list[fmpq]]:
-        spend(self._height * self._width * _cost_of_bits(self.bits))
+        spend(2 * _cost_of_all(self._entries.entries()))
         return self._entries.tolist()
 
     def weigh_rows(self, x: Sequence[fmpq]) -> list[fmpq]:
         """Σ_i x_i·A(i, j), for each column."""
-        self._pay(x)
+        if not self._pay_for_product(x):
+            return _weigh_each(zip(*self.rows(), strict=True), x)
         return (fmpq_mat(1, self._height, list(x)) * self._entries).entries()
 
     def weigh_columns(self, y: Sequence[fmpq]) -> list[fmpq]:
         """Σ_j A(i, j)·y_j, for each row."""
-        self._pay(y)
+        if not self._pay_for_product(y):
+            return _weigh_each(self.rows(), y)
         return (self._entries * fmpq_mat(self._width, 1, list(y))).entries()
 
-    def _pay(self, weights: Sequence[fmpq]) -> None:
+    def _pay_for_product(self, weights: Sequence[fmpq]) -> bool:
+        """Pay for FLINT's product, and say so, if there is room for the matrix over its common denominators."""
         cells = self._height * self._width
         lines = self._height + self._width
         if self.bits + sum(map(fmpq.height_bits, weights)) < 512:
             spend(cells / 10 + 1.5 * lines)
-            return
+            return True
         weight_bits = _cleared_bits(weights)
-        make_room((cells * self.bits + lines * weight_bits) / 8)
+        if not _has_room((cells * self.bits + lines * weight_bits) / 8):
+            return False
         spend(cells * _cost_of_bits(self.bits) * (1 + weight_bits // 2048) / 10)
         spend(lines * _cost_of_bits(self.bits + weight_bits))
+        return True
+
+
+def _weigh_each(lines: Iterable[Sequence[fmpq]], weights: Sequence[fmpq]) -> list[fmpq]:
+    """The weighted sum of each line, term by term."""
+    nonzero = list(filter(None, weights))
+    return held(dot(compress(line, weights), nonzero) for line in lines)
 
 
 def rank(rows: Sequence[Sequence[fmpq]]) -> int:
@@ -266,9 +278,13 @@ def spend(steps: float) -> None:
 
 def make_room(size: float) -> None:
     """Go on only if the allowance has room for a list or a table of about so many bytes."""
+    if not _has_room(size):
+        raise _too_large(_ALLOWANCE.get())
+
+
+def _has_room(size: float) -> bool:
     allowance = _ALLOWANCE.get(None)
-    if allowance is not None and size > allowance.room:
-        raise _too_large(allowance)
+    return allowance is None or size <= allowance.room
 
 
 def held(numbers: Iterable[fmpq]) -> list[fmpq]:

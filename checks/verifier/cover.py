@@ -35,10 +35,10 @@ _BYTES_FOR_EACH_NUMBER = 128
 
 
 class _Vertex(NamedTuple):
-    """touched: the inequalities that y meets with equality: j for y_j ≥ 0, and a negative number for a cut."""
+    """y: the positive weights, by column. cuts: the numbers of those whose planes it lies on."""
 
-    y: Sequence[fmpq]
-    touched: frozenset[int]
+    y: dict[int, fmpq]
+    cuts: frozenset[int]
 
 
 def check_cover(game: CheckedGame, true: int, witness: object, limit: fmpq, s: fmpq | None = None) -> None:
@@ -67,40 +67,34 @@ def check_cover(game: CheckedGame, true: int, witness: object, limit: fmpq, s: f
     require(not waiting, "the cover leaves a piece out.")
 
 
-def _unit(place: int, size: int) -> list[fmpq]:
-    return [ONE if other == place else ZERO for other in range(size)]
-
-
 def _first_piece(game: CheckedGame, true: int, gaps: list[list[fmpq]], hiding: list[int]) -> list[_Vertex]:
     """y*, if the relevant rows leave no other y; or else all mixes of the columns that hide a rival."""
     columns = game.columns[true]
     if rank([[gaps[row][column] for column in columns] for row in game.rows[true]]) == len(columns) - 1:
-        return [_Vertex(game.y[true], frozenset())]
-    _make_room_for(len(hiding), game.width)
-    everything = frozenset(range(game.width))
-    return [_Vertex(_unit(column, game.width), everything - {column}) for column in hiding]
-
-
-def _make_room_for(vertices: int, width: int) -> None:
-    make_room(vertices * width * _BYTES_FOR_EACH_NUMBER)
+        return [_Vertex({column: game.y[true][column] for column in columns}, frozenset())]
+    return [_Vertex({column: ONE}, frozenset()) for column in hiding]
 
 
 def _cut(piece: list[_Vertex], normal: Sequence[fmpq], earlier_cuts: int) -> list[_Vertex]:
     """The vertices of the part with normal·y ≥ 0: the old ones there, and one on each edge that crosses the plane."""
-    plane = frozenset([-1 - earlier_cuts])
-    placed = [(vertex, dot(normal, vertex.y)) for vertex in piece]
+    plane = frozenset([earlier_cuts])
+    placed = [(vertex, dot([normal[column] for column in vertex.y], vertex.y.values())) for vertex in piece]
     above = [(vertex, height) for vertex, height in placed if height > 0]
     below = [(vertex, height) for vertex, height in placed if height < 0]
     kept = [vertex for vertex, _ in above]
-    kept += [_Vertex(vertex.y, vertex.touched | plane) for vertex, height in placed if height == 0]
+    kept += [_Vertex(vertex.y, vertex.cuts | plane) for vertex, height in placed if height == 0]
+    weights = sum(len(vertex.y) for vertex in kept)
     for (high, rise), (low, fall) in all_pairs(above, below):
-        shared = high.touched & low.touched
+        # Two vertices span an edge if no third meets all the inequalities that both do with equality.
+        shared = high.cuts & low.cuts
+        columns = high.y.keys() | low.y.keys()
         spend(1 + len(piece) / 10)
-        if sum(shared <= other.touched for other in piece) == 2:
+        if sum(shared <= other.cuts and other.y.keys() <= columns for other in piece) == 2:
             step = quotient(rise, rise - fall)
-            y = [here + product(step, there - here) for here, there in zip(high.y, low.y, strict=True)]
+            y = {j: dot([1 - step, step], [high.y.get(j, ZERO), low.y.get(j, ZERO)]) for j in columns}
             kept.append(_Vertex(y, shared | plane))
-            _make_room_for(len(kept), len(y))
+            weights += len(y)
+            make_room(weights * _BYTES_FOR_EACH_NUMBER)
     require(len(kept) <= MAX_VERTICES, f"a piece of the cover has over {MAX_VERTICES:,} vertices.")
     return kept
 
@@ -131,7 +125,9 @@ class _Rivals:
             return
         game = self._game
         make_room(len(piece) * game.height * (_BYTES_FOR_EACH_NUMBER + 3 * len(self.parameters)))
-        gaps = [shortfalls(game.values[self._true], game.concessions(self._true, vertex.y)) for vertex in piece]
+        make_room(len(piece) * game.width)
+        mixes = ([vertex.y.get(column, ZERO) for column in range(game.width)] for vertex in piece)
+        gaps = [shortfalls(game.values[self._true], game.concessions(self._true, y)) for y in mixes]
         costs = [product(dot(x, gap), self._unit) for gap in gaps]
         rows = support(x)
         usable = self._usable(piece, gaps)
@@ -139,11 +135,10 @@ class _Rivals:
             rival = self.parameters[place]
             learnt: dict[int, Real] = {}
             for vertex, cost in compress(zip(piece, costs, strict=True), usable[place].tolist()):
-                columns = support(vertex.y)
-                for column in columns:
+                for column in vertex.y:
                     if column not in learnt:
                         learnt[column] = self._information(rival, {(row, column): x[row] for row in rows})
-                information = dot([vertex.y[column] for column in columns], [learnt[column] for column in columns])
+                information = dot(vertex.y.values(), [learnt[column] for column in vertex.y])
                 require(cost < product(limit, information), "a mixed row of the cover does not prove the upper limit.")
 
     def _information(self, rival: int, cells: dict[Cell, fmpq]) -> Real:
@@ -151,7 +146,9 @@ class _Rivals:
 
     def _usable(self, piece: list[_Vertex], gaps: list[list[fmpq]]) -> Mask:
         """By rival and vertex. A row with no positive gap at any usable vertex rules out those where it reveals θ."""
-        played = np.array([[weight > 0 for weight in each(vertex.y)] for vertex in piece]).T
+        played = np.zeros((self._game.width, len(piece)), dtype=bool)
+        for place, vertex in enumerate(each(piece)):
+            played[list(vertex.y), place] = True
         positive = np.array([[gap > 0 for gap in row] for row in gaps])
         negative = np.array([[gap < 0 for gap in row] for row in gaps])
         spend(self.differing.size * len(piece) / 200)

@@ -166,10 +166,10 @@ def a_zone_with_a_limit_for_every_pair():
     return with_reach(100, zones=[{"estimate": 0, "alive": list(range(100)), "bounds": bounds}])
 
 
-def a_cover_with_a_vertex_for_each_column():
-    grids = [[[coin(F(1, 2))] * 200, [coin(F(k, 3))] * 200] for k in (1, 2)]
-    document = bare(grids, [("1/2", ["1", "0"], ["1/200"] * 200), ("2/3", ["0", "1"], ["1/200"] * 200)])
-    cover = {"rows": [], "nodes": [{}]}
+def a_cover_with_many_vertices():
+    grids = [[[coin(F(1, 2))] * 160, [coin(F(k, 3))] * 160] for k in (1, 2)]
+    document = bare(grids, [("1/2", ["1", "0"], ["1/160"] * 160), ("2/3", ["0", "1"], ["1/160"] * 160)])
+    cover = {"rows": [], "nodes": [{"cut": ["1", "-1"] * 80}, {}, {}]}
     document["parameters"][0]["any_learner"] = {"log_coefficient": None, "log_coefficient_upper": "0", "cover": cover}
     return document
 
@@ -185,13 +185,34 @@ def budgets_for_many_cells():
 
 @pytest.mark.parametrize(
     "make",
-    [many_states, a_zone_with_a_limit_for_every_pair, a_cover_with_a_vertex_for_each_column, budgets_for_many_cells],
+    [many_states, a_zone_with_a_limit_for_every_pair, a_cover_with_many_vertices, budgets_for_many_cells],
 )
 def test_a_witness_that_asks_for_too_much_memory_gets_no_answer_unless_the_effort_is_raised(make):
     with patch.object(walk, "LEAST_ROOM", 2**20):
         with pytest.raises(LimitError, match="Raise --effort"):
             certeq.verify(make())
         assert certeq.verify(make(), effort=10**5).valid == (make is budgets_for_many_cells)
+
+
+def test_the_cover_of_a_wide_game_fits_the_memory():
+    family = certeq.Family.bernoulli([[[0.5] * 200, [mean] * 200] for mean in (0.2, 0.9)])
+    document = certeq.check(family).to_dict()
+    assert document["parameters"][0]["any_learner"]["cover"]
+    with patch.object(walk, "LEAST_ROOM", 2**20):
+        assert certeq.verify(document).errors == ()
+
+
+@pytest.mark.parametrize("turned", [False, True])
+def test_a_matrix_with_no_room_over_its_common_denominators_is_weighed_term_by_term(turned):
+    matrix = np.array([[F(1, 10**12 + 7 * k + row) for k in range(300)] for row in (0, 2000)])
+    matrix[0, -1] = matrix[1, 0] = 0
+    document = certeq.check(certeq.Family.deterministic([-matrix.T if turned else matrix])).to_dict()
+    (entry,) = document["parameters"]
+    with patch.object(walk, "LEAST_ROOM", 2**16):
+        assert certeq.verify(document).errors == ()
+        for sign in (1, -1):
+            forged = entry | {"value": str(F(entry["value"]) + F(sign, 10**60))}
+            assert not certeq.verify(document | {"parameters": [forged]}).valid
 
 
 def test_budgets_for_one_cell_of_many_take_no_table_of_them_all():
