@@ -7,6 +7,7 @@ from fractions import Fraction
 import numpy as np
 from flint import fmpq
 
+from certeq.model.errors import SolverError
 from certeq.model.numeric import Floats
 from certeq.model.precision import float_log
 from certeq.model.rationals import decimal
@@ -27,7 +28,9 @@ def log_of(amount: fmpq) -> float:
 
 def ceiling(logarithm: float) -> Fraction | None:
     """The amount as a decimal of 9 digits, rounded up; None if it is infinite."""
-    if not math.isfinite(logarithm):
+    if math.isnan(logarithm):
+        raise SolverError("the floats gave no number for a bound. Try --no-bounds.")
+    if math.isinf(logarithm):
         return None if logarithm > 0 else Fraction(0)
     raised = logarithm + _SLACK
     power = math.floor(raised / _LOG_TEN) + 1 - _DIGITS
@@ -37,7 +40,9 @@ def ceiling(logarithm: float) -> Fraction | None:
 def added(first: float, second: float) -> float:
     """The logarithm of the sum of two amounts."""
     larger, lesser = (first, second) if first > second else (second, first)
-    return larger + math.log1p(math.exp(lesser - larger)) if math.isfinite(larger) else larger
+    if math.isinf(larger) and not math.isnan(lesser):
+        return larger
+    return larger + math.log1p(math.exp(lesser - larger))
 
 
 def total(logarithms: Floats | Sequence[float]) -> float:

@@ -13,7 +13,7 @@ from oracles.conditions import real, truth_of
 
 import certeq
 from certeq.checks.bounds.compensation import Compensator, Shape
-from certeq.checks.bounds.logarithms import ceiling
+from certeq.checks.bounds.logarithms import added, ceiling
 from certeq.checks.bounds.upper import _log_tails_by_gap
 from certeq.checks.conditions.frontier import Frontier, Row
 from certeq.model.rationals import to_fmpq
@@ -93,6 +93,13 @@ def test_the_tail_bound_is_just_above_the_sum(exponent, first, last):
 def test_the_ceiling_is_just_above_the_amount(logarithm):
     with mp.workdps(40):
         assert 1 + 1e-9 < real(ceiling(logarithm)) / mp.exp(logarithm) < 1 + 2e-8
+
+
+@pytest.mark.parametrize("other", [-math.inf, 0.0, math.inf])
+def test_a_sum_that_is_not_a_number_is_never_a_bound(other):
+    for logarithm in (added(math.nan, other), added(other, math.nan)):
+        with pytest.raises(certeq.SolverError):
+            ceiling(logarithm)
 
 
 @given(
