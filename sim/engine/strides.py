@@ -25,7 +25,7 @@ _SHORTEST = 6
 """So many stages cost as much one by one as in a block."""
 _SINGLES = 12
 """A margin too narrow for a block seldom widens in so few stages, so none is tried."""
-_SHORTEST_WATCHED = 10.0
+_SHORTEST_WATCHED = 16.0
 """The least length of a block that watches the nearest rival by passages."""
 _WIDER = 80
 """Such a block is typically so many times as long as the nearest rival would otherwise allow."""

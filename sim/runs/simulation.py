@@ -33,7 +33,7 @@ from certeq.symbolic.strategies import Strategy
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-LEVELS = ("0.05", "0.25", "0.5", "0.75", "0.95")
+LEVELS = {level: Fraction(level) for level in ("0.05", "0.25", "0.5", "0.75", "0.95")}
 _SHORTEST_FOR_SLOPE = 1000
 
 
@@ -243,7 +243,7 @@ def mean_and_error(values: Floats) -> tuple[float, float]:
 def _quantiles(values: NDArray[Any]) -> dict[str, Any]:
     """For each level, the least value that so large a share of the values do not exceed."""
     ordered = np.sort(values)
-    return {level: ordered.item(math.ceil(Fraction(level) * len(values)) - 1) for level in LEVELS}
+    return {level: ordered.item(math.ceil(share * len(values)) - 1) for level, share in LEVELS.items()}
 
 
 def _performance(

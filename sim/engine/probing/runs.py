@@ -7,25 +7,25 @@ from numpy.random import Generator
 from certeq.sim.engine.batch import IMPOSSIBLE, LAW_ERROR, PROGRESS, STOP, Batch
 from certeq.sim.engine.blocks import leap, step
 from certeq.sim.engine.draws import Streams, start_run, wait
-from certeq.sim.engine.native import inner, outlined, whole
+from certeq.sim.engine.native import entry, inner, merged, outlined, release, whole
 from certeq.sim.engine.probing.margins import block_length, keeps_weights, prepare, set_margins, set_probe_margins
 from certeq.sim.engine.probing.mixes import choose_mix, reply, set_regime, weigh
 from certeq.sim.engine.probing.plan import Blocks, Constants, Plan, Play
 from certeq.sim.engine.state import LikelihoodState, choose, clear, lead, lead_error
-from certeq.symbolic.compiled import kernel
 
 
-@kernel
+@entry
 def play_runs(
     plan: Plan, constants: Constants, state: LikelihoodState, play: Play, blocks: Blocks, streams: Streams, batch: Batch
 ) -> None:
     for run in range(len(batch.last_wrong)):
         start_run(streams, run)
         if not _run(plan, constants, state, play, blocks, streams.rng, batch, run):
-            return
+            break
+    release(streams.rng)
 
 
-@outlined
+@merged
 def _run(
     plan: Plan,
     constants: Constants,
