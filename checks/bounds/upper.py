@@ -309,14 +309,7 @@ def loss_ceilings(
         return probing_ceilings(tuning_of(solved, certified.slack), true, exponent, list(map(int, stages)))
     estimator = read_estimator(certified, "a bound at a horizon")
     bounds = Bounds(information_of(solved), true, exponent)
-    if estimator.biased:
-        bound = bounds.biased(estimator)
-    else:
-        from certeq.checks.traps import find_reach
-        from certeq.checks.traps.intervals import find_named_reach
-
-        reach = (find_named_reach if solved.family.named_kinds else find_reach)(solved, true)
-        bound = reach.with_visits(bounds.mle(reach.priced)) if reach else bounds.mle()
+    bound = bounds.biased(estimator) if estimator.biased else _mle_bound(solved, true, bounds)
     ceilings = []
     # The other bounds grow with n, so once the bound for every n is the least, it stays so.
     settled = math.inf
@@ -325,3 +318,20 @@ def loss_ceilings(
         if ceilings[-1] == bound:
             settled = min(settled, stage)
     return ceilings
+
+
+def _mle_bound(solved: SolvedFamily, true: int, bounds: Bounds) -> Fraction | None:
+    """The MLE's bound for every n, under one true parameter alone."""
+    from certeq.checks.traps import find_reach
+    from certeq.checks.traps.intervals import find_named_reach
+    from certeq.checks.traps.observations import observations_of
+    from certeq.checks.traps.pool import walked_trap
+
+    if solved.family.named_kinds:
+        reach = find_named_reach(solved, true)
+    # Any trap rules a bound out, and the search for the best would cover the whole family.
+    elif solved.violating(true).any() and walked_trap(observations_of(solved, true)):
+        return None
+    else:
+        reach = find_reach(solved, true)
+    return reach.with_visits(bounds.mle(reach.priced)) if reach else bounds.mle()
