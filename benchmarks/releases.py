@@ -80,11 +80,18 @@ def _saved(means, scratch):
 
 
 def both(measure, means, **options):
-    """The times of this checkout, and those of the release if one is named."""
+    """The times of this checkout, and those of the release if one is named: the least of three runs, taken in turns."""
     release = os.environ.get(RELEASE)
-    for folder in filter(None, (CHECKOUT, release)):
-        _compile(Path(folder))
-    return measure(means, CHECKOUT, **options), measure(means, Path(release), **options) if release else Times()
+    folders = [CHECKOUT, Path(release)] if release else [CHECKOUT]
+    for folder in folders:
+        _compile(folder)
+    runs = [[measure(means, folder, **options) for folder in folders] for _ in range(3)]
+    ours, *theirs = map(_least, zip(*runs, strict=True))
+    return ours, theirs[0] if theirs else Times()
+
+
+def _least(runs):
+    return Times(*(None if None in own else min(own) for own in zip(*runs, strict=True)))
 
 
 def beside(ours, theirs):

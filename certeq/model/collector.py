@@ -10,7 +10,7 @@ _TURN = RLock()
 
 @contextmanager
 def without_collection() -> Iterator[None]:
-    """For work that makes many containers and no cycles, which the collector would only slow down.
+    """For work that makes many containers and few cycles, which the collector would only slow down.
 
     Only the call that stops the collector starts it again, so overlapping calls cannot leave it off.
     """

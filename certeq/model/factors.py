@@ -91,9 +91,7 @@ def product_factors(family: Layout) -> Factoring:
 
     A family with no such structure has one factor, and one whose parameters all have the same laws has none.
     """
-    differs = (family.law_ids != family.law_ids[0]).any(axis=0)
-    varying = [(row, column) for row, column in np.argwhere(differs).tolist()]
-    return Factoring(family, sorted(_merged(_alike_cells(family, varying), _entangled)))
+    return Factoring(family, sorted(_merged(_alike_cells(family), _entangled)))
 
 
 @lru_cache(maxsize=1)
@@ -101,13 +99,13 @@ def loose_factors(family: Layout) -> Factoring:
     """The product factors, split further where the family is only part of a product. Some twins are then missing."""
     cells: list[tuple[Cell, ...]] = []
     for factor in product_factors(family).factors:
-        cells += _merged(_alike_cells(family, factor.cells), _determined)
+        cells += _merged(_within(family, factor), _determined)
     return Factoring(family, sorted(cells))
 
 
-def alike_cells(family: Layout, cells: Iterable[Cell]) -> list[tuple[Cell, ...]]:
-    """These cells in groups, within which each cell's law decides those of the others."""
-    return [group.cells for group in _alike_cells(family, cells)]
+def alike_cells(family: Layout, factor: Factor) -> list[tuple[Cell, ...]]:
+    """The cells of a product or loose factor in groups, within which each cell's law decides those of the others."""
+    return [group.cells for group in _within(family, factor)]
 
 
 class _Group(NamedTuple):
@@ -119,10 +117,16 @@ _Rule = Callable[[list[Indices], Indices], list[bool]]
 """From the levels of the groups so far and of some new cells, which of the groups those cells join."""
 
 
-def _alike_cells(family: Layout, cells: Iterable[Cell]) -> list[_Group]:
-    """The cells, grouped by how they divide the parameters. Those with most levels come first."""
+def _within(family: Layout, factor: Factor) -> list[_Group]:
+    cells = set(factor.cells)
+    return [group for group in _alike_cells(family) if group.cells[0] in cells]
+
+
+@lru_cache(maxsize=1)
+def _alike_cells(family: Layout) -> list[_Group]:
+    """The cells that vary, grouped by how they divide the parameters. Those with most levels come first."""
     groups: dict[bytes, tuple[list[Cell], Indices]] = {}
-    for row, column in cells:
+    for row, column in np.argwhere((family.law_ids != family.law_ids[0]).any(axis=0)).tolist():
         levels = _numbered(family.law_ids[:, row, column])
         groups.setdefault(levels.tobytes(), ([], levels))[0].append((row, column))
     return sorted((_Group(tuple(own), levels) for own, levels in groups.values()), key=lambda g: -g.levels.max())

@@ -161,7 +161,7 @@ def _smallest_factors(information: Information) -> Iterator[Factor]:
         if _sample(information, factor, _FEW_LEVELS) is not None:
             yield factor
         else:
-            yield from (Factor.of(family, cells) for cells in alike_cells(family, factor.cells))
+            yield from (Factor.of(family, cells) for cells in alike_cells(family, factor))
 
 
 def _sample(information: Information, factor: Factor, most: int = _MOST_LEVELS) -> list[tuple[int, Mask]] | None:

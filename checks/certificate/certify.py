@@ -1,6 +1,5 @@
 """From a family to its certificate."""
 
-from contextlib import nullcontext
 from dataclasses import replace
 from fractions import Fraction
 from typing import Any
@@ -48,28 +47,28 @@ def certify(
     divergence = information.truncated(truncation)
     count = len(family.names)
     frontiers, parameters = [], []
-    # Only the searches behind the bounds leave cycles.
-    collection = nullcontext() if bounds else without_collection()
     # FLINT's precision is global, and a caller may have changed it.
-    with working_precision(64), collection, np.errstate():
+    with working_precision(64), np.errstate():
         np.setbufsize(_BUFFER)
         for first in range(0, count, information.batch):
             trues = range(first, min(first + information.batch, count))
-            fields = []
-            for true in trues:
-                tradeoff = Tradeoff(information, true, divergence)
-                frontiers.append(tradeoff.frontier)
-                fields.append(_by_the_paper(information, true, tradeoff, witnesses))
-            if bounds:
-                from certeq.checks.certificate.growth import bounded_growth
+            # The searches leave cycles, which can wait for the end of a batch.
+            with without_collection():
+                fields = []
+                for true in trues:
+                    tradeoff = Tradeoff(information, true, divergence)
+                    frontiers.append(tradeoff.frontier)
+                    fields.append(_by_the_paper(information, true, tradeoff, witnesses))
+                if bounds:
+                    from certeq.checks.certificate.growth import bounded_growth
 
-                growths = bounded_growth(information, trues, exponent, horizon)
-            else:
-                growths = (_growth_by_the_paper(own["C1"], own["C2"]) for own in fields)
-            for true, own, growth in zip(trues, fields, growths, strict=True):
-                parameters.append(ParameterClaims(**own, **growth))
-                if progress:
-                    progress(true + 1, count)
+                    growths = bounded_growth(information, trues, exponent, horizon)
+                else:
+                    growths = (_growth_by_the_paper(own["C1"], own["C2"]) for own in fields)
+                for own, growth in zip(fields, growths, strict=True):
+                    parameters.append(ParameterClaims(**own, **growth))
+                    if progress:
+                        progress(len(parameters), count)
     of_family = {}
     if bounds:
         from certeq.checks.certificate.growth import family_bounds

@@ -84,14 +84,18 @@ def contenders(losses: Floats, loss_error: float, lower: Floats, upper: Floats) 
         corner = float(((losses - margin)[upper > 0] / upper[upper > 0]).max(initial=0))
     heights = corner * upper - losses
     line = heights.argmin()
-    rows = np.arange(len(losses))
     if upper[last] < upper[line]:
         # A short cut from the first line straight to the flattest leaves few rows for the walk.
         bend = max(corner, (losses[line] - losses[last]) / (upper[line] - upper[last]))
         level = max(bend * upper[k] - losses[k] for k in (line, last))
-        lowest = heights if lower is upper else corner * lower - losses
-        near = (lowest <= heights[line] + margin) | (bend * lower - losses <= level + margin)
-        rows = (near | (lower < upper[last])).nonzero()[0]
+        near = bend * lower - losses <= level + margin
+        if lower is upper:
+            near |= heights <= heights[line] + margin
+        else:
+            near |= (corner * lower - losses <= heights[line] + margin) | (lower < upper[last])
+        rows = near.nonzero()[0]
+    else:
+        rows = np.arange(len(losses))
     return rows if len(rows) <= _FEW_ROWS else _walk(rows, losses, lower, upper, margin, corner, int(line))
 
 
