@@ -101,11 +101,13 @@ class Budgets:
         covered = offers.covers[offers.powers == 0, : self._higher].any(axis=0)
         return not (self._loses[: self._higher] > covered).any()
 
-    def for_every_n(self, strategy: Estimator, lower: float, places: Indices | None = None) -> Priced | None:
+    def for_every_n(self, strategy: Estimator, lower: float, places: Indices | slice = slice(None)) -> Priced | None:
         """The bound by those budgets that do not grow with n. places: the estimates to pay for, if not all."""
         offers = self._coverage.offers(strategy)
         offers = offers.only(offers.powers == 0)
-        stages = self._losing if places is None else self._losing.only(np.isin(self._losing.played, places))
+        counted = np.zeros(len(self._loses), dtype=bool)
+        counted[places] = True
+        stages = self._losing.only(counted[self._losing.played])
         found = self._solve(strategy, offers, stages, _Counts(lower=lower), 0, rounds=0 if strategy.biased else 1)
         return found and self._priced(found.constant, found.pricing)
 

@@ -12,7 +12,7 @@ from certeq.model.numeric import Floats
 from certeq.model.precision import float_log
 from certeq.model.rationals import decimal
 
-_FEW_TERMS = 200
+_FEW_TERMS = 100
 _DIGITS = 9
 _SLACK = 2e-9
 """Far more than the rounding of the logarithms, and room for a verifier that rounds in another way."""
@@ -50,5 +50,5 @@ def total(logarithms: Floats | Sequence[float]) -> float:
     if len(logarithms) <= _FEW_TERMS:
         return float(np.logaddexp.reduce(logarithms))
     terms = np.asarray(logarithms)
-    largest = float(terms.max())
+    largest: float = terms.item(terms.argmax())
     return largest + math.log(np.exp(terms - largest).sum()) if math.isfinite(largest) else largest

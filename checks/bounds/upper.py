@@ -83,9 +83,10 @@ class Bounds:
 
     def mle(self, estimates: Sequence[int] | None = None) -> Fraction | None:
         """The bound for the MLE, over all parameters or over those it can reach. None if one of them breaks C1."""
-        places = np.arange(len(self._gaps)) if estimates is None else self._information.place[list(estimates)]
-        if self._information.solved.violating(self._true)[self._information.order[places]].any():
+        violating = self._information.solved.violating(self._true)
+        if (violating if estimates is None else violating[list(estimates)]).any():
             return None
+        places = slice(None) if estimates is None else self._information.place[list(estimates)]
 
         def by_terms() -> float:
             terms, chosen = self._flat

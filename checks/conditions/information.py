@@ -20,8 +20,8 @@ from certeq.symbolic.likelihoods import Likelihoods
 from certeq.symbolic.likelihoods.logs import LEAST_WEIGHT
 
 _HALF = fmpq(1, 2)
-_BATCH_ENTRIES = 300_000
-"""A batch has about so many triples of a true parameter, a column and θ."""
+_BATCH_ENTRIES = 240_000
+"""A batch has about so many triples of a true parameter, a column and θ. With more, BLAS starts threads in vain."""
 _LARGEST_BATCH = 32
 _MOST_FOR_POWERS = 5000
 """A table of powers for each s would be too large for games with more cells and outcomes."""
@@ -199,16 +199,16 @@ class Information:
 
     def under_mixes(self, divergence: Divergence, true: int, stop: int) -> MixedInformation:
         shared = self._shared_for(divergence)
-        higher, _ = self.above(true)
         if shared and divergence.kind != "g":
             s = None if divergence.kind == "I" else float(divergence.level)
             return MixedInformation(
                 shared.own(s, true, stop),
-                partial(shared.least_under_true_mix, s, true, higher),
+                partial(shared.hardest_rival, s, true),
                 partial(shared.under, s, true, stop),
                 self._shared_error,
             )
         cells = self.cells(divergence, true, self._kept_ratios(true)[..., :stop])
+        higher, _ = self.above(true)
         by_column = cells.transpose(1, 0, 2)
         return MixedInformation(
             self.under_own_mix(cells),
@@ -248,7 +248,7 @@ class Information:
     def _shared(self) -> SharedOutcomes | None:
         if self.has_exclusions or self._named or self.closeness:
             return None
-        return SharedOutcomes(self._chances, self._logs, self.solved.law_ids, self.order, self.mixes, self.batch)
+        return SharedOutcomes(self._chances, self._logs, self.solved, self.order, self.mixes, self.batch)
 
     @cached_property
     def _shared_error(self) -> float:

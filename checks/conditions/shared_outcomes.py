@@ -13,8 +13,8 @@ from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
+from certeq.checks.conditions.solved import SolvedFamily
 from certeq.model.numeric import Floats, Indices, Mask
 
 _CACHED_ENTRIES = 25_000
@@ -24,13 +24,15 @@ _CACHED_ENTRIES = 25_000
 class SharedOutcomes:
     """Tables by column, by row and outcome together, and by θ in `Information.order`.
 
-    chances, logs: by law and outcome. law_ids: by parameter, row and column. mixes: x*, by row and θ.
+    chances, logs: by law and outcome. mixes: x*, by row and θ.
     True parameters are numbered as in the family, and so many in a row make a batch.
     """
 
     def __init__(
-        self, chances: Floats, logs: Floats, law_ids: NDArray[np.int32], order: Indices, mixes: Floats, batch: int
+        self, chances: Floats, logs: Floats, solved: SolvedFamily, order: Indices, mixes: Floats, batch: int
     ) -> None:
+        law_ids = solved.law_ids
+        self._ranks = solved.ranks[order]
         count, _, self._width = law_ids.shape
         self._size = chances.shape[1]
         self._chances = chances[law_ids.transpose(0, 2, 1)].reshape(count, self._width, -1)
@@ -54,19 +56,29 @@ class SharedOutcomes:
 
         return self._constants(s, true, self._mixes[:, :stop]) - self._from_batch(("own", s), true, of_batch)[:, :stop]
 
-    def least_under_true_mix(self, s: float | None, true: int, stop: int) -> Floats:
-        """By column, the least of the same about any θ, under x*(θ0)."""
+    def hardest_rival(self, s: float | None, true: int) -> Floats:
+        """By column, the least of the same about any θ of higher value, under x*(θ0)."""
 
         def of_batch(trues: slice) -> Floats:
-            return self._products(s, trues, self._mixes.T[self._place[trues]], None).transpose(1, 0, 2)
+            places = self._place[trues]
+            weights = self._factors(s, trues) * self._weights.T[places, None]
+            barred = np.where(self._ranks > self._ranks[places, None], 0, -np.inf)
+            largest = np.empty((self._width, len(places)))
+            # One column at a time stays in the processor's cache.
+            for column, table in enumerate(self._tables(s)[0]):
+                products = weights[:, column] @ table
+                products += barred
+                largest[column] = products.max(axis=1)
+            return largest.T
 
-        largest: Floats = self._from_batch(("true", s), true, of_batch)[:, :stop].max(axis=1)
+        largest = self._from_batch(("rival", s), true, of_batch)
         return self._constants(s, true, self._mixes[:, self._place[true]]) - largest
 
     def under(self, s: float | None, true: int, stop: int, mixes: Floats) -> Floats:
         """The same about each θ under some mixed rows, by column, mix and θ."""
+        weights = self._factors(s, slice(true, true + 1))[0, :, None] * np.repeat(mixes, self._size, axis=1)
         constants = np.asarray(self._constants(s, true, mixes.T))
-        amounts: Floats = constants[..., None] - self._products(s, slice(true, true + 1), mixes, stop)
+        amounts: Floats = constants[..., None] - weights @ self._tables(s)[0][..., :stop]
         return amounts
 
     def own_g(self, menu: tuple[float, ...], true: int) -> Floats:
@@ -98,11 +110,6 @@ class SharedOutcomes:
 
     def _constants(self, s: float | None, true: int, mixes: Floats) -> Floats | float:
         return self._negative_entropies[true] @ mixes if s is None else 1.0
-
-    def _products(self, s: float | None, trues: slice, mixes: Floats, stop: int | None) -> Floats:
-        """By column, mix and θ. There is one true parameter, or one for each mix."""
-        weights = self._factors(s, trues).transpose(1, 0, 2) * np.repeat(mixes, self._size, axis=1)
-        return weights @ self._tables(s)[0][..., :stop]
 
     def _sums_for_g(self, menu: tuple[float, ...], trues: slice) -> Floats:
         orders = np.array(menu)[:, None, None]
