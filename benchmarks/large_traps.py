@@ -89,7 +89,7 @@ def times(chances):
     header("Family", "Deciding the MLE, s", "`check`, s", "0.1.0, s", "Ratio", "Open in 0.1.0")
     for name, means in chances.items():
         deciding = seconds(decide, solve_family(certeq.Family.bernoulli(means)), repeats=1)
-        ours, theirs = both(in_python, means, verify=False)
+        ours, theirs = both(in_python, means, runs=1, verify=False)
         row(name, deciding, *beside(ours.check, theirs.check), theirs.left_open)
 
 

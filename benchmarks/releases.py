@@ -79,14 +79,14 @@ def _saved(means, scratch):
     return game
 
 
-def both(measure, means, **options):
-    """The times of this checkout, and those of the release if one is named: the least of three runs, taken in turns."""
+def both(measure, means, runs=3, **options):
+    """The times of this checkout, and those of the release if one is named: the least of some runs, taken in turns."""
     release = os.environ.get(RELEASE)
     folders = [CHECKOUT, Path(release)] if release else [CHECKOUT]
     for folder in folders:
         _compile(folder)
-    runs = [[measure(means, folder, **options) for folder in folders] for _ in range(3)]
-    ours, *theirs = map(_least, zip(*runs, strict=True))
+    turns = [[measure(means, folder, **options) for folder in folders] for _ in range(runs)]
+    ours, *theirs = map(_least, zip(*turns, strict=True))
     return ours, theirs[0] if theirs else Times()
 
 
