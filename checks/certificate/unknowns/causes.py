@@ -4,17 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from flint import fmpq, fmpq_mat
+from flint import fmpq
 from numpy.typing import NDArray
 
 from certeq.checks.certificate.document import Certificate
+from certeq.checks.certificate.solved import solved_as_certified
 from certeq.checks.certificate.unknowns.axes import Axis
 from certeq.checks.conditions.claims import C1Witness, C3Witness
-from certeq.checks.conditions.definitions import Games
 from certeq.model.numeric import Indices
-from certeq.model.rationals import to_fmpq, to_fraction
-from certeq.symbolic.games import solve_game
-from certeq.symbolic.games.saddle import Saddle
+from certeq.model.rationals import to_fraction
 
 _Marks = NDArray[np.bool_]
 
@@ -52,17 +50,7 @@ class _HiddenPairs:
         family = certificate.game
         self._names = family.names
         self._levels = levels
-        saddles = [
-            Saddle(
-                family.signed(to_fmpq(claims.value)),
-                tuple(map(to_fmpq, claims.x_star)),
-                tuple(map(to_fmpq, claims.y_star)),
-                claims.relevant_rows,
-                claims.relevant_columns,
-            )
-            for claims in certificate.parameters
-        ]
-        self._games = Games(family.law_ids, family.means, saddles, lambda matrix: solve_game(fmpq_mat(matrix)))
+        self._games = solved_as_certified(certificate)
         self._c1_alone = np.zeros(levels.shape, bool)
         self._c1_if_known = np.zeros(levels.shape, bool)
         self._c3_alone = np.zeros(levels.shape, bool)
