@@ -213,7 +213,7 @@ class Budgets:
         count_amounts = np.array(counts)[counted]
         program = Program(rates, np.concatenate([count_amounts, amounts(offers, log_k)]), demands)
         program.solve()
-        for _ in range(rounds):
+        for _ in range(0 if coverage.is_sparse else rounds):
             used = program.stages[program.times > 0]
             times = program.times[program.times > 0]
             added = coverage.overspent_pairs(strategy, log_k, columns[used], played[used], times, _PAIRS_A_ROUND)

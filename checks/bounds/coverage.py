@@ -39,7 +39,7 @@ class Offers(NamedTuple):
     powers: Indices
     covers: Mask
 
-    def only(self, chosen: Mask | Indices) -> "Offers":
+    def only(self, chosen: Mask) -> "Offers":
         return Offers._make(part[chosen] for part in self)
 
     def joined(self, others: "Offers") -> "Offers":
@@ -54,7 +54,7 @@ class Coverage:
         self._information = information
         self._factoring = factoring
         self._true = true
-        self._is_sparse = _SPARSE * len(information.order) < factoring.size
+        self.is_sparse = _SPARSE * len(information.order) < factoring.size
         positions = range(len(factoring.factors))
         listed = [levels.budgets(position, true) for position in positions]
         self._budgets = [budget for own in listed for budget in own.budgets]
@@ -111,8 +111,6 @@ class Coverage:
         self, strategy: Estimator, log_k: float, columns: Indices, played: Indices, times: Floats, most: int
     ) -> Offers:
         """The budgets of two levels that these stages, each played so many times, overspend the most."""
-        if self._is_sparse:
-            return self.offers(strategy).only(np.zeros(0, np.intp))
         power = strategy.allowance
         reached = self._reached[:, played] & (self._caps > 0)[:, None]
         spent = (self._rates_by_level(columns, played) * reached * times) @ reached.T
@@ -170,7 +168,7 @@ class Coverage:
     def _menu(self, strategy: Estimator, bias: Indices) -> list[tuple[int, Indices]]:
         """Comparisons with a power for each level, from the cheapest on. The last ones cover all that is reached."""
         none = np.zeros(len(self._caps), np.intp)
-        menu = [] if self._is_sparse else [(_TWIN, none), (_RAISED, none)]
+        menu = [] if self.is_sparse else [(_TWIN, none), (_RAISED, none)]
         if not self._factoring.is_product:
             menu.append((_TRUE, none))
         if not strategy.biased:
@@ -179,7 +177,7 @@ class Coverage:
         most = bias[(self._gaps_by_budget[last] * self._reached).max(axis=1, initial=0)]
         if strategy.weight:
             return [*menu, (last, most // 4), (last, most // 2), (last, most)]
-        if self._is_sparse:
+        if self.is_sparse:
             return [*menu, (last, most)]
         return [*menu, (_TWIN, most), (_RAISED, most), (last, most)]
 
@@ -197,7 +195,7 @@ class Coverage:
         """By comparison, factor and θ: by how many ranks θ is above what it is compared with, or above its twin."""
         twin = self._information.ranks - self._ranks[self._twins]
         # No budget of a sparse family compares with the raised parameter.
-        raised = twin if self._is_sparse else self._gaps_to(self._raised + self._moves * ~self._short)
+        raised = twin if self.is_sparse else self._gaps_to(self._raised + self._moves * ~self._short)
         if self._factoring.is_product:
             return np.array([twin, np.minimum(twin, raised)])
         true = self._information.ranks - self._ranks[self._true]

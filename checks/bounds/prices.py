@@ -5,7 +5,7 @@ Amounts are kept as logarithms, so that laws 1e-200 apart overflow nothing.
 
 import math
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache, cached_property, partial
 from typing import Literal
 
 import numpy as np
@@ -52,11 +52,9 @@ class Prices:
         stages = information.order[places], columns
         unsure = solved.violating(self.true)[stages] | ~solved.hidden_from(self.true)[stages]
         firsts = solved.first_with_mix[stages[0]]
-        exact: dict[tuple[int, int], fmpq] = {}
+        exact_loss = cache(partial(solved.loss, self.true))
         for column, place, first in np.array([columns, places, firsts]).T[unsure].tolist():
-            if (first, column) not in exact:
-                exact[first, column] = solved.loss(self.true, first, column)
-            loss = exact[first, column]
+            loss = exact_loss(first, column)
             if loss.p > 0:
                 self.losing[column, place] = True
                 share = float(loss / information.scale)

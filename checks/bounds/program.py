@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 
 from certeq.model.numeric import Floats, Indices
+from certeq.symbolic.sparse import sparse_lines
 
 _BATCH = 150
 """How many stages join the program at a time."""
 _ROUNDS = 30
 _TOLERANCE = 1e-6
-_NO_ENTRIES = 0, np.zeros(0, np.int32), np.zeros(0, np.int32), np.zeros(0)
 
 
 class Program:
@@ -40,7 +40,7 @@ class Program:
 
     def add_budgets(self, rates: Floats, amounts: Floats) -> None:
         units = np.maximum(rates.max(axis=1), 1e-18 * np.maximum(amounts, 1))
-        entries = _sparse(rates[:, self.stages] / units[:, None]) if len(self.stages) else _NO_ENTRIES
+        entries = sparse_lines(rates[:, self.stages] / units[:, None])
         self._highs.addRows(len(amounts), np.full(len(amounts), -np.inf), amounts / units, *entries)
         self._rates = np.concatenate([self._rates, rates]) if len(self._rates) else rates
         self._amounts = np.concatenate([self._amounts, amounts])
@@ -81,7 +81,7 @@ class Program:
     def _add_stages(self, stages: Indices) -> None:
         count = len(stages)
         costs = self._demands[stages] / -self._demands.max()
-        entries = _sparse(self._rates[:, stages].T / self._units)
+        entries = sparse_lines(self._rates[:, stages].T / self._units)
         self._highs.addCols(count, costs, np.zeros(count), np.full(count, np.inf), *entries)
         self.stages = np.concatenate([self.stages, stages])
 
@@ -97,15 +97,6 @@ def _largest(scores: Floats) -> Indices:
     if len(scores) <= _BATCH:
         return np.arange(len(scores))
     return np.sort(np.argpartition(scores, -_BATCH)[-_BATCH:])
-
-
-def _sparse(matrix: Floats) -> tuple[Any, ...]:
-    """The nonzero entries, line by line, as HiGHS takes them."""
-    height, width = matrix.shape
-    entries = matrix.ravel()
-    places = (entries != 0).nonzero()[0]
-    starts = places.searchsorted(np.arange(height) * width)
-    return len(places), starts.astype(np.int32), (places % width).astype(np.int32), entries[places]
 
 
 @lru_cache(maxsize=8)

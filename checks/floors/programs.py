@@ -7,6 +7,7 @@ import numpy as np
 
 from certeq.model.errors import SolverError
 from certeq.model.numeric import Floats
+from certeq.symbolic.sparse import sparse_lines
 
 _OPTIONS = {
     "output_flag": False,
@@ -67,11 +68,8 @@ def _solver() -> Any:
 def _model(amounts: Floats, room: Floats, profits: Floats) -> Any:
     highs = _solver()
     height, width = amounts.shape
-    rows, columns = np.nonzero(amounts)
-    starts = np.searchsorted(rows, np.arange(height)).astype(np.int32)
     highs.addCols(width, -profits, np.zeros(width), np.full(width, np.inf), 0, [], [], [])
-    values = amounts[rows, columns]
-    highs.addRows(height, np.full(height, -np.inf), room, len(values), starts, columns.astype(np.int32), values)
+    highs.addRows(height, np.full(height, -np.inf), room, *sparse_lines(amounts))
     return highs
 
 

@@ -14,7 +14,7 @@ from numpy.random import Generator
 from certeq.checks.worst_case.policy import ANY_ESTIMATE, Policy, endless
 from certeq.model.numeric import Floats, Integers
 from certeq.model.rationals import to_fmpq
-from certeq.sim.engine.batch import IMPOSSIBLE, LAW_ERROR, PROGRESS, STOP, Batch, scratch
+from certeq.sim.engine.batch import IMPOSSIBLE, LAW_ERROR, STOP, Batch, scratch
 from certeq.sim.engine.blocks import Regimes
 from certeq.sim.engine.contenders import new_contenders
 from certeq.sim.engine.draws import Streams, pick, start_run, streams_of
@@ -31,6 +31,7 @@ from certeq.sim.engine.pacing import Room, advance, new_room, next_pace, unprepa
 from certeq.sim.engine.state import LikelihoodState, Rule, choose, clear, log_bias
 from certeq.sim.engine.sums import NamedTable, observe
 from certeq.sim.engine.tables import Cells, draw_event, tables_of
+from certeq.sim.engine.tally import tally_estimate, tally_losses
 from certeq.sim.engine.walks import Walks, walk, walks_of
 from certeq.sim.environment.true_game import Environment
 from certeq.sim.opponents.scripts import Opponent, pure
@@ -183,7 +184,7 @@ def _run(
     script = plan.script
     horizon = batch.stages[-1]
     stage = whole(1)
-    point = 0
+    point = whole(0)
     loss = 0.0
     position = 0 if len(script.columns) else -1  # The state of player 2's script, or -1 off it.
     estimate = leader = regime = kinds_seen = whole(-1)
@@ -250,15 +251,10 @@ def _run(
                 stages = advance(pace, regimes, state, plan.named, room, rng, moment, plan.leaps)
             stages = min(stages, left)
 
-        while point < len(batch.stages) and batch.stages[point] < stage + stages:
-            batch.losses[point, run] = loss + rate * (batch.stages[point] - stage + 1)
-            point += 1
+        point = tally_losses(batch, run, point, stage, stages, loss, rate)
+        tally_estimate(batch, run, stage, stages, member, plan.right)
         loss += rate * stages
         stage += stages
-        batch.usage[member] += stages
-        if member != plan.right:
-            batch.last_wrong[run] = stage - 1
-        batch.status[PROGRESS] += stages
 
 
 @inner

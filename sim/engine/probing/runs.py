@@ -4,7 +4,7 @@ import math
 
 from numpy.random import Generator
 
-from certeq.sim.engine.batch import IMPOSSIBLE, LAW_ERROR, PROGRESS, STOP, Batch
+from certeq.sim.engine.batch import IMPOSSIBLE, LAW_ERROR, STOP, Batch
 from certeq.sim.engine.blocks import leap, step
 from certeq.sim.engine.draws import Streams, start_run, wait
 from certeq.sim.engine.native import entry, inner, merged, outlined, release, whole
@@ -12,6 +12,7 @@ from certeq.sim.engine.probing.margins import block_length, keeps_weights, prepa
 from certeq.sim.engine.probing.mixes import choose_mix, reply, set_regime, weigh
 from certeq.sim.engine.probing.plan import Blocks, Constants, Plan, Play
 from certeq.sim.engine.state import LikelihoodState, choose, clear, lead, lead_error
+from certeq.sim.engine.tally import tally_estimate, tally_losses
 
 
 @entry
@@ -46,7 +47,7 @@ def _run(
     surety = math.log(2 * len(ranks) * float(horizon) / LAW_ERROR)
     stage = whole(1)
     probes = whole(0)
-    point = 0
+    point = whole(0)
     loss = 0.0
     played = played_level = prepared = group_count = whole(-1)
     was_probing = has_sums = False
@@ -107,17 +108,12 @@ def _run(
             stages = step(state, plan.named, play.regimes, whole(0), rng, wait(rng, informative), longest)
 
         rate = play.regimes.losses[0]
-        while point < len(batch.stages) and batch.stages[point] < stage + stages:
-            batch.losses[point, run] = loss + rate * (batch.stages[point] - stage + 1)
-            point += 1
+        point = tally_losses(batch, run, point, stage, stages, loss, rate)
+        tally_estimate(batch, run, stage, stages, leader, plan.right)
         loss += rate * stages
         stage += stages
         play.led[rank] += stages
         probes += stages * probing
-        batch.usage[leader] += stages
-        if leader != plan.right:
-            batch.last_wrong[run] = stage - 1
-        batch.status[PROGRESS] += stages
     return True
 
 
